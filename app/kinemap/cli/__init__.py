@@ -1,0 +1,52 @@
+"""The `kinemap` command.
+
+Each command is a module with `add_arguments(parser)` and `run(arguments) -> exit code`. A module
+imports its workflow inside `run`, so that asking for help loads no Qt, numba or scikit-learn.
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from kinemap.errors import InputError
+
+COMMANDS = {
+    "info": "show an exam's shape, geometry and times",
+    "convert": "write an exam as 4-D NIfTI",
+    "analyse": "train a map and write its labels, prototypes and pictures",
+    "scale": "train one map on several exams and save it",
+    "measure": "measure a lesion or a functional tumour volume",
+    "report": "write a PDF report",
+    "project": "project the rows of a table onto a plane",
+    "cohort": "analyse every exam below a folder",
+    "self-test": "check that this installation works",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if words and words[0] in COMMANDS:
+        name = words.pop(0)
+        parser = argparse.ArgumentParser(f"kinemap {name}", description=COMMANDS[name])
+    else:
+        name = "window"
+        listing = "".join(f"  {command:<11}{text}\n" for command, text in COMMANDS.items())
+        parser = argparse.ArgumentParser(
+            "kinemap",
+            description="Explore contrast-enhanced MRI by its curve types. For research use only.",
+            epilog=f"commands (kinemap COMMAND --help):\n{listing}",
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+    command = import_module(f"kinemap.cli.{name.replace('-', '_')}")
+    command.add_arguments(parser)
+    try:
+        return int(command.run(parser.parse_args(words)))
+    except InputError as error:
+        print(f"kinemap: {error}", file=sys.stderr)
+    except OSError as error:
+        where = f": {error.filename}" if error.filename else ""
+        print(f"kinemap: {error.strerror or error}{where}", file=sys.stderr)
+    except KeyboardInterrupt:
+        return 130
+    return 2

@@ -1,0 +1,1 @@
+"""QPainter functions, shared by the screen, files and reports."""

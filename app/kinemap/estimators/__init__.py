@@ -1,0 +1,1 @@
+"""Thin scikit-learn wrappers. The application never imports them, as scikit-learn loads slowly."""

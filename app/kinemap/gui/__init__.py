@@ -1,0 +1,1 @@
+"""Widgets, their state and the job thread."""

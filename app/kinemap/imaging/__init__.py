@@ -1,0 +1,1 @@
+"""Exams, geometry, regions, curves, mappings, lesions and motion."""

@@ -1,0 +1,1 @@
+"""Files and PACS, in and out."""

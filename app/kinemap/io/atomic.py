@@ -1,0 +1,29 @@
+"""Writing a file so that a crash or a full disk leaves the old one or the new one, whole."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from kinemap.errors import InputError
+
+
+@contextmanager
+def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
+    """Give a temporary path, with the same suffixes, that becomes `path` when the block ends.
+
+    A `private` file can be read by its owner alone, from its first byte.
+    """
+    draft = path.with_name(f".{uuid.uuid4().hex[:8]}-{path.name}")
+    try:
+        draft.touch(0o600 if private else 0o666, exist_ok=False)
+        try:
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error

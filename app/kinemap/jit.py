@@ -1,0 +1,19 @@
+"""How every numba kernel is compiled.
+
+Kernels are serial and release the GIL; `kinemap.parallel` spreads them over the cores. Numba's own
+`parallel=True` is never used, as its fallback threading layer aborts when two threads enter it.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def kernel(**options: Any) -> Callable[[F], F]:
+    """`numba.njit`, cached on disk, without the GIL and with NumPy's rules for division."""
+    return cast(
+        Callable[[F], F], numba.njit(cache=True, nogil=True, error_model="numpy", **options)
+    )

@@ -1,0 +1,56 @@
+"""Work on all cores, in fixed chunks, so that results do not depend on their number."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+def cores() -> int:
+    """How many threads to compute on: KINEMAP_THREADS, else the cores this process may use."""
+    if chosen := os.environ.get("KINEMAP_THREADS"):
+        return max(1, int(chosen))
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(max(1, cores() - 1), thread_name_prefix="kinemap-compute")
+
+
+def in_parallel(work: Callable[[int, int], T], count: int, chunk: int = 1) -> list[T]:
+    """Call `work(start, stop)` on each chunk of `range(count)`; give the results in order.
+
+    The caller takes chunks too, and never waits for a helper that has not begun. So calls may nest,
+    and the window is not held up while a job has the pool.
+    """
+    starts = range(0, count, chunk)
+    waiting = iter(starts)
+    results: dict[int, T] = {}
+    failed = threading.Event()
+
+    def drain() -> None:
+        try:
+            for start in waiting:
+                if failed.is_set():
+                    return
+                results[start] = work(start, min(start + chunk, count))
+        except BaseException:
+            failed.set()
+            raise
+
+    helpers = [_pool().submit(drain) for _ in range(min(cores(), len(starts)) - 1)]
+    try:
+        drain()
+    finally:
+        begun = [helper for helper in helpers if not helper.cancel()]
+        wait(begun)
+    for helper in begun:
+        helper.result()
+    return [results[start] for start in starts]

@@ -1,0 +1,1 @@
+"""Whole jobs, shared by the API, the commands and the window."""

@@ -1,0 +1,39 @@
+"""What every benchmark shares. A module `bench_NAME.py` has `run()`, which yields `Row`s."""
+
+import time
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Row:
+    work: str
+    kinemap: str
+    against: str
+    target: str
+    met: bool
+
+
+def best_s(work, repeats=5):
+    """The shortest of some runs. The first pays for loading and compiling, so use two or more."""
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return min(times)
+
+
+def duration(seconds):
+    return f"{seconds:.3g} s" if seconds >= 1 else f"{seconds * 1000:.3g} ms"
+
+
+def versus(work, ours_s, peers_s, target, also=True):
+    """Our time against the fastest of `peers_s` (by name). `also` is any further condition."""
+    name = min(peers_s, key=peers_s.get)
+    ratio = peers_s[name] / ours_s
+    against = f"{ratio:.1f}x {name} ({duration(peers_s[name])})"
+    return Row(work, duration(ours_s), against, f"{target:g}x", bool(ratio >= target and also))
+
+
+def within(work, ours_s, budget_s):
+    return Row(work, duration(ours_s), "", duration(budget_s), bool(ours_s <= budget_s))
