@@ -27,7 +27,7 @@ PLANES = tuple(_DIRECTIONS)
 class Grid:
     """`affine` (4 x 4) takes an index (z, y, x, 1) to that voxel's centre (L, P, S, 1) in mm.
 
-    `oriented` is false when the file does not say which way the patient lies. Then no side is named.
+    `oriented` is false when the file does not say how the patient lies. Then no side is named.
     """
 
     shape: Voxel
