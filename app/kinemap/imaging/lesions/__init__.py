@@ -1,0 +1,1 @@
+"""Lesions: finding, growing, correcting and measuring them."""

@@ -1,0 +1,138 @@
+"""A lesion as the reader left it: plain frozen data, which undo keeps and workspaces save."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinemap.arrays import Array, Mask
+from kinemap.imaging.grid import Point, Voxel
+
+Window = tuple[slice, ...]
+"""A block of a (z, y, x) volume."""
+
+
+@dataclass(frozen=True)
+class Box:
+    """A box along the patient's axes, in LPS mm. It holds the voxels whose centres lie in it."""
+
+    low_mm: Point
+    high_mm: Point
+
+    @classmethod
+    def around(cls, points_mm: ArrayLike, margin_mm: float = 0.0) -> Self:
+        """The box of (n, 3) points, such as two opposite corners in either order."""
+        points = np.asarray(points_mm, np.float64)
+        x0, y0, z0 = (points.min(axis=0) - margin_mm).tolist()
+        x1, y1, z1 = (points.max(axis=0) + margin_mm).tolist()
+        return cls((x0, y0, z0), (x1, y1, z1))
+
+
+@dataclass(frozen=True)
+class FtvRule:
+    """Where and how functional tumour volume is counted. With no `box`, it is the lesion's own."""
+
+    box: Box | None = None
+    omit: tuple[Box, ...] = ()
+    background_percent: float = 60.0
+    enhancement_percent: float = 70.0
+    minimum_ser: float = 0.0
+    neighbours: int = 4
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The reader's own BI-RADS entries, in the words of `birads`. Kinemap never fills them in."""
+
+    finding: str = ""
+    shape: str = ""
+    margin: str = ""
+    distribution: str = ""
+    internal_enhancement: str = ""
+    category: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Lesion:
+    """`mask` (z, y, x) is cropped to its voxels, and `corner` is its first voxel's index.
+
+    `origin` says in words how the outline was made. A grown lesion keeps its `seed_mm` and its
+    `level_percent` (the threshold, as a share of its core's enhancement), to be grown again.
+    """
+
+    name: str
+    corner: Voxel
+    mask: Mask
+    note: str = ""
+    reading: Reading = Reading()
+    ftv: FtvRule = FtvRule()
+    origin: str = ""
+    seed_mm: Point | None = None
+    level_percent: float | None = None
+
+    @classmethod
+    def from_mask(cls, name: str, mask: Mask, corner: Voxel = (0, 0, 0), origin: str = "") -> Self:
+        """From a whole volume, or from a block of one that starts at `corner`."""
+        return cls(name, *cropped(mask, corner), origin=origin)
+
+    def with_mask(self, mask: Mask, corner: Voxel = (0, 0, 0)) -> Self:
+        corner, mask = cropped(mask, corner)
+        return replace(self, corner=corner, mask=mask)
+
+    @property
+    def window(self) -> Window:
+        """`volume[lesion.window][lesion.mask]` are the lesion's voxels."""
+        return window_at(self.corner, self.mask.shape)
+
+    @property
+    def voxels(self) -> int:
+        return int(np.count_nonzero(self.mask))
+
+    def indices(self) -> Array:
+        """(n, 3) indices (z, y, x) on the exam's grid, in the order of `mask`."""
+        return np.argwhere(self.mask) + np.array(self.corner)
+
+    def full_mask(self, shape: Voxel) -> Mask:
+        return self.mask_in(window_at((0, 0, 0), shape))
+
+    def mask_in(self, window: Window) -> Mask:
+        """The lesion as seen through any block of the grid, such as one slice."""
+        seen = np.zeros([part.stop - part.start for part in window], bool)
+        shared = overlap(window, self.window)
+        seen[relative(shared, window)] = self.mask[relative(shared, self.window)]
+        return seen
+
+    def holds(self, voxel: Voxel) -> bool:
+        return bool(self.mask_in(window_at(voxel, (1, 1, 1))).any())
+
+
+def window_at(corner: Voxel, shape: tuple[int, ...]) -> Window:
+    return tuple(slice(start, start + size) for start, size in zip(corner, shape, strict=True))
+
+
+def corner_of(window: Window) -> Voxel:
+    z, y, x = (int(part.start) for part in window)
+    return z, y, x
+
+
+def overlap(first: Window, second: Window) -> Window:
+    """The block that both hold; it has no voxels if they lie apart."""
+    starts = [max(a.start, b.start) for a, b in zip(first, second, strict=True)]
+    stops = [min(a.stop, b.stop) for a, b in zip(first, second, strict=True)]
+    return tuple(slice(start, max(start, stop)) for start, stop in zip(starts, stops, strict=True))
+
+
+def relative(inner: Window, outer: Window) -> Window:
+    """`inner` as indices into an array that holds `outer`."""
+    pairs = zip(inner, outer, strict=True)
+    return tuple(slice(a.start - b.start, a.stop - b.start) for a, b in pairs)
+
+
+def cropped(mask: Mask, corner: Voxel) -> tuple[Voxel, Mask]:
+    """The smallest block that holds a mask's voxels: its corner, and a copy of it."""
+    used = [np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
+    if not len(used[0]):
+        return corner, np.zeros((0, 0, 0), bool)
+    z, y, x = (int(start + along[0]) for start, along in zip(corner, used, strict=True))
+    return (z, y, x), mask[tuple(slice(along[0], along[-1] + 1) for along in used)].copy()
