@@ -1,0 +1,125 @@
+"""An exam and the work on it: the unit of undo and of saving."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+
+from kinemap.arrays import Array, Bytes, Floats, Mask
+from kinemap.errors import InputError
+from kinemap.imaging.curves import to_curves
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.grid import Point
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.mappings.base import Colouring, ColourSettings
+from kinemap.imaging.survey import Survey
+from kinemap.imaging.tally import Tally
+from kinemap.learning.prototype_map import PrototypeMap
+
+
+@dataclass(frozen=True)
+class MapSettings:
+    """`rows` and `cols` size a SOM, `cells` a GCS. `steps` None suits them to the size."""
+
+    model: Literal["som", "gcs"] = "som"
+    rows: int = 10
+    cols: int = 10
+    cells: int = 100
+    steps: int | None = None
+    sampling: Literal["balanced", "uniform"] = "balanced"
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """The voxels that the map is trained on."""
+
+    kind: Literal["breast", "tissue", "file"]
+    mask: Mask
+
+
+@dataclass(frozen=True, eq=False)
+class Magnification:
+    """Voxels whose curves were drawn more often, and the map to go back to."""
+
+    mask: Mask
+    strength: float
+    earlier: "Training | None" = None
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """A map and how it came about. `labels[z, y, x]` is 0 off tissue, else the prototype + 1."""
+
+    map: PrototypeMap
+    labels: Array
+    settings: MapSettings
+    magnification: Magnification | None = None
+    _latest_tally: list[Tally] = field(default_factory=list, init=False)
+
+    def tally(self, region: Mask, enhancing: Mask) -> Tally:
+        for tally in self._latest_tally:
+            if tally.region is region and tally.enhancing is enhancing:
+                return tally
+        tally = Tally(self.labels, region, enhancing, len(self.map))
+        self._latest_tally[:] = [tally]
+        return tally
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """`enhancing` is the voxels that pass the colour gate, whether or not it is switched on.
+
+    `colour_sample` is the curves that mappings are fitted on. `nipples_mm` holds the markers that
+    the user moved, by side.
+    """
+
+    exam: Exam
+    survey: Survey
+    region: Region
+    colour_settings: ColourSettings
+    colour_sample: Floats
+    colouring: Colouring
+    enhancing: Mask
+    training: Training | None = None
+    lesions: tuple[Lesion, ...] = ()
+    nipples_mm: dict[str, Point] = field(default_factory=dict)
+
+    @property
+    def trained(self) -> Training:
+        if self.training is None:
+            raise InputError("There is no map yet. Press Retrain first.")
+        return self.training
+
+    @property
+    def map(self) -> PrototypeMap:
+        return self.trained.map
+
+    @property
+    def labels(self) -> Array:
+        return self.trained.labels
+
+    @property
+    def tally(self) -> Tally:
+        return self.trained.tally(self.region.mask, self.enhancing)
+
+    @cached_property
+    def tile_colours(self) -> Bytes:
+        """(prototypes, 4) RGBA, by the function that colours the voxels."""
+        return self.colouring.colours(self.map.weights, None)
+
+    def curves(self, voxels: Array) -> Floats:
+        """(n, t) in % enhancement, for flat voxel indices."""
+        signal = self.exam.signal.reshape(len(self.exam.signal), -1)
+        chosen = np.take(signal, voxels, axis=1)
+        return to_curves(chosen, self.exam.timing.baseline_frames, self.survey.floor)
+
+    def colours(self, voxels: Array) -> Bytes:
+        """(n, 4) RGBA from the voxels' own curves, before the gate."""
+        return self.colouring.colours(self.curves(voxels), voxels)
+
+    @property
+    def colourable(self) -> Mask:
+        """The voxels that the overlay colours."""
+        return self.enhancing if self.colour_settings.gated else self.survey.tissue

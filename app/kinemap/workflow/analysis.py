@@ -1,0 +1,120 @@
+"""From an exam to a coloured, trained case. Each step gives a new `Case`."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from kinemap.arrays import Floats, Mask
+from kinemap.errors import InputError
+from kinemap.imaging.case import Case, Magnification, MapSettings, Region, Training
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.gate import enhancing_voxels
+from kinemap.imaging.labelling import label_voxels
+from kinemap.imaging.mappings import prepare_colouring
+from kinemap.imaging.mappings.base import ColourSettings, MappingInput
+from kinemap.imaging.sampling import draw_sample
+from kinemap.imaging.survey import Survey, survey_exam
+from kinemap.learning.prototype_map import PrototypeMap
+from kinemap.learning.som import train_som
+from kinemap.progress import Progress, Steps, span
+
+MOST_PROTOTYPES = 10_000
+
+RegionChoice = Literal["auto", "tissue"] | Mask
+
+
+def analyse_exam(
+    exam: Exam,
+    settings: MapSettings | None = None,
+    colours: ColourSettings | None = None,
+    region: RegionChoice = "auto",
+    magnification: Magnification | None = None,
+) -> Steps[Case]:
+    """The main job. Snapshots are the `Case` before it has a map, then `PrototypeMap`s."""
+    case = yield from span(prepare_case(exam, colours, region), 0, 0.5)
+    yield Progress("Training", 0.5, case)
+    return (yield from span(train(case, settings or MapSettings(), magnification), 0.5, 1))
+
+
+def prepare_case(
+    exam: Exam, colours: ColourSettings | None = None, region: RegionChoice = "auto"
+) -> Steps[Case]:
+    """Find the tissue, the region and the voxels to colour. No map is trained."""
+    colours = colours or ColourSettings()
+    survey = yield from span(survey_exam(exam), 0, 0.7)
+    yield Progress("Finding enhancement", 0.7)
+    enhancing = _gate(exam, survey, colours)
+    automatic = choose_region(survey, "auto")
+    sample = draw_sample(exam, survey, automatic.mask)
+    colouring = prepare_colouring(MappingInput(exam, colours, sample))
+    return Case(exam, survey, choose_region(survey, region), colours, sample, colouring, enhancing)
+
+
+def choose_region(survey: Survey, choice: RegionChoice) -> Region:
+    if isinstance(choice, np.ndarray):
+        mask = choice & survey.tissue
+        if not mask.any():
+            raise InputError("The region holds no tissue of this exam.")
+        return Region("file", mask)
+    if choice == "auto" and survey.breast is not None:
+        return Region("breast", survey.breast)
+    return Region("tissue", survey.tissue)
+
+
+def recolour(case: Case, colours: ColourSettings) -> Steps[Case]:
+    """Change the mapping, its thresholds or the gate. The map stays."""
+    yield Progress("Colouring", 0)
+    colouring = prepare_colouring(MappingInput(case.exam, colours, case.colour_sample))
+    before, timing = case.colour_settings, case.exam.timing
+    same_frames = timing.early(before.early_s) == timing.early(colours.early_s)
+    case = replace(case, colour_settings=colours, colouring=colouring)
+    if not (same_frames and before.gate_percent == colours.gate_percent):
+        yield Progress("Finding enhancement", 0.2)
+        case = replace(case, enhancing=_gate(case.exam, case.survey, colours))
+    return counted(case)
+
+
+def train(
+    case: Case, settings: MapSettings, magnification: Magnification | None = None
+) -> Steps[Case]:
+    yield Progress("Sampling curves", 0)
+    sample = training_sample(case, settings, magnification)
+    prototype_map = yield from span(train_map(sample, settings), 0.1, 0.6)
+    labels = yield from span(label_voxels(case.exam, case.survey, prototype_map.weights), 0.6, 1)
+    return counted(replace(case, training=Training(prototype_map, labels, settings, magnification)))
+
+
+def training_sample(
+    case: Case, settings: MapSettings, magnification: Magnification | None = None
+) -> Floats:
+    exam, survey, region = case.exam, case.survey, case.region.mask
+    balanced, seed = settings.sampling == "balanced", settings.seed
+    if magnification is None:
+        return draw_sample(exam, survey, region, balanced=balanced, seed=seed)
+    mask, strength = magnification.mask, magnification.strength
+    return draw_sample(
+        exam, survey, region, balanced=balanced, seed=seed, magnify=mask, strength=strength
+    )
+
+
+def train_map(sample: Floats, settings: MapSettings) -> Steps[PrototypeMap]:
+    size = settings.cells if settings.model == "gcs" else settings.rows * settings.cols
+    if size > MOST_PROTOTYPES:
+        raise InputError(f"A map can have up to {MOST_PROTOTYPES:,} tiles, not {size:,}.")
+    if settings.model == "gcs":
+        from kinemap.learning.gcs import train_gcs
+
+        return train_gcs(sample, settings.cells, steps=settings.steps, seed=settings.seed)
+    return train_som(sample, settings.rows, settings.cols, steps=settings.steps, seed=settings.seed)
+
+
+def counted(case: Case) -> Case:
+    """Count each tile's voxels now, in the job, so that the first click does not wait for it."""
+    if case.training is not None:
+        case.tally.along(0)
+    return case
+
+
+def _gate(exam: Exam, survey: Survey, colours: ColourSettings) -> Mask:
+    return enhancing_voxels(exam, survey, exam.timing.early(colours.early_s), colours.gate_percent)
