@@ -1,12 +1,17 @@
 """What a pixel mapping is: prepared for an exam, it turns curves into colours and values."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from kinemap.arrays import Array, Bytes, Floats
+from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.kinetics import TimePoints, time_points
+from kinemap.imaging.mappings.inputs import Classifier, InputFunction, Lesson, T1Map
 
 Colour = tuple[int, int, int]
+EXAM_FACTS = ("tr_ms", "flip_deg", "arrival_s")
+"""Parameters that describe one acquisition, and so are never carried to the next."""
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,26 @@ class ColourSettings:
     colour_blind: bool = False
     parameters: dict[str, float] = field(default_factory=dict)
     """By `Parameter.name`; a missing one has its default."""
+    t1_map: T1Map | None = None
+    input_function: InputFunction | None = None
+    """None is Parker's population curve."""
+    lessons: tuple[Lesson, ...] = ()
+    classifier: Classifier | None = None
+
+    def points(self, exam: Exam) -> TimePoints:
+        return time_points(exam.timing, self.early_s, self.late_s)
+
+    def for_another_exam(self) -> "ColourSettings":
+        """The preferences alone, without what was chosen for one patient or protocol."""
+        return replace(
+            ColourSettings(),
+            gated=self.gated,
+            gate_percent=self.gate_percent,
+            colour_blind=self.colour_blind,
+            parameters={
+                name: value for name, value in self.parameters.items() if name not in EXAM_FACTS
+            },
+        )
 
 
 @dataclass(frozen=True)
@@ -34,6 +59,13 @@ class Parameter:
     maximum: float
     unit: str = ""
 
+    def value(self, settings: ColourSettings) -> float:
+        value = settings.parameters.get(self.name, self.default)
+        if not self.minimum <= value <= self.maximum:
+            limits = f"{self.minimum:g} and {self.maximum:g} {self.unit}".strip()
+            raise InputError(f"{self.label} ({self.name}) must lie between {limits}.")
+        return value
+
 
 @dataclass(frozen=True)
 class Key:
@@ -46,11 +78,12 @@ class Key:
 
 @dataclass(frozen=True)
 class Legend:
-    """`rule` is one short line with the formula and its times."""
+    """`rule` is one short line with the formula and its times; `note` says what is not shown."""
 
     title: str
     keys: tuple[Key, ...]
     rule: str
+    note: str = ""
 
 
 @dataclass(frozen=True)
@@ -60,12 +93,17 @@ class Colouring:
     Both functions also take the curves' flat voxel indices, or None for prototypes.
     colours: (n, 4) RGBA, with alpha 0 where a curve gets no colour and 255 elsewhere.
     values: each value map's name, such as "ktrans", and its (n,) values.
+    concern: (n,) 0, 1 or 2 for a colour that reads as low, middling or high concern, or -1 for
+        one that reads as neither. It is None if the colours have no such order.
+    fitted: (n, t) curves of the fitted model, NaN where the fit failed. It is None with no model.
     """
 
     name: str
     legend: Legend
     colours: Callable[[Floats, Array | None], Bytes]
     values: Callable[[Floats, Array | None], dict[str, Floats]]
+    concern: Callable[[Floats], Array] | None = None
+    fitted: Callable[[Floats, Array | None], Floats] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,3 +125,16 @@ class Mapping:
     obstacle: Callable[[Exam, ColourSettings], str | None]
     parameters: tuple[Parameter, ...] = ()
     clinical: bool = True
+
+
+def needs_times(exam: Exam, _: ColourSettings) -> str | None:
+    """The obstacle of a mapping that cannot do without seconds."""
+    try:
+        exam.timing.seconds("This mapping")
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def no_obstacle(_exam: Exam, _settings: ColourSettings) -> None:
+    return None

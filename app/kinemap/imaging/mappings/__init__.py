@@ -1,0 +1,66 @@
+"""Pixel mappings: rules that give a curve a colour, be it a voxel's or a prototype's.
+
+To add one, write a module with a `Mapping` and list it in MAPPINGS.
+"""
+
+from dataclasses import replace
+
+from kinemap.arrays import Array, Bytes, Floats
+from kinemap.errors import InputError
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.kinetics import ROUNDING_PERCENT, enhancement_at
+from kinemap.imaging.mappings import birads, scalars, ser, three_time_points
+from kinemap.imaging.mappings.base import Colouring, ColourSettings, Mapping, MappingInput
+
+MAPPINGS: dict[str, Mapping] = {
+    mapping.name: mapping
+    for mapping in (
+        three_time_points.MAPPING,
+        birads.MAPPING,
+        ser.MAPPING,
+        scalars.PEAK,
+        scalars.TIME_TO_PEAK,
+        scalars.SLOPE,
+        scalars.AREA,
+    )
+}
+
+
+def chosen_mapping(exam: Exam, settings: ColourSettings) -> Mapping:
+    """The mapping that the settings name or imply. Raises if the exam cannot carry it."""
+    if settings.early_s is not None or settings.late_s is not None:
+        exam.timing.seconds("Choosing a time point")
+    if settings.name is None:
+        return scalars.PEAK if exam.times_s is None else three_time_points.MAPPING
+    if settings.name not in MAPPINGS:
+        raise InputError(f"There is no mapping {settings.name!r}. Choose {', '.join(MAPPINGS)}.")
+    mapping = MAPPINGS[settings.name]
+    if obstacle := mapping.obstacle(exam, settings):
+        raise InputError(f"{mapping.title} cannot be shown. {obstacle}")
+    return mapping
+
+
+def prepare_colouring(given: MappingInput) -> Colouring:
+    """The chosen mapping for this exam. Curves below the gate's percentage get no colour."""
+    exam, settings = given.exam, given.settings
+    colouring = chosen_mapping(exam, settings).prepare(given)
+    early = settings.points(exam).early
+
+    def gated(curves: Floats, voxels: Array | None) -> Bytes:
+        colours = colouring.colours(curves, voxels)
+        colours[enhancement_at(curves, early) < settings.gate_percent - ROUNDING_PERCENT] = 0
+        return colours
+
+    notes = [colouring.legend.note]
+    if settings.name is None and exam.times_s is None:
+        notes.append("Wash-out needs the times of the phases, which the files do not give.")
+    if settings.gated:
+        gate = f"{settings.gate_percent:g}% at {exam.timing.label(early)}"
+        notes.append(f"No colour: under {gate}, or noise. It does not mean benign.")
+    else:
+        notes.append("Gate off: noise is coloured too.")
+    return replace(
+        colouring,
+        legend=replace(colouring.legend, note=" ".join(filter(None, notes))),
+        colours=gated if settings.gated else colouring.colours,
+    )

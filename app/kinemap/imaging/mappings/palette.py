@@ -1,0 +1,58 @@
+"""The colours of the mappings, and lookup tables of them.
+
+They lie over grey slices and under a white curve, so none is near black or near white.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kinemap.arrays import Array, Bytes, Floats
+from kinemap.imaging.mappings.base import Colour, ColourSettings
+
+Ramp = tuple[Colour, ...]
+LEVELS = 256
+
+_DELAYED: tuple[Ramp, ...] = (
+    ((30, 62, 150), (56, 128, 255)),
+    ((18, 98, 54), (30, 180, 88)),
+    ((134, 22, 32), (250, 48, 48)),
+)
+_DELAYED_COLOUR_BLIND: tuple[Ramp, ...] = (
+    ((50, 32, 150), (78, 52, 236)),
+    ((48, 142, 170), (74, 182, 216)),
+    ((156, 66, 0), (250, 118, 0)),
+)
+INITIAL: Ramp = ((104, 88, 22), (208, 176, 24))
+"""Gold, for enhancement with no delayed phase: it is the hue of no delayed class."""
+AMOUNT: Ramp = ((62, 28, 140), (128, 30, 162), (188, 56, 130), (230, 106, 82), (248, 162, 40))
+"""Lightness rises all the way, so it reads in order with any colour vision."""
+NEUTRAL: Colour = (128, 128, 128)
+
+
+def delayed_ramps(settings: ColourSettings) -> tuple[Ramp, ...]:
+    """Dim to bright, for persistent, plateau and wash-out."""
+    return _DELAYED_COLOUR_BLIND if settings.colour_blind else _DELAYED
+
+
+def shades(ramp: Ramp, count: int) -> Ramp:
+    """`count` colours at even steps along a ramp."""
+    at = np.linspace(0, len(ramp) - 1, count)
+    channels = [np.interp(at, range(len(ramp)), channel) for channel in zip(*ramp, strict=True)]
+    return tuple(map(tuple, np.rint(channels).astype(int).T.tolist()))
+
+
+def table(colours: Sequence[Colour]) -> Bytes:
+    """(n + 1, 4) RGBA. The last row, index −1, is no colour."""
+    return np.array([*((*colour, 255) for colour in colours), (0, 0, 0, 0)], np.uint8)
+
+
+def look_up(rgba: Bytes, indices: Array, coloured: Array) -> Bytes:
+    """(n, 4) rows of a `table` where `coloured`, and no colour elsewhere."""
+    return rgba.take(np.where(coloured, indices.astype(np.intp), -1), axis=0)
+
+
+def levels(values: Floats, low: float, high: float) -> Array:
+    """(n,) steps of a ramp of LEVELS from `low` to `high`. NaN gives the first."""
+    steps = (values - np.float32(low)) * np.float32((LEVELS - 1) / (high - low))
+    return (np.fmin(np.fmax(steps, 0), LEVELS - 1) + 0.5).astype(np.intp)
