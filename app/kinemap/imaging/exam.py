@@ -1,7 +1,9 @@
 """An exam as every reader delivers it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from kinemap.arrays import Array
 from kinemap.imaging.grid import Grid
@@ -30,11 +32,51 @@ class Acquisition:
 
 
 @dataclass(frozen=True)
+class Corrections:
+    """What the user set in place of what the files say. Phases count from 0, as they were read."""
+
+    times_s: tuple[float, ...] | None = None
+    """Frame centres from injection, one for each phase that was read."""
+    injection_s: float = 0.0
+    """How much later the injection was than those times, or the files' own, assume."""
+    baseline_frames: int | None = None
+    dropped: tuple[int, ...] = ()
+
+
+class ImageReference(NamedTuple):
+    """The DICOM image that a slice came from. `frame` counts from 1; a classic image has None."""
+
+    class_uid: str
+    instance_uid: str
+    series_uid: str
+    frame: int | None
+
+
+@dataclass(frozen=True)
 class Source:
     """What to read to get the exam again. Paths can name a patient, as `Identity` does."""
 
     paths: tuple[Path, ...] = ()
     series: tuple[int, ...] = ()
+    """The series that the user asked for, if any."""
+    choice: str = ""
+    """The key of the candidate that was opened."""
+    skipped: tuple[int, ...] = ()
+    """Phases that were not read, counted from 0 among all those found."""
+    corrections: Corrections = Corrections()
+    images: tuple[tuple[ImageReference, ...], ...] = field(default=(), compare=False, repr=False)
+    """By [t][z], for an exam from DICOM."""
+    header: bytes = field(default=b"", compare=False, repr=False)
+    """The DICOM file of the first of those images, up to its pixels."""
+
+
+@dataclass(frozen=True, eq=False)
+class AsRead:
+    """What corrections replaced, so that they can be changed or taken back."""
+
+    timing: Timing
+    images: tuple[tuple[ImageReference, ...], ...]
+    dropped: Mapping[int, Array]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +96,7 @@ class Exam:
     notes: tuple[str, ...] = ()
     synthetic: bool = False
     motion_corrected: bool = False
+    as_read: AsRead | None = None
 
     @property
     def times_s(self) -> tuple[float, ...] | None:

@@ -21,6 +21,7 @@ _DIRECTIONS: dict[Plane, Doubles] = {
     "coronal": np.array([[0.0, 1, 0], [0, 0, -1], [1, 0, 0]]),
 }
 PLANES = tuple(_DIRECTIONS)
+_SWAP_RAS_AND_LPS = np.diag([-1.0, -1, 1, 1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,15 @@ class Grid:
         affine[:3, :3] = _DIRECTIONS[plane].T * spacing_mm
         affine[:3, 3] = centre_mm - affine[:3, :3] @ ((np.array(shape) - 1) / 2)
         return cls(shape, affine)
+
+    @classmethod
+    def from_ras(cls, shape: Voxel, ras_affine: Doubles) -> "Grid":
+        """From NIfTI's kind of affine, which takes (x, y, z, 1) to (R, A, S, 1)."""
+        return cls(shape, (_SWAP_RAS_AND_LPS @ ras_affine)[:, [2, 1, 0, 3]])
+
+    @property
+    def ras_affine(self) -> Doubles:
+        return (_SWAP_RAS_AND_LPS @ self.affine)[:, [2, 1, 0, 3]]
 
     @cached_property
     def spacing_mm(self) -> Point:

@@ -1,0 +1,70 @@
+"""The arguments that every command on an exam shares."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from kinemap.cli.terminal import with_progress
+
+if TYPE_CHECKING:
+    from kinemap.imaging.exam import Exam
+
+
+def add_exam_arguments(
+    parser: argparse.ArgumentParser, motion: bool = False, *, required: bool = True
+) -> None:
+    # Before Python 3.14, argparse takes a list such as -280,143 for an option.
+    parser._negative_number_matcher = re.compile(r"-\.?\d")
+    parser.add_argument(
+        "exam",
+        nargs="+" if required else "*",
+        type=Path,
+        metavar="EXAM",
+        help="a folder, an archive, or one or more files",
+    )
+    parser.add_argument(
+        "--times",
+        type=seconds,
+        metavar="S,S,...",
+        help="the centre of each phase, in seconds from the injection",
+    )
+    parser.add_argument(
+        "--series", type=numbers, default=(), metavar="N,N,...", help="the DICOM series to open"
+    )
+    parser.add_argument(
+        "--choice", default="", metavar="N", help="which to open, when several exams are listed"
+    )
+    parser.add_argument(
+        "--skip-phases",
+        type=numbers,
+        default=(),
+        metavar="N,N,...",
+        help="go on without these phases, counted from 1",
+    )
+    parser.set_defaults(correct_motion=False)
+    if motion:
+        parser.add_argument(
+            "--correct-motion", action="store_true", help="align the phases with each other first"
+        )
+
+
+def seconds(text: str) -> tuple[float, ...]:
+    return tuple(float(part) for part in text.split(","))
+
+
+def numbers(text: str) -> tuple[int, ...]:
+    return tuple(int(part) for part in text.split(","))
+
+
+def exam_from(arguments: argparse.Namespace) -> "Exam":
+    from kinemap.io.exams import read_exam
+
+    exam = with_progress(
+        read_exam(arguments.exam, series=arguments.series, times_s=arguments.times)
+    )
+    if arguments.correct_motion:
+        from kinemap.imaging.motion import correct_motion
+
+        exam = with_progress(correct_motion(exam)).exam
+    return exam

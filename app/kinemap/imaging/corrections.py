@@ -1,0 +1,80 @@
+"""The user's corrections to an exam's times, baseline and phases."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kinemap.errors import InputError
+from kinemap.imaging.exam import AsRead, Corrections, Exam
+from kinemap.imaging.timing import Timing
+
+GIVEN = "entered by the user"
+LONGEST_S = 24 * 3600.0
+
+
+def apply_corrections(exam: Exam, corrections: Corrections) -> Exam:
+    """The exam with `corrections` in place of its earlier ones. `Corrections()` undoes them all."""
+    before = exam.source.corrections
+    if corrections == before:
+        return exam
+    as_read = exam.as_read or AsRead(exam.timing, exam.source.images, {})
+    timing = corrected_timing(as_read.timing, corrections)
+    phases = range(as_read.timing.phases)
+    kept = [phase for phase in phases if phase not in corrections.dropped]
+    signal = exam.signal
+    if set(corrections.dropped) != set(before.dropped):
+        if exam.motion_corrected and set(before.dropped) & set(kept):
+            raise InputError("Undo the motion correction before bringing a phase back.")
+        present = [phase for phase in phases if phase not in before.dropped]
+        volumes = {**as_read.dropped, **dict(zip(present, signal, strict=True))}
+        signal = np.stack([volumes[phase] for phase in kept])
+        aside = {phase: volumes[phase].copy() for phase in corrections.dropped}
+        as_read = replace(as_read, dropped=aside)
+    images = tuple(as_read.images[phase] for phase in kept) if as_read.images else ()
+    source = replace(exam.source, corrections=corrections, images=images)
+    return replace(exam, signal=signal, timing=timing, source=source, as_read=as_read)
+
+
+def timing_as_read(exam: Exam) -> Timing:
+    """The timing that `Corrections` refer to."""
+    return exam.as_read.timing if exam.as_read else exam.timing
+
+
+def corrected_timing(timing: Timing, corrections: Corrections) -> Timing:
+    """The timing of the phases that are kept, or an `InputError` that says what does not fit."""
+    times, source = timing.times_s, timing.source
+    if corrections.times_s is not None:
+        times, source = corrections.times_s, GIVEN
+        _check_times(times, timing.phases)
+    if times is not None and corrections.injection_s:
+        times = tuple(time - corrections.injection_s for time in times)
+        _check_times(times, timing.phases)
+        source = f"{source.partition(';')[0]}; injection set by the user"
+    baseline = corrections.baseline_frames
+    if baseline is None:
+        # Contrast cannot arrive before it is injected, but it may arrive some frames after.
+        before_injection = sum(time <= 0 for time in times or ())
+        baseline = max(timing.baseline_frames, before_injection)
+    if outside := [phase for phase in corrections.dropped if not 0 <= phase < timing.phases]:
+        raise InputError(f"There is no phase {outside[0] + 1}: the exam has {timing.phases}.")
+    kept = [phase for phase in range(timing.phases) if phase not in corrections.dropped]
+    baseline = sum(phase < baseline for phase in kept)
+    if baseline < 1:
+        raise InputError("At least one phase from before the contrast arrived must be kept.")
+    if baseline >= len(kept):
+        raise InputError(
+            "No phase is left after the injection. Times count in seconds from the injection, "
+            "and at least one phase must follow the baseline."
+        )
+    kept_times = None if times is None else tuple(float(times[phase]) for phase in kept)
+    return Timing(len(kept), kept_times, baseline, source)
+
+
+def _check_times(times_s: tuple[float, ...], phases: int) -> None:
+    if len(times_s) != phases:
+        raise InputError(f"The exam has {phases} phases, but {len(times_s)} times were given.")
+    if not all(abs(time) <= LONGEST_S for time in times_s):
+        raise InputError("Times must be numbers of seconds, within a day of the injection.")
+    if (stalls := np.flatnonzero(np.diff(times_s) <= 0)).size:
+        phase = int(stalls[0]) + 1
+        raise InputError(f"Times must rise, but phase {phase + 1} is not after phase {phase}.")

@@ -1,0 +1,1 @@
+"""Exams in DICOM files, classic or enhanced."""
