@@ -1,0 +1,108 @@
+"""The nearest prototype of one sample, for kernels that go sample by sample.
+
+Prototypes lie in blocks of eight, shaped (blocks, d, 8): feature f of prototype j is at
+`[j // 8, f, j % 8]`. Spare places hold NaN, which never wins.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kinemap.arrays import Array, Floats
+from kinemap.jit import kernel
+from kinemap.learning import lanes
+from kinemap.learning.lanes import Vector
+
+BLOCK = 8
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def inlined(function: F) -> F:
+    """A part of a kernel, which is compiled into its callers. It cannot allocate."""
+    return kernel(forceinline=True, no_cpython_wrapper=True, _nrt=False)(function)
+
+
+def aligned(shape: tuple[int, ...], dtype: type = np.float32) -> Array:
+    """An empty array of 4-byte values that starts a cache line, so that no vector spans two."""
+    size = math.prod(shape)
+    room: Array = np.empty(size + 16, dtype)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : start + size].reshape(shape)
+
+
+def read_only(array: Array) -> Array:
+    """A C-contiguous float32 view or copy, of one numba type whether or not `array` is writable."""
+    view = np.require(array, np.float32, "CAE").view()
+    view.flags.writeable = False
+    return view
+
+
+def to_blocks(weights: Array) -> Floats:
+    """(k, d) to (blocks, d, 8)."""
+    count, features = weights.shape
+    padded = np.full((count + -count % BLOCK, features), np.nan, np.float32)
+    padded[:count] = weights
+    blocks = aligned((len(padded) // BLOCK, features, BLOCK))
+    blocks[:] = padded.reshape(-1, BLOCK, features).transpose(0, 2, 1)
+    return blocks
+
+
+def from_blocks(blocks: Floats, count: int) -> Floats:
+    """A copy of the first `count` prototypes, as (count, d)."""
+    return blocks.transpose(0, 2, 1).copy().reshape(-1, blocks.shape[1])[:count]
+
+
+@inlined
+def block_distances(
+    blocks: Floats, block: int, features: int, values: Floats, at: int, stride: int
+) -> Vector:
+    """Squared distances from a block's prototypes to the sample `values.flat[at::stride]`."""
+    # Two sums take turns, so that each addition need not wait for the last.
+    total = other = lanes.spread(0.0, BLOCK)
+    for f in range(features):
+        value = lanes.spread(lanes.item(values, at + f * stride), BLOCK)
+        gap = value - lanes.load(blocks, (block * features + f) * BLOCK, BLOCK)
+        total, other = other, lanes.multiply_add(gap, gap, total)
+    return total + other
+
+
+@inlined
+def no_leaders() -> tuple[Vector, Vector]:
+    """Leaders are, for each lane, the least squared distance so far and the block that has it."""
+    return lanes.spread(np.inf, BLOCK), lanes.spread(0, BLOCK)
+
+
+@inlined
+def challenge(
+    leaders: tuple[Vector, Vector], distances: Vector, block: int
+) -> tuple[Vector, Vector]:
+    """The leaders after one more block."""
+    best, owners = leaders
+    owners = lanes.where(distances < best, lanes.spread(block, BLOCK), owners)
+    return lanes.minimum(distances, best), owners
+
+
+@inlined
+def winner_of(leaders: tuple[Vector, Vector]) -> int:
+    """The nearest prototype among the leaders; of equals, the first."""
+    best, owners = leaders
+    numbers = owners * lanes.spread(BLOCK, BLOCK) + lanes.lane_numbers(BLOCK)
+    tied = lanes.where(best == lanes.least(best), numbers, lanes.spread(2**31 - 1, BLOCK))
+    winner: int = lanes.first_lane(lanes.least(tied))
+    return winner
+
+
+@inlined
+def find_winner(blocks: Floats, count: int, samples: Floats, row: int) -> int:
+    """Which of the first `count` prototypes is nearest to a row of C-contiguous `samples` (n, d).
+
+    The rest of the last block that they use must be NaN.
+    """
+    features = blocks.shape[1]
+    leaders = no_leaders()
+    for block in range((count + BLOCK - 1) // BLOCK):
+        distances = block_distances(blocks, block, features, samples, row * features, 1)
+        leaders = challenge(leaders, distances, block)
+    return winner_of(leaders)
