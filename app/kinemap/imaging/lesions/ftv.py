@@ -1,0 +1,76 @@
+"""Functional tumour volume (FTV) by the rule of the I-SPY trials."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemap.arrays import Bytes, Mask
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.lesions.blocks import in_box, mean_signal, widened, window_of
+from kinemap.imaging.lesions.lesion import FtvRule, Lesion, Window, corner_of
+
+EARLY_S = 150.0
+LATE_S = 450.0
+MOST_NEIGHBOURS = 26
+
+
+@dataclass(frozen=True)
+class Ftv:
+    """`counted` holds the voxels that count; `rule` says in words how they were chosen."""
+
+    counted: Lesion
+    volume_cc: float
+    rule: str
+
+
+def measure_ftv(exam: Exam, lesion: Lesion) -> Ftv:
+    """Count by `lesion.ftv`, in its box or else within the lesion's outline.
+
+    With S0 the baseline, and S1 and S2 the phases nearest 150 s and 450 s, a voxel passes if S0
+    reaches a share of the box's 95th percentile and 100 (S1 − S0) / S0 reaches a threshold. It
+    counts if it lies in the box and in no omit box, SER = (S1 − S0) / (S2 − S0) reaches its
+    minimum, and enough of its 26 neighbours pass, whether they lie in the box or not.
+    """
+    grid, timing, rule = exam.grid, exam.timing, lesion.ftv
+    timing.seconds("Functional tumour volume")
+    early, late = timing.frames_near(EARLY_S), timing.frames_near(LATE_S)
+    window = widened(window_of(rule.box, grid) if rule.box else lesion.window, 1, grid.shape)
+    counted = in_box(rule.box, grid, window) if rule.box else lesion.mask_in(window)
+    if counted.any():
+        counted &= _enhancing(exam, rule, window, counted, early, late)
+    for box in rule.omit:
+        counted &= ~in_box(box, grid, window)
+    words = (
+        f"{'In the box' if rule.box else 'Within the outline'}"
+        f"{f', less {len(rule.omit)} omitted' if rule.omit else ''}: "
+        f"baseline ≥ {rule.background_percent:g}% of its 95th percentile, "
+        f"enhancement ≥ {rule.enhancement_percent:g}% at {timing.label(early)}, "
+        f"SER ≥ {rule.minimum_ser:g} against {timing.label(late)}, "
+        f"at least {rule.neighbours} of 26 neighbours passing"
+    )
+    found = Lesion.from_mask(lesion.name, counted, corner_of(window))
+    return Ftv(found, found.voxels * grid.voxel_mm3 / 1000, words)
+
+
+def _enhancing(
+    exam: Exam, rule: FtvRule, window: Window, region: Mask, early: slice, late: slice
+) -> Mask:
+    s0, s1, s2 = (
+        mean_signal(exam.signal, frames, window).astype(np.float64)
+        for frames in (slice(exam.timing.baseline_frames), early, late)
+    )
+    bright = 100 * s0 >= rule.background_percent * np.percentile(s0[region], 95)
+    passing = bright & (s0 > 0) & (100 * (s1 - s0) >= rule.enhancement_percent * s0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ser = (s1 - s0) / (s2 - s0)
+    return np.asarray(
+        passing & (ser >= rule.minimum_ser) & (_neighbours(passing) >= rule.neighbours)
+    )
+
+
+def _neighbours(mask: Mask) -> Bytes:
+    """How many of each voxel's 26 neighbours are set."""
+    total = np.pad(mask, 1).astype(np.uint8)
+    total = total[:-2] + total[1:-1] + total[2:]
+    total = total[:, :-2] + total[:, 1:-1] + total[:, 2:]
+    return total[..., :-2] + total[..., 1:-1] + total[..., 2:] - mask

@@ -1,0 +1,57 @@
+"""Where a lesion lies, in the words of a breast report."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemap.imaging.grid import Grid, Point
+from kinemap.imaging.lesions.landmarks import LEFT, Landmarks
+from kinemap.imaging.lesions.lesion import Lesion
+
+CENTRAL_WITHIN_MM = 5.0
+"""So near to the line straight back from the nipple, a clock position would be chance."""
+
+
+@dataclass(frozen=True)
+class Location:
+    """Whatever cannot be known is None. The distance runs from the nipple to the lesion's centre.
+
+    The clock is seen from in front: 12 is toward the head and 3 toward the patient's left, in both
+    breasts. `quadrant` is such as "upper outer", or "central" with no clock position.
+    """
+
+    centre_mm: Point
+    side: str | None = None
+    clock: int | None = None
+    quadrant: str | None = None
+    nipple_mm: Point | None = None
+    nipple_distance_mm: float | None = None
+    nipple_placed: bool = False
+    """Whether the reader placed the marker; otherwise it is an estimate."""
+
+    @property
+    def words(self) -> str:
+        if self.side is None:
+            return "Side unknown"
+        clock = f"{self.clock} o'clock" if self.clock else self.quadrant
+        return ", ".join(filter(None, [self.side.capitalize(), clock]))
+
+
+def locate(
+    lesion: Lesion, grid: Grid, landmarks: Landmarks, placed_mm: dict[str, Point]
+) -> Location:
+    """`placed_mm` holds the nipple markers that the reader moved, by side."""
+    centre = grid.point(lesion.indices().mean(axis=0))
+    side = landmarks.side(centre)
+    nipple = (landmarks.nipples_mm | placed_mm).get(side or "")
+    if nipple is None:
+        return Location(centre, side)
+    left, _, up = np.subtract(centre, nipple).tolist()
+    clock, quadrant = None, "central"
+    if math.hypot(left, up) >= CENTRAL_WITHIN_MM:
+        clock = round(math.atan2(left, up) / math.tau * 12) % 12 or 12
+        outer = (left > 0) == (side == LEFT)
+        quadrant = f"{'upper' if up > 0 else 'lower'} {'outer' if outer else 'inner'}"
+    distance_mm = math.dist(centre, nipple)
+    return Location(centre, side, clock, quadrant, nipple, distance_mm, side in placed_mm)

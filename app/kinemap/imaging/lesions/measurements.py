@@ -1,0 +1,75 @@
+"""Everything that is measured on a lesion."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary, ref
+
+from kinemap.errors import InputError
+from kinemap.imaging.case import Case
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.grid import Point
+from kinemap.imaging.lesions.diameters import Diameters, measure_diameters
+from kinemap.imaging.lesions.ftv import Ftv, measure_ftv
+from kinemap.imaging.lesions.landmarks import find_landmarks
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.lesions.location import Location, locate
+from kinemap.imaging.lesions.uptake import Uptake, measure_uptake
+from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.survey import Survey
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """`ftv` is None when the times of the phases are unknown."""
+
+    voxels: int
+    volume_cc: float
+    diameters: Diameters
+    location: Location
+    uptake: Uptake
+    ftv: Ftv | None
+
+
+def measure_lesion(
+    exam: Exam,
+    survey: Survey,
+    lesion: Lesion,
+    settings: ColourSettings | None = None,
+    nipples_mm: dict[str, Point] | None = None,
+) -> Measurements:
+    """`settings` give the time points and thresholds; `nipples_mm` the reader's own markers."""
+    if not lesion.voxels:
+        raise InputError(f"{lesion.name} holds no voxel of this exam.")
+    grid = exam.grid
+    return Measurements(
+        lesion.voxels,
+        lesion.voxels * grid.voxel_mm3 / 1000,
+        measure_diameters(lesion, grid),
+        locate(lesion, grid, find_landmarks(grid, survey), nipples_mm or {}),
+        measure_uptake(exam, survey.floor, lesion, settings or ColourSettings()),
+        None if exam.times_s is None else measure_ftv(exam, lesion),
+    )
+
+
+_latest: WeakKeyDictionary[Lesion, tuple[object, Measurements]] = WeakKeyDictionary()
+
+
+def measured(case: Case, lesion: Lesion) -> Measurements:
+    """A lesion's measurements under a case's settings, kept for as long as they hold."""
+    known = already_measured(case, lesion)
+    if known is None:
+        known = measure_lesion(
+            case.exam, case.survey, lesion, case.colour_settings, case.nipples_mm
+        )
+        _latest[lesion] = (_conditions(case), known)
+    return known
+
+
+def already_measured(case: Case, lesion: Lesion) -> Measurements | None:
+    conditions, known = _latest.get(lesion, (None, None))
+    return known if conditions == _conditions(case) else None
+
+
+def _conditions(case: Case) -> object:
+    """The exam is held weakly, so that an old lesion does not keep its signal in memory."""
+    settings = case.colour_settings
+    return ref(case.exam), settings.points(case.exam), settings.parameters, case.nipples_mm
