@@ -1,0 +1,124 @@
+"""A smooth displacement, kept as the control points of a cubic B-spline.
+
+Positions and displacements here are in mm along a volume's own axes (z, y, x), from the centre of
+its first voxel. A displacement u says where to look: corrected(p) = original(p + u(p)).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinemap.arrays import Array, Doubles, Floats
+from kinemap.imaging.grid import Grid
+
+Axes = Sequence[Doubles]
+"""The positions along z, y and x of a lattice of points."""
+
+
+def voxel_axes(grid: Grid, every_mm: float = 0.0) -> list[Doubles]:
+    """The positions of a grid's voxels, or of one about `every_mm`."""
+    pairs = zip(grid.shape, grid.spacing_mm, strict=True)
+    return [np.arange(0.0, size, max(1, round(every_mm / mm))) * mm for size, mm in pairs]
+
+
+def along(matrix: Floats, array: Floats, axis: int) -> Floats:
+    """Multiply one of the last three axes of `array` by `matrix`.
+
+    This makes many small products, each too small for BLAS to start threads of its own.
+    """
+    if axis == 2:
+        return array @ np.ascontiguousarray(matrix.T)
+    if axis == 1:
+        return matrix @ array
+    return (matrix @ array.swapaxes(-3, -2)).swapaxes(-3, -2)
+
+
+def separable(matrices: Sequence[Floats], array: Floats) -> Floats:
+    """Multiply each of the last three axes by its matrix, on as small an array as can be."""
+    grows = matrices[2].shape[0] > matrices[2].shape[1]
+    for axis in (0, 1, 2) if grows else (2, 1, 0):
+        array = along(matrices[axis], array, axis)
+    return np.ascontiguousarray(array)
+
+
+@dataclass(frozen=True, eq=False)
+class Displacement:
+    """`controls_mm` is (3, cz, cy, cx). Along each axis, control i lies at (i − 1) `step_mm`.
+
+    An axis of one voxel has one control.
+    """
+
+    controls_mm: Floats
+    step_mm: tuple[float, ...]
+
+    @classmethod
+    def zero(cls, grid: Grid, step_mm: float) -> Self:
+        """No displacement, with controls about `step_mm` apart."""
+        extent_mm = (np.array(grid.shape) - 1) * grid.spacing_mm
+        cells = np.clip(np.rint(extent_mm / step_mm), 1, np.maximum(np.array(grid.shape) // 3, 1))
+        counts = np.where(extent_mm > 0, cells + 3, 1).astype(int)
+        steps_mm = np.where(extent_mm > 0, extent_mm / cells, step_mm)
+        return cls(np.zeros((3, *counts), np.float32), tuple(steps_mm.tolist()))
+
+    @property
+    def knots_mm(self) -> list[Doubles]:
+        pairs = zip(self.controls_mm.shape[1:], self.step_mm, strict=True)
+        return [(np.arange(count) - float(count > 1)) * step for count, step in pairs]
+
+    def with_controls(self, controls_mm: Array) -> Self:
+        return replace(self, controls_mm=np.ascontiguousarray(controls_mm, np.float32))
+
+    def with_affine(self, matrix: Doubles) -> Self:
+        """The displacement that takes p to `matrix` (4 x 4) p, which a B-spline holds exactly."""
+        knots = np.stack(np.meshgrid(*self.knots_mm, indexing="ij"), axis=-1)
+        moved = knots @ matrix[:3, :3].T + matrix[:3, 3]
+        return self.with_controls(np.moveaxis(moved - knots, -1, 0))
+
+    def fitted_to(self, other: "Displacement") -> Self:
+        """The nearest that these controls come to another displacement of the same volume."""
+        matrices = []
+        for axis, knots in enumerate(self.knots_mm):
+            points = np.linspace(0, knots[-2:][0], 3 * len(knots))
+            fit = np.linalg.lstsq(self.basis(axis, points), other.basis(axis, points))
+            matrices.append(fit[0].astype(np.float32))
+        return self.with_controls(separable(matrices, other.controls_mm))
+
+    def basis(self, axis: int, positions_mm: Doubles, slope: bool = False) -> Floats:
+        """(n, controls): the weight of each control at each position, or its derivative."""
+        count, step = self.controls_mm.shape[axis + 1], self.step_mm[axis]
+        if count == 1:
+            return np.full((len(positions_mm), 1), not slope, np.float32)
+        offset = np.clip(positions_mm / step, 0, count - 3)[:, None] + 1 - np.arange(count)
+        outer, inner = np.maximum(2 - np.abs(offset), 0), np.maximum(1 - np.abs(offset), 0)
+        if slope:
+            weights = np.sign(offset) * (4 * inner**2 - outer**2) / (2 * step)
+        else:
+            weights = (outer**3 - 4 * inner**3) / 6
+        return np.asarray(weights, np.float32)
+
+    def bases(self, axes: Axes, slope_along: int | None = None) -> list[Floats]:
+        return [self.basis(axis, axes[axis], axis == slope_along) for axis in range(3)]
+
+    def on(self, axes: Axes) -> Floats:
+        """(3, nz, ny, nx) mm on a lattice of points."""
+        return separable(self.bases(axes), self.controls_mm)
+
+    def at(self, points_mm: ArrayLike) -> Floats:
+        """(n, 3) mm at (n, 3) scattered points."""
+        z, y, x = self.bases(list(np.asarray(points_mm, np.float64).T))
+        moved: Floats = np.einsum("czyx,nz,ny,nx->nc", self.controls_mm, z, y, x, optimize=True)
+        return moved
+
+    def gradient(self, axes: Axes) -> Floats:
+        """(3, 3, nz, ny, nx): the derivative of each component along each axis."""
+        slopes = [separable(self.bases(axes, axis), self.controls_mm) for axis in range(3)]
+        return np.stack(slopes, axis=1)
+
+    def jacobian(self, axes: Axes) -> Floats:
+        """(nz, ny, nx): the volume that was read for each unit of volume. A fold is below 0."""
+        rows = self.gradient(axes) + np.eye(3, dtype=np.float32)[..., None, None, None]
+        determinant: Floats = (rows[0] * np.cross(rows[1], rows[2], axis=0)).sum(axis=0)
+        return determinant
