@@ -1,0 +1,34 @@
+"""Which series of a study are worth retrieving, from the little that a search tells.
+
+A phase left behind would give a wrong exam, and a needless series only costs time. So a series is
+left out only when it is plainly something else; the reader then finds the exam from the headers.
+"""
+
+import re
+from collections.abc import Sequence
+
+from kinemap.io.pacs.search import Series
+
+_DYNAMIC = re.compile(r"dyn|dce|pre|post|phase|pass|t1|vibrant|thrive|vibe|fl3d|twist|disco")
+_OTHER = re.compile(
+    r"\b(loc|locator|locali[sz]er|scout|survey|calibration|t2w?|stir|tirm|dwi|diff\w*|adc|mip)\b"
+)
+_DERIVED = re.compile(r"\b(sub|subtraction|mip|mpr|ser|pe\d?)\b")
+
+
+def likely_dynamic(study: Sequence[Series]) -> list[Series]:
+    names = [" ".join(re.findall(r"[^\W_]+", series.description.lower())) for series in study]
+
+    def made_from_another(name: str) -> bool:
+        """Scanners name a subtraction or a map by adding to the name of its source."""
+        return any(
+            name[: word.start()].strip() in filter(None, names) for word in _DERIVED.finditer(name)
+        )
+
+    return [
+        series
+        for series, name in zip(study, names, strict=True)
+        if series.modality in ("MR", "")
+        and not made_from_another(name)
+        and (_DYNAMIC.search(name) or not _OTHER.search(name))
+    ]

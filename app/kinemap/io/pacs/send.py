@@ -1,0 +1,48 @@
+"""Storing results in the PACS (C-STORE)."""
+
+from collections.abc import Sequence
+
+from pydicom import Dataset, uid
+from pynetdicom import build_context
+from pynetdicom.status import (
+    STATUS_SUCCESS,
+    STATUS_WARNING,
+    STORAGE_SERVICE_CLASS_STATUS,
+    code_to_category,
+)
+
+from kinemap.errors import InputError
+from kinemap.io.pacs.call import Call, refusal
+from kinemap.io.pacs.server import Server
+from kinemap.progress import Steps
+
+
+def send(server: Server, objects: Sequence[Dataset]) -> Steps[int]:
+    """Store `objects` and give their number. None goes unless the PACS takes every kind."""
+    call = Call(server, "Calling the PACS")
+    kinds = list(dict.fromkeys(one.SOPClassUID for one in objects))
+    syntaxes = [uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian]
+    stored = 0
+
+    def talk() -> None:
+        nonlocal stored
+        contexts = [build_context(kind, list(syntaxes)) for kind in kinds]
+        with call.association(kinds[0].name, contexts) as association:
+            if refused := association.rejected_contexts:
+                names = ", ".join(uid.UID(str(one.abstract_syntax)).name for one in refused)
+                raise InputError(f"The PACS ({server.label}) does not offer {names}.")
+            for one in objects:
+                call.advance(f"Sending {stored + 1} of {len(objects)}", stored / len(objects))
+                response = association.send_c_store(one)
+                if code_to_category(call.status(response)) not in (STATUS_SUCCESS, STATUS_WARNING):
+                    reason = refusal(response, STORAGE_SERVICE_CLASS_STATUS)
+                    raise InputError(
+                        f"The PACS did not store “{one.SeriesDescription}” ({reason})."
+                    )
+                stored += 1
+
+    try:
+        yield from call.run(talk)
+    except InputError as error:
+        raise InputError(f"{error} It confirmed {stored} of {len(objects)} objects.") from error
+    return stored
