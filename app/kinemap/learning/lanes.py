@@ -151,6 +151,16 @@ def prefetch(_: Any, array: Any, at: Any) -> Any:
 
 
 @_operation
+def defer_unrolling(_: Any) -> Any:
+    """Leave the loops of this function as they are until it has been inlined.
+
+    A caller that passes a constant length then gets straight code. Otherwise LLVM first unrolls the
+    loop for an unknown length, and never returns to it.
+    """
+    return types.void(), _plain(lambda builder: builder.function.attributes.add("optsize"))
+
+
+@_operation
 def spread(_: Any, value: Any, width: Any) -> Any:
     """`value` in every lane, as int32 if it is an integer and else as float32."""
     dtype = types.int32 if isinstance(value, types.Integer) else types.float32

@@ -16,6 +16,7 @@ from kinemap.learning import lanes
 from kinemap.learning.lanes import Vector
 
 BLOCK = 8
+Leaders = tuple[Vector, Vector, Vector]
 F = TypeVar("F", bound=Callable[..., Any])
 
 
@@ -39,6 +40,12 @@ def read_only(array: Array) -> Array:
     return view
 
 
+def safe_scale(weights: Array) -> float:
+    """The power of two that brings the largest weight near 2^32. Multiplying by it is exact, and
+    keeps squared distances within the range of float32 whatever the unit of the data."""
+    return math.ldexp(1.0, min(32 - math.frexp(float(np.abs(weights).max()))[1], 126))
+
+
 def to_blocks(weights: Array) -> Floats:
     """(k, d) to (blocks, d, 8)."""
     count, features = weights.shape
@@ -59,6 +66,7 @@ def block_distances(
     blocks: Floats, block: int, features: int, values: Floats, at: int, stride: int
 ) -> Vector:
     """Squared distances from a block's prototypes to the sample `values.flat[at::stride]`."""
+    lanes.defer_unrolling()
     # Two sums take turns, so that each addition need not wait for the last.
     total = other = lanes.spread(0.0, BLOCK)
     for f in range(features):
@@ -69,27 +77,25 @@ def block_distances(
 
 
 @inlined
-def no_leaders() -> tuple[Vector, Vector]:
-    """Leaders are, for each lane, the least squared distance so far and the block that has it."""
-    return lanes.spread(np.inf, BLOCK), lanes.spread(0, BLOCK)
+def no_leaders() -> Leaders:
+    """Per lane: the least squared distance so far, whose it is, and the number that comes next."""
+    numbers = lanes.lane_numbers(BLOCK)
+    return lanes.spread(np.inf, BLOCK), numbers, numbers
 
 
 @inlined
-def challenge(
-    leaders: tuple[Vector, Vector], distances: Vector, block: int
-) -> tuple[Vector, Vector]:
+def challenge(leaders: Leaders, distances: Vector) -> Leaders:
     """The leaders after one more block."""
-    best, owners = leaders
-    owners = lanes.where(distances < best, lanes.spread(block, BLOCK), owners)
-    return lanes.minimum(distances, best), owners
+    best, owners, numbers = leaders
+    owners = lanes.where(distances < best, numbers, owners)
+    return lanes.minimum(distances, best), owners, numbers + lanes.spread(BLOCK, BLOCK)
 
 
 @inlined
-def winner_of(leaders: tuple[Vector, Vector]) -> int:
-    """The nearest prototype among the leaders; of equals, the first."""
-    best, owners = leaders
-    numbers = owners * lanes.spread(BLOCK, BLOCK) + lanes.lane_numbers(BLOCK)
-    tied = lanes.where(best == lanes.least(best), numbers, lanes.spread(2**31 - 1, BLOCK))
+def winner_of(leaders: Leaders) -> int:
+    """The nearest prototype, counted in the order of the challenges; of equals, the first."""
+    best, owners, numbers = leaders
+    tied = lanes.where(best == lanes.least(best), owners, numbers)
     winner: int = lanes.first_lane(lanes.least(tied))
     return winner
 
@@ -100,9 +106,10 @@ def find_winner(blocks: Floats, count: int, samples: Floats, row: int) -> int:
 
     The rest of the last block that they use must be NaN.
     """
+    lanes.defer_unrolling()
     features = blocks.shape[1]
     leaders = no_leaders()
     for block in range((count + BLOCK - 1) // BLOCK):
         distances = block_distances(blocks, block, features, samples, row * features, 1)
-        leaders = challenge(leaders, distances, block)
+        leaders = challenge(leaders, distances)
     return winner_of(leaders)
