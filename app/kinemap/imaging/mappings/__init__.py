@@ -9,7 +9,15 @@ from kinemap.arrays import Array, Bytes, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.kinetics import ROUNDING_PERCENT, enhancement_at
-from kinemap.imaging.mappings import birads, scalars, ser, three_time_points
+from kinemap.imaging.mappings import (
+    birads,
+    classifier,
+    components,
+    scalars,
+    ser,
+    three_time_points,
+    tofts,
+)
 from kinemap.imaging.mappings.base import Colouring, ColourSettings, Mapping, MappingInput
 
 MAPPINGS: dict[str, Mapping] = {
@@ -22,6 +30,11 @@ MAPPINGS: dict[str, Mapping] = {
         scalars.TIME_TO_PEAK,
         scalars.SLOPE,
         scalars.AREA,
+        classifier.MAPPING,
+        components.LINEAR,
+        components.KERNEL,
+        tofts.STANDARD,
+        tofts.EXTENDED,
     )
 }
 

@@ -50,7 +50,10 @@ class ColourSettings:
 
 @dataclass(frozen=True)
 class Parameter:
-    """A number that the user may change, such as a threshold."""
+    """A number that the user may change, such as a threshold.
+
+    If 0 stands for a value that is found automatically, `at_zero` says where from.
+    """
 
     name: str
     label: str
@@ -58,6 +61,7 @@ class Parameter:
     minimum: float
     maximum: float
     unit: str = ""
+    at_zero: str = ""
 
     def value(self, settings: ColourSettings) -> float:
         value = settings.parameters.get(self.name, self.default)
@@ -108,7 +112,7 @@ class Colouring:
 
 @dataclass(frozen=True, eq=False)
 class MappingInput:
-    """`sample` is (n, t) curves of credibly enhancing voxels, for fitting; retraining keeps it."""
+    """`sample` is (n, t) curves, rich in enhancing ones, for fitting; retraining keeps it."""
 
     exam: Exam
     settings: ColourSettings

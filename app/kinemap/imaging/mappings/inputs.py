@@ -15,7 +15,7 @@ class T1Map:
 
 @dataclass(frozen=True, eq=False)
 class InputFunction:
-    """An artery's curve at `times_s` from injection.
+    """An artery's curve at `times_s`.
 
     `values` are whole-blood concentrations in mM if `in_mm`, else % enhancement in this exam.
     """
@@ -27,23 +27,23 @@ class InputFunction:
 
 @dataclass(frozen=True, eq=False)
 class Lesson:
-    """Curves (n, t) that the user gave a class, and their flat voxel indices (n,)."""
+    """Voxels, as sorted flat indices, that the user gave a class."""
 
     name: str
-    curves: Floats
     voxels: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
-    """A trained network: softmax(relu(x @ hidden + hidden_bias) @ output + output_bias).
+    """Probabilities are softmax(exp(−gamma |x − centres|²) @ weights + bias).
 
-    x (n, d) is `classifier.features` of the post-contrast enhancement at `times_s`.
+    x is `classifier.features` of the post-contrast enhancement at `times_s`, which is None if it
+    was taught on an exam without times. centres: (m, phases). weights: (m, classes).
     """
 
     classes: tuple[str, ...]
-    times_s: tuple[float, ...]
-    hidden: Floats
-    hidden_bias: Floats
-    output: Floats
-    output_bias: Floats
+    times_s: tuple[float, ...] | None
+    centres: Floats
+    gamma: float
+    weights: Floats
+    bias: Floats

@@ -42,6 +42,14 @@ def shades(ramp: Ramp, count: int) -> Ramp:
     return tuple(map(tuple, np.rint(channels).astype(int).T.tolist()))
 
 
+def opaque(channels: Floats) -> Bytes:
+    """(n, 4) RGBA from (3, n) red, green and blue, each from 0 to 255."""
+    rgba = np.full((channels.shape[1], 4), 255, np.uint8)
+    for index, channel in enumerate(channels):
+        rgba[:, index] = channel + 0.5
+    return rgba
+
+
 def table(colours: Sequence[Colour]) -> Bytes:
     """(n + 1, 4) RGBA. The last row, index −1, is no colour."""
     return np.array([*((*colour, 255) for colour in colours), (0, 0, 0, 0)], np.uint8)
@@ -52,7 +60,15 @@ def look_up(rgba: Bytes, indices: Array, coloured: Array) -> Bytes:
     return rgba.take(np.where(coloured, indices.astype(np.intp), -1), axis=0)
 
 
+def thirds(steps: Array) -> Array:
+    """0, 1 or 2: the third of the ramp that each of its `levels` lies in."""
+    return steps * 3 // LEVELS
+
+
 def levels(values: Floats, low: float, high: float) -> Array:
     """(n,) steps of a ramp of LEVELS from `low` to `high`. NaN gives the first."""
     steps = (values - np.float32(low)) * np.float32((LEVELS - 1) / (high - low))
     return (np.fmin(np.fmax(steps, 0), LEVELS - 1) + 0.5).astype(np.intp)
+
+
+AMOUNT_TABLE = table(shades(AMOUNT, LEVELS))

@@ -23,7 +23,6 @@ from kinemap.imaging.timing import AVERAGE_WITHIN_S, Timing, clock
 PEAK_TOP = Parameter("peak_top_percent", "Top of the scale", 250, 10, 2000, "%")
 SLOPE_TOP = Parameter("slope_top", "Top of the scale", 150, 10, 5000, "%/min")
 MEAN_TOP = Parameter("auc_top_percent", "Top of the scale, as a mean of", 200, 10, 2000, "%")
-_RGBA = palette.table(palette.shades(palette.AMOUNT, palette.LEVELS))
 
 
 def _ramp(
@@ -38,14 +37,14 @@ def _ramp(
         return palette.levels(measure(curves), *cool_and_hot)
 
     def colours(curves: Floats, _: Array | None) -> Bytes:
-        return palette.look_up(_RGBA, levels(curves), _peak(curves, timing) > 0)
+        return palette.look_up(palette.AMOUNT_TABLE, levels(curves), _peak(curves, timing) > 0)
 
     return Colouring(
         mapping.name,
         Legend(mapping.title, (Key("", palette.AMOUNT, ends),), rule),
         colours,
         lambda curves, _: {mapping.name: measure(curves)},
-        lambda curves: levels(curves) * 3 // palette.LEVELS,
+        lambda curves: palette.thirds(levels(curves)),
     )
 
 

@@ -1,0 +1,111 @@
+"""Class probabilities as colour, from a classifier that the user taught."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kinemap.arrays import Array, Bytes, Floats
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.mappings import palette
+from kinemap.imaging.mappings.base import (
+    Colour,
+    Colouring,
+    ColourSettings,
+    Key,
+    Legend,
+    Mapping,
+    MappingInput,
+    needs_times,
+)
+from kinemap.imaging.mappings.fitting import kernel_sums
+from kinemap.imaging.mappings.inputs import Classifier
+from kinemap.imaging.protocols import covers, post_contrast_s, resampling, span_label
+
+CLASSES = ("malignant", "benign", "normal")
+_OWN_COLOURS = ((214, 176, 22), (204, 66, 204), (22, 176, 190), (150, 104, 60), (240, 128, 160))
+MOST_OWN_CLASSES = len(_OWN_COLOURS)
+LONGEST_NAME = 40
+_CONCERN = {"malignant": 2, "benign": 0, "normal": 0}
+_SHAPE_WEIGHT = 3
+
+
+def features(post_contrast: Floats) -> Floats:
+    """(n, d) log(S / S0), with its course over time weighted above its mean level."""
+    logs = np.log(np.maximum(1 + np.ascontiguousarray(post_contrast.T) / 100, 0.2))
+    weighted: Floats = _SHAPE_WEIGHT * logs - (_SHAPE_WEIGHT - 1) * logs.mean(axis=0)
+    return weighted.T
+
+
+def probabilities(classifier: Classifier, post_contrast: Floats) -> Floats:
+    """(classes, n), for curves at the classifier's own times."""
+    points = features(post_contrast)
+    logits = kernel_sums(points, classifier.centres, classifier.gamma, classifier.weights)
+    logits += classifier.bias[:, None]
+    odds: Floats = np.exp(logits - logits.max(axis=0))
+    odds /= odds.sum(axis=0)
+    return odds
+
+
+def class_colours(classes: Sequence[str], settings: ColourSettings) -> list[Colour]:
+    blue, green, red = (ramp[-1] for ramp in palette.delayed_ramps(settings))
+    known, own = dict(zip(CLASSES, (red, blue, green), strict=True)), iter(_OWN_COLOURS)
+    return [known.get(name) or next(own) for name in classes]
+
+
+def _obstacle(exam: Exam, settings: ColourSettings) -> str | None:
+    taught, timing = settings.classifier, exam.timing
+    if taught is None:
+        return "Label two classes under Teach it first, or open a saved classifier (--classifier)."
+    if taught.times_s is None:
+        same = taught.centres.shape[1] == timing.phases - timing.baseline_frames
+        return None if same else "It was taught on a series with other phases."
+    if obstacle := needs_times(exam, settings):
+        return obstacle
+    exam_s = post_contrast_s(timing, "A classifier")
+    if covers(exam_s, taught.times_s):
+        return None
+    return (
+        f"It was taught at {span_label(taught.times_s)}, "
+        f"which this exam's times ({span_label(exam_s)}) do not cover."
+    )
+
+
+def _prepare(given: MappingInput) -> Colouring:
+    taught, timing = given.settings.classifier, given.exam.timing
+    assert taught is not None
+    swatches = class_colours(taught.classes, given.settings)
+    channels = np.array(swatches, np.float32).T
+    concern = np.array([_CONCERN.get(name, -1) for name in taught.classes])
+    exam_s = taught.times_s and post_contrast_s(timing, "A classifier")
+    carry = None
+    if taught.times_s and exam_s and exam_s != taught.times_s:
+        carry = resampling(exam_s, taught.times_s)
+
+    def chances(curves: Floats) -> Floats:
+        after = curves[:, timing.baseline_frames :]
+        return probabilities(taught, after if carry is None else after @ carry)
+
+    def colours(curves: Floats, _: Array | None) -> Bytes:
+        return palette.opaque(channels @ chances(curves))
+
+    # The names become file names, so those that users typed are numbered instead.
+    names = [
+        f"probability_{name if name in CLASSES else f'class_{number}'}"
+        for number, name in enumerate(taught.classes, 1)
+    ]
+    times = f", from curves at {span_label(taught.times_s)}" if taught.times_s else ""
+    return Colouring(
+        MAPPING.name,
+        Legend(
+            MAPPING.title,
+            tuple(map(Key, taught.classes, zip(swatches))),
+            f"Class colours mixed by probability{times}",
+            "It shows likeness to the labels that it was given, not a diagnosis.",
+        ),
+        colours,
+        lambda curves, _: dict(zip(names, chances(curves), strict=True)),
+        lambda curves: concern[chances(curves).argmax(axis=0)],
+    )
+
+
+MAPPING = Mapping("classifier", "Taught classifier", _prepare, _obstacle, clinical=False)

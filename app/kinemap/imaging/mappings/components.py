@@ -1,0 +1,109 @@
+"""The first three principal components of the curves, plain or with a Gaussian kernel, as RGB."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from kinemap.arrays import Array, Bytes, Doubles, Floats
+from kinemap.imaging.mappings import palette
+from kinemap.imaging.mappings.base import (
+    Colouring,
+    Key,
+    Legend,
+    Mapping,
+    MappingInput,
+    no_obstacle,
+)
+from kinemap.imaging.mappings.fitting import enhancing_examples, evenly, gamma_for, kernel_sums
+
+Scores = Callable[[Floats], Floats]
+"""From post-contrast curves (n, d) to their components (k, n), with k up to 3."""
+
+LANDMARKS = 96
+_EXAMPLES = 4000
+_DARKEST, _BRIGHTEST = 36, 216
+
+
+def linear_scores(examples: Floats) -> Scores:
+    mean = examples.mean(axis=0, dtype=np.float64)
+    _, axes = _leading((examples - mean).T @ (examples - mean))
+    rows, offsets = axes.T.astype(np.float32), (mean @ axes).astype(np.float32)[:, None]
+    return lambda curves: np.einsum("kd,dn->kn", rows, np.ascontiguousarray(curves.T)) - offsets
+
+
+def kernel_scores(examples: Floats) -> Scores:
+    """Kernel PCA of a few landmark curves, so that a slice is coloured in milliseconds."""
+    landmarks = evenly(examples, LANDMARKS)
+    gamma, identity = gamma_for(landmarks) / 2, np.eye(len(landmarks), dtype=np.float32)
+    gram = kernel_sums(landmarks, landmarks, gamma, identity).astype(np.float64)
+    centring = identity - np.float64(1 / len(landmarks))
+    variances, axes = _leading(centring @ gram @ centring)
+    weights = (centring @ axes / np.sqrt(variances)).astype(np.float32)
+    offsets = (gram.mean(axis=0) @ weights).astype(np.float32)[:, None]
+    return lambda curves: kernel_sums(curves, landmarks, gamma, weights) - offsets
+
+
+def _leading(scatter: Doubles) -> tuple[Doubles, Doubles]:
+    """The largest three eigenvalues and their vectors, less any that are mere rounding."""
+    values, vectors = np.linalg.eigh(scatter)
+    kept = np.flatnonzero(values > 1e-6 * max(values[-1], 1))[::-1][:3]
+    return values[kept], vectors[:, kept]
+
+
+def _signs(scores: Floats, examples: Floats) -> Floats:
+    """(k, 1): the components rise with a curve's height, its rise over time and its arch."""
+    time = np.linspace(-1, 1, examples.shape[1])
+    traits = examples @ np.column_stack([np.ones_like(time), time, np.mean(time**2) - time**2])
+    if examples.shape[1] < 3:
+        traits[:, 2] = traits[:, 0]
+    agreement = np.sum(scores * (traits - traits.mean(axis=0)).T[: len(scores)], axis=1)
+    return np.where(agreement < 0, -1, 1).astype(np.float32)[:, None]
+
+
+def _prepare(given: MappingInput, mapping: Mapping, fit: Callable[[Floats], Scores]) -> Colouring:
+    first = given.exam.timing.baseline_frames
+    examples = enhancing_examples(given, _EXAMPLES)[:, first:]
+    unsigned = fit(examples)
+    scores = unsigned(examples)
+    signs = _signs(scores, examples)
+    low, high = np.percentile(signs * scores, (2, 98), axis=1, keepdims=True).astype(np.float32)
+    gain = (_BRIGHTEST - _DARKEST) / np.maximum(high - low, 1e-6)
+    count = len(scores)
+
+    def colours(curves: Floats, _: Array | None) -> Bytes:
+        channels = np.full((3, len(curves)), _DARKEST, np.float32)
+        channels[:count] += (signs * unsigned(curves[:, first:]) - low) * gain
+        rgba = palette.opaque(channels.clip(_DARKEST, _BRIGHTEST))
+        return rgba if count else np.zeros_like(rgba)
+
+    def values(curves: Floats, _: Array | None) -> dict[str, Floats]:
+        found = signs * unsigned(curves[:, first:])
+        return {f"{mapping.name}_{number}": row for number, row in enumerate(found, 1)}
+
+    dark, bright = _DARKEST, _BRIGHTEST
+    tops = (bright, dark, dark), (dark, bright, dark), (dark, dark, bright)
+    keys = tuple(
+        Key(f"component {number}", ((dark, dark, dark), top))
+        for number, top in enumerate(tops[:count], 1)
+    )
+    rule = "Components of this exam's enhancing curves, each from its 2nd to its 98th percentile"
+    note = "Like colours mean like curves, and nothing more."
+    if count < 3:
+        note += f" These curves have only {count} component{'' if count == 1 else 's'}."
+    return Colouring(mapping.name, Legend(mapping.title, keys, rule, note), colours, values)
+
+
+LINEAR: Mapping = Mapping(
+    "pca",
+    "Principal components (PCA)",
+    lambda given: _prepare(given, LINEAR, linear_scores),
+    no_obstacle,
+    clinical=False,
+)
+KERNEL: Mapping = Mapping(
+    "kpca",
+    "Kernel PCA",
+    lambda given: _prepare(given, KERNEL, kernel_scores),
+    no_obstacle,
+    clinical=False,
+)

@@ -1,0 +1,1 @@
+"""Pharmacokinetics: concentration from signal, arterial input functions and the Tofts models."""
