@@ -65,6 +65,12 @@ def drop_small(mask: Mask, min_voxels: float, *, corners: bool = False) -> Mask:
     return components.mask(components.sizes >= min_voxels)
 
 
+def find_runs(line: Mask) -> Array:
+    """(n, 2): the start and stop of each run of true values."""
+    runs = _find_runs(line.view(np.uint8)[None], np.empty(1, np.int64))
+    return runs.reshape(-1, 2).astype(np.int64)
+
+
 def _rows_at_once(rows: Array) -> int:
     return max(1, 2**20 // int(rows.shape[1]))
 

@@ -1,8 +1,8 @@
-"""Gaussian smoothing in millimetres, a slice at a time."""
+"""Gaussian smoothing in millimetres, and the growing and shrinking of masks."""
 
 import numpy as np
 
-from kinemap.arrays import Array, Floats
+from kinemap.arrays import Array, Floats, Mask
 from kinemap.imaging.grid import Point
 from kinemap.jit import kernel
 from kinemap.parallel import in_parallel
@@ -66,3 +66,19 @@ def smooth_slice(volume: Array, z: int, taps: Taps, out: Floats) -> None:
 def _add_scaled(total: Floats, values: Array, weight: np.float32) -> None:
     for x in range(len(total)):
         total[x] += weight * np.float32(values[x])
+
+
+def grow(mask: Mask, steps: int = 1) -> Mask:
+    """A mask with every voxel up to `steps` away along each axis: a dilation by a cube."""
+    for axis in range(mask.ndim):
+        source, mask = mask, mask.copy()
+        before, after = source.swapaxes(0, axis), mask.swapaxes(0, axis)
+        for step in range(1, steps + 1):
+            after[step:] |= before[:-step]
+            after[:-step] |= before[step:]
+    return mask
+
+
+def shrink(mask: Mask, steps: int = 1) -> Mask:
+    """The erosion that matches `grow`. The border of the array erodes nothing."""
+    return ~grow(~mask, steps)

@@ -1,18 +1,31 @@
 """The colour gate: which voxels enhance credibly."""
 
+import math
+
 import numpy as np
 
 from kinemap.arrays import Mask
 from kinemap.imaging.components import drop_small
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.filters import smooth
 from kinemap.imaging.survey import Survey
+from kinemap.imaging.uptake import STEPS_PER_PERCENT, Uptake, measure_uptake
+
+LEAST_CLUSTER_MM3 = 15.0
 
 
 def enhancing_voxels(exam: Exam, survey: Survey, early: slice, percent: float) -> Mask:
-    before = exam.signal[: exam.timing.baseline_frames].mean(axis=0, dtype=np.float32)
-    rise = exam.signal[early].mean(axis=0, dtype=np.float32) - before
-    passing = survey.tissue & (100 * rise >= percent * np.maximum(before, survey.floor))
-    before, rise = (smooth(volume, exam.grid.spacing_mm, 0.8) for volume in (before, rise))
-    passing &= 100 * rise >= percent * np.maximum(before, survey.floor)
-    return drop_small(passing & (rise > 4 * survey.noise), 15 / exam.grid.voxel_mm3)
+    """The tissue that rises by `percent` at the `early` frames, both raw and smoothed, clear of the
+    noise, and in a cluster of at least `LEAST_CLUSTER_MM3`. Neither map nor region has a say.
+    """
+    least = max(math.ceil(round(percent * STEPS_PER_PERCENT, 6)), 0)
+    passing = np.greater(_uptake(exam, survey, early).percent, min(least, 2**16 - 1))
+    return drop_small(passing, LEAST_CLUSTER_MM3 / exam.grid.voxel_mm3, corners=True)
+
+
+def _uptake(exam: Exam, survey: Survey, early: slice) -> Uptake:
+    for known in (survey.uptake, *survey.moved_uptake):
+        if known.early == early:
+            return known
+    uptake = measure_uptake(exam, survey.tissue, survey.noise, survey.floor, early)
+    survey.moved_uptake[:] = [uptake]
+    return uptake

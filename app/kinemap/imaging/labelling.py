@@ -1,21 +1,70 @@
 """Every tissue voxel's nearest prototype."""
 
+from functools import partial
+
 import numpy as np
 
 from kinemap.arrays import Array, Floats
-from kinemap.imaging.curves import curves_at
+from kinemap.imaging.components import find_runs
+from kinemap.imaging.curves import relate_to_baseline
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.survey import Survey
+from kinemap.jit import kernel
 from kinemap.learning.nearest import Search
+from kinemap.parallel import in_parallel
 from kinemap.progress import Progress, Steps
+
+_VALUES_AT_ONCE = 2**19
+"""Signal values in a slab: its curves then stay in the processor's cache."""
+_WORK_PER_STEP = 4e9
+"""Signal values times prototypes between two reports of progress."""
 
 
 def label_voxels(exam: Exam, survey: Survey, weights: Floats) -> Steps[Array]:
     """A uint16 volume: 0 where there is no tissue, else the nearest prototype's index plus 1."""
     search = Search(weights)
-    labels = np.zeros(exam.grid.shape, np.uint16)
-    for z, tissue in enumerate(survey.tissue):
-        yield Progress("Mapping the voxels", z / len(labels))
-        curves = curves_at(exam, survey.floor, np.flatnonzero(tissue) + z * tissue.size)
-        labels[z][tissue] = search.by_feature(curves.T) + 1
-    return labels
+    signal = exam.signal.reshape(len(exam.signal), -1)
+    tissue = survey.tissue.ravel()
+    labels = np.zeros(len(tissue), np.uint16)
+
+    def slab(offset: int, start: int, stop: int) -> None:
+        start, stop = start + offset, stop + offset
+        runs = find_runs(tissue[start:stop]) + start
+        if len(runs):
+            columns = _gather(signal, runs)
+            relate_to_baseline(columns, exam.timing.baseline_frames, survey.floor)
+            _scatter(search.by_feature(columns), runs, labels)
+
+    voxels = max(_VALUES_AT_ONCE // len(signal), 256)
+    step = max(int(_WORK_PER_STEP / (len(signal) * max(len(weights), 100))), 2 * voxels)
+    for offset in range(0, len(labels), step):
+        yield Progress("Mapping the voxels", offset / len(labels))
+        in_parallel(partial(slab, offset), min(step, len(labels) - offset), voxels)
+    return labels.reshape(exam.grid.shape)
+
+
+@kernel()
+def _gather(signal: Array, runs: Array) -> Floats:
+    """(t, n): the signal of the voxels in `runs`."""
+    count = 0
+    for run in range(len(runs)):
+        count += runs[run, 1] - runs[run, 0]
+    columns = np.empty((len(signal), count), np.float32)
+    for phase in range(len(signal)):
+        source, target, filled = signal[phase], columns[phase], np.uint64(0)
+        for run in range(len(runs)):
+            start, length = np.uint64(runs[run, 0]), np.uint64(runs[run, 1] - runs[run, 0])
+            for voxel in range(length):  # Unsigned, as a check for negative indices stops SIMD.
+                target[filled + voxel] = source[start + voxel]
+            filled += length
+    return columns
+
+
+@kernel()
+def _scatter(nearest: Array, runs: Array, labels: Array) -> None:
+    used = np.uint64(0)
+    for run in range(len(runs)):
+        start, length = np.uint64(runs[run, 0]), np.uint64(runs[run, 1] - runs[run, 0])
+        for voxel in range(length):
+            labels[start + voxel] = nearest[used + voxel] + 1
+        used += length

@@ -1,30 +1,88 @@
 """What is learned about an exam once, before any map: its noise, its tissue and its breasts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from kinemap.arrays import Mask
+from kinemap.arrays import Array, Bytes, Mask
+from kinemap.errors import InputError
+from kinemap.imaging.blocks import Blocks
+from kinemap.imaging.breast import find_breasts
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.filters import smooth
+from kinemap.imaging.filters import grow, shrink
+from kinemap.imaging.noise import air_limit, estimate_noise
+from kinemap.imaging.uptake import Uptake, measure_uptake
+from kinemap.jit import kernel
+from kinemap.parallel import in_parallel
 from kinemap.progress import Progress, Steps
+
+FLOOR_NOISES = 3.0
+_ORGAN_ENHANCEMENT = 0.4
+_LEAST_NOISE = 1e-3
+"""As a share of the bright signal. Simulated exams have no noise, yet a divisor must not be 0."""
 
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """`noise` is one frame's standard deviation, and `floor` the least divisor of a curve."""
+    """`noise` is one frame's standard deviation, and `floor` the least divisor of a curve.
+
+    `breast` is a part of `tissue`, or None when the exam is not seen to be of a breast.
+    `uptake` is for the default early frames; the gate keeps the latest other one in `moved_uptake`.
+    """
 
     noise: float
     floor: float
     tissue: Mask
     breast: Mask | None
+    uptake: Uptake
+    moved_uptake: list[Uptake] = field(default_factory=list, init=False)
 
 
 def survey_exam(exam: Exam) -> Steps[Survey]:
     yield Progress("Finding the tissue", 0.0)
-    first, last = exam.signal[0], exam.signal[-1]
-    change = last[::2, ::2].astype(np.float32) - first[::2, ::2]
-    steps = np.abs(np.diff(change))[first[::2, ::2, 1:] > first.mean()]
-    noise = max(float(np.median(steps)) * 0.74 if steps.size else 0.0, 1e-3)
-    tissue = smooth(np.maximum(first, last), exam.grid.spacing_mm, 0.8) > 3.5 * noise
-    return Survey(noise, 4 * noise, tissue, None)
+    early = exam.timing.early()
+    frames = exam.signal[0], exam.signal[early.stop - 1], exam.signal[-1]
+    blocks = Blocks(exam.grid)
+    before, after, last = (blocks.means(frame) for frame in frames)
+    levels = (before + after + last) / 3
+    noise = estimate_noise(exam.signal)
+    limit = air_limit(levels, noise)
+    solid = levels > limit
+    if not solid.any():
+        raise InputError("The images are blank. Check that this is the dynamic series.")
+    noise = max(noise, _LEAST_NOISE * float(np.abs(levels[solid]).mean()))
+    floor = FLOOR_NOISES * noise
+
+    yield Progress("Finding the breast", 0.2)
+    enhanced = np.maximum(after, last) - before > _ORGAN_ENHANCEMENT * np.maximum(before, floor)
+    breasts = find_breasts(levels, solid, enhanced, blocks.grid)
+    body = solid if breasts is None else solid | breasts.filling
+    certainty = grow(body).view(np.uint8) + shrink(body)
+
+    yield Progress("Finding the breast", 0.35)
+    tissue = np.empty(exam.grid.shape, np.bool_)
+    breast = None if breasts is None else np.empty_like(tissue)
+
+    def outline(start: int, stop: int) -> None:
+        for z in range(start, stop):
+            first, second, third = (frame[z] for frame in frames)
+            _outline(first, second, third, blocks.spread(certainty, z), limit, tissue[z])
+            if breasts is not None and breast is not None:
+                np.logical_and(tissue[z], blocks.spread(breasts.zone, z), out=breast[z])
+
+    in_parallel(outline, len(tissue), max(1, 2**20 // tissue[0].size))
+    yield Progress("Finding enhancement", 0.5)
+    uptake = measure_uptake(exam, tissue, noise, floor, early)
+    return Survey(noise, floor, tissue, breast, uptake)
+
+
+@kernel()
+def _outline(
+    before: Array, after: Array, last: Array, certainty: Bytes, limit: float, tissue: Mask
+) -> None:
+    """`certainty` is 0 in air and 2 in the body. At 1, on its edge, a voxel's own signal decides."""
+    least = np.float32(3 * limit)
+    for y in range(tissue.shape[0]):
+        for x in range(tissue.shape[1]):
+            total = np.float32(before[y, x]) + np.float32(after[y, x]) + np.float32(last[y, x])
+            tissue[y, x] = (certainty[y, x] > 1) | ((certainty[y, x] > 0) & (total > least))

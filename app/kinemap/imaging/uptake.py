@@ -1,0 +1,84 @@
+"""How much each voxel credibly enhances by the early frames. The gate and the sampling read it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemap.arrays import Array, Bytes, Floats, Mask
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.filters import gaussian_taps, smooth_slice
+from kinemap.jit import kernel
+from kinemap.parallel import in_parallel
+
+SMOOTHING_MM = 0.8
+CREDIBLE_NOISES = 4.0
+STEPS_PER_PERCENT = 10
+STEPS_PER_DOUBLING = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Uptake:
+    """Both volumes are 0 off the tissue.
+
+    percent: uint16. The lesser of the raw and the smoothed enhancement, in `STEPS_PER_PERCENT` plus
+    1; or 0 where that is negative, or the smoothed subtraction is within `CREDIBLE_NOISES`.
+    rise: uint8. About `STEPS_PER_DOUBLING` log2(smoothed subtraction / its noise), from 0.
+    """
+
+    early: slice
+    percent: Array
+    rise: Bytes
+
+
+def measure_uptake(exam: Exam, tissue: Mask, noise: float, floor: float, early: slice) -> Uptake:
+    baseline = exam.signal[: exam.timing.baseline_frames]
+    frames = exam.signal[early]
+    if len(baseline) == len(frames) == 1:
+        before, after = baseline[0], frames[0]
+    else:
+        before, after = (part.mean(axis=0, dtype=np.float32) for part in (baseline, frames))
+    subtraction_noise = noise * (1 / len(baseline) + 1 / len(frames)) ** 0.5
+    taps = gaussian_taps(exam.grid.spacing_mm, SMOOTHING_MM)
+    uptake = Uptake(early, np.zeros(tissue.shape, np.uint16), np.zeros(tissue.shape, np.uint8))
+
+    def slab(start: int, stop: int) -> None:
+        smoothed = np.empty((2, *tissue.shape[1:]), np.float32)
+        for z in range(start, stop):
+            smooth_slice(before, z, taps, smoothed[0])
+            smooth_slice(after, z, taps, smoothed[1])
+            slices = before[z], after[z], tissue[z], uptake.percent[z], uptake.rise[z]
+            _rate(*slices, smoothed, subtraction_noise, floor)
+
+    in_parallel(slab, len(tissue), max(1, 2**19 // tissue[0].size))
+    return uptake
+
+
+@kernel()
+def _rate(
+    before: Array,
+    after: Array,
+    tissue: Mask,
+    percent: Array,
+    rise: Bytes,
+    smoothed: Floats,
+    noise: float,
+    floor: float,
+) -> None:
+    least, credible = np.float32(floor), np.float32(CREDIBLE_NOISES * noise)
+    per_noise, steps = np.float32(1 / noise), np.float32(100 * STEPS_PER_PERCENT)
+    zero, one, most = np.float32(0), np.float32(1), np.float32(2**16 - 1)
+    noises = np.empty(before.shape[1], np.float32)
+    # The exponent and first mantissa bits of a float are its logarithm, near enough.
+    bits = noises.view(np.int32)
+    for y in range(len(before)):
+        for x in range(len(noises)):
+            raw, base = np.float32(before[y, x]), smoothed[0, y, x]
+            gain = smoothed[1, y, x] - base
+            own = steps * (np.float32(after[y, x]) - raw) / max(raw, least)
+            both = min(max(min(own, steps * gain / max(base, least)) + one, zero), most)
+            percent[y, x] = np.int32(both if tissue[y, x] & (gain > credible) else zero)
+            noises[x] = max(gain * per_noise if tissue[y, x] else one, one)
+        for x in range(len(noises)):
+            rise[y, x] = min(
+                bits[x] // (2**23 // STEPS_PER_DOUBLING) - 127 * STEPS_PER_DOUBLING, 255
+            )
