@@ -114,6 +114,21 @@ def load(_: Any, array: Any, at: Any, width: Any) -> Any:
 
 
 @_operation
+def gather(_: Any, array: Any, at: Any, step: Any, width: Any) -> Any:
+    """`width` values from `array.flat[at::step]`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = context.get_value_type(signature.return_type)(None)
+        address = _address(context, builder, signature, values)
+        for lane in range(width.literal_value):
+            vector = builder.insert_element(vector, builder.load(address), _I32(lane))
+            address = builder.gep(address, [values[2]])
+        return vector
+
+    return Lanes(array.dtype, width.literal_value)(array, at, types.intp, width), emit
+
+
+@_operation
 def store(_: Any, array: Any, at: Any, vector: Any) -> Any:
     """`array.flat[at : at + width] = vector`."""
 
