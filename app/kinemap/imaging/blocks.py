@@ -46,11 +46,15 @@ class Blocks:
         in_parallel(layers, len(means), 4)
         return means
 
-    def spread(self, coarse: Array, z: int) -> Array:
-        """Fine slice `z`, where each voxel has its block's value."""
+    def slices(self, layer: int) -> range:
+        """The fine slices in a layer of blocks."""
+        return range(layer * self.size[0], min((layer + 1) * self.size[0], self.fine.shape[0]))
+
+    def spread(self, layer: Array) -> Array:
+        """A layer of blocks (y, x) as a fine slice, where each voxel has its block's value."""
         _, height, width = self.fine.shape
-        rows = coarse[z // self.size[0]].repeat(self.size[2], axis=1)[:, :width]
-        return np.ascontiguousarray(rows.repeat(self.size[1], axis=0)[:height])
+        rows = layer.repeat(self.size[2], axis=1)[:, :width]
+        return rows.repeat(self.size[1], axis=0)[:height]
 
 
 @kernel()

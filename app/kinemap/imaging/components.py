@@ -9,6 +9,8 @@ from kinemap.imaging.grid import Voxel
 from kinemap.jit import kernel
 from kinemap.parallel import in_parallel
 
+_STRIDE = 32
+
 
 @dataclass(frozen=True, eq=False)
 class Components:
@@ -82,17 +84,21 @@ def _find_runs(rows: Array, counts: Array) -> Array:
     edges = np.empty(len(rows) * (width + 1) + 1, np.int32)
     found = 0
     for row in range(len(rows)):
-        line, before, previous = rows[row], found, np.uint8(0)
-        anything = np.uint8(0)
-        for x in range(width):
-            anything |= line[x]
-        if anything:
-            for x in range(width):
-                edges[np.uint64(found)] = x
-                found += line[x] != previous
-                previous = line[x]
-            edges[found] = width
-            found += previous != 0
+        before, previous = found, np.uint8(0)
+        for left in range(0, width, _STRIDE):
+            part = rows[row, left : left + _STRIDE]
+            if len(part) == _STRIDE:  # Most strides hold no edge, which one vector test shows.
+                changes = np.uint8(0)
+                for x in range(_STRIDE):
+                    changes |= part[x] ^ previous
+                if not changes:
+                    continue
+            for x in range(len(part)):
+                edges[np.uint64(found)] = left + x
+                found += part[x] != previous
+                previous = part[x]
+        edges[found] = width
+        found += previous != 0
         counts[row] = (found - before) // 2
     return edges[:found].copy()
 

@@ -9,6 +9,7 @@ from kinemap.imaging.components import drop_small
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.survey import Survey
 from kinemap.imaging.uptake import STEPS_PER_PERCENT, Uptake, measure_uptake
+from kinemap.progress import finish
 
 LEAST_CLUSTER_MM3 = 15.0
 
@@ -26,6 +27,6 @@ def _uptake(exam: Exam, survey: Survey, early: slice) -> Uptake:
     for known in (survey.uptake, *survey.moved_uptake):
         if known.early == early:
             return known
-    uptake = measure_uptake(exam, survey.tissue, survey.noise, survey.floor, early)
+    uptake = finish(measure_uptake(exam, survey.tissue, survey.noise, survey.floor, early))
     survey.moved_uptake[:] = [uptake]
     return uptake

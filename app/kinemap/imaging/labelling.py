@@ -1,23 +1,19 @@
 """Every tissue voxel's nearest prototype."""
 
-from functools import partial
-
 import numpy as np
 
 from kinemap.arrays import Array, Floats
 from kinemap.imaging.components import find_runs
 from kinemap.imaging.curves import relate_to_baseline
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.slabs import in_steps
 from kinemap.imaging.survey import Survey
 from kinemap.jit import kernel
 from kinemap.learning.nearest import Search
-from kinemap.parallel import in_parallel
-from kinemap.progress import Progress, Steps
+from kinemap.progress import Steps
 
 _VALUES_AT_ONCE = 2**19
 """Signal values in a slab: its curves then stay in the processor's cache."""
-_WORK_PER_STEP = 4e9
-"""Signal values times prototypes between two reports of progress."""
 
 
 def label_voxels(exam: Exam, survey: Survey, weights: Floats) -> Steps[Array]:
@@ -27,8 +23,7 @@ def label_voxels(exam: Exam, survey: Survey, weights: Floats) -> Steps[Array]:
     tissue = survey.tissue.ravel()
     labels = np.zeros(len(tissue), np.uint16)
 
-    def slab(offset: int, start: int, stop: int) -> None:
-        start, stop = start + offset, stop + offset
+    def slab(start: int, stop: int) -> None:
         runs = find_runs(tissue[start:stop]) + start
         if len(runs):
             columns = _gather(signal, runs)
@@ -36,10 +31,7 @@ def label_voxels(exam: Exam, survey: Survey, weights: Floats) -> Steps[Array]:
             _scatter(search.by_feature(columns), runs, labels)
 
     voxels = max(_VALUES_AT_ONCE // len(signal), 256)
-    step = max(int(_WORK_PER_STEP / (len(signal) * max(len(weights), 100))), 2 * voxels)
-    for offset in range(0, len(labels), step):
-        yield Progress("Mapping the voxels", offset / len(labels))
-        in_parallel(partial(slab, offset), min(step, len(labels) - offset), voxels)
+    yield from in_steps("Mapping the voxels", slab, len(labels), voxels)
     return labels.reshape(exam.grid.shape)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from kinemap.arrays import Array, Bytes, Floats, Mask
 from kinemap.errors import InputError
+from kinemap.imaging.components import find_runs
 from kinemap.imaging.curves import curves_at
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.grid import Grid, Voxel
@@ -17,8 +18,7 @@ MAGNIFY_STRENGTH = 0.8
 PLAIN_SHARE = 0.25
 """Of a balanced sample, this much is drawn evenly, so that fat and gland keep their tiles."""
 STRATA = 8
-POWER = 1.0
-JITTER = 1
+"""The rest is shared equally among this many levels of enhancement, however rare each is."""
 _STRONGEST_MM3 = 100.0
 _LEAST_RISE = STEPS_PER_DOUBLING
 """Twice the subtraction's noise."""
@@ -41,6 +41,7 @@ def draw_sample(
     With `magnify`, a share `strength` (0 to 1) comes from that mask instead, wherever it lies.
     """
     random = np.random.default_rng(seed)
+    region = np.ascontiguousarray(region)
     parts = []
     count = SAMPLE_SIZE
     if magnify is not None:
@@ -51,7 +52,6 @@ def draw_sample(
         parts.append(_by_enhancement(survey.uptake.rise, exam.grid, region, strong, random))
         count -= len(parts[-1])
     parts.append(_evenly(region, count, random))
-    # The signal is read in order, for the cache's sake, and shuffled afterwards.
     curves = curves_at(exam, survey.floor, np.concatenate(parts))
     return np.ascontiguousarray(curves).take(random.permutation(SAMPLE_SIZE), axis=0)
 
@@ -59,20 +59,14 @@ def draw_sample(
 def _evenly(mask: Mask, count: int, random: np.random.Generator) -> Array:
     """The flat indices of `count` voxels, each as likely as any other."""
     flat = mask.ravel()
-    sizes = in_parallel(lambda a, b: np.count_nonzero(flat[a:b]), len(flat), _VOXELS_AT_ONCE)
-    before = np.cumsum([0, *sizes])
-    if not before[-1]:
+    found = in_parallel(lambda a, b: find_runs(flat[a:b]) + a, len(flat), _VOXELS_AT_ONCE)
+    starts, stops = np.concatenate(found).T
+    if not len(starts):
         raise InputError("The chosen voxels hold no tissue of this exam.")
-    ranks = np.sort(random.integers(before[-1], size=count))
-
-    def pick(start: int, stop: int) -> Array:
-        chunk = start // _VOXELS_AT_ONCE
-        first, last = np.searchsorted(ranks, before[chunk : chunk + 2])
-        return np.asarray(
-            np.flatnonzero(flat[start:stop])[ranks[first:last] - before[chunk]] + start
-        )
-
-    return np.concatenate(in_parallel(pick, len(flat), _VOXELS_AT_ONCE))
+    through = np.cumsum(stops - starts)
+    ranks = np.sort(random.integers(through[-1], size=count))
+    runs = np.searchsorted(through, ranks, side="right")
+    return np.asarray(stops[runs] - (through[runs] - ranks))
 
 
 def _by_enhancement(
@@ -87,22 +81,20 @@ def _by_enhancement(
     reach = z, y, x
 
     def patches(start: int, stop: int) -> tuple[Array, Bytes]:
-        rising = rise.ravel()[start:stop] >= _LEAST_RISE
-        centres = np.flatnonzero(rising & inside[start:stop]) + start
-        weakest = _weakest_around(rise, centres, reach)
-        return centres[weakest >= _LEAST_RISE], weakest[weakest >= _LEAST_RISE]
+        weakest = _weakest_around(rise, region[start:stop], start, reach).ravel()
+        centres = np.flatnonzero(weakest >= _LEAST_RISE)
+        return centres + start * rise[0].size, weakest[centres]
 
-    inside = region.ravel()
-    found = in_parallel(patches, rise.size, _VOXELS_AT_ONCE)
+    found = in_parallel(patches, len(rise), max(1, _VOXELS_AT_ONCE // rise[0].size))
     centres, steps = (np.concatenate(part) for part in zip(*found, strict=True))
     if not len(centres):
         return centres
     chances = np.cumsum(_step_weights(np.bincount(steps), grid.voxel_mm3)[steps])
     centres = centres[np.searchsorted(chances, np.sort(random.random(count)) * chances[-1])]
-    offsets = random.integers(-1, 2, (3, count)) * np.array(reach)[:, None] * JITTER
+    offsets = random.integers(-1, 2, (3, count)) * np.array(reach)[:, None]
     moved = np.unravel_index(centres, grid.shape) + offsets
     voxels = np.ravel_multi_index(tuple(moved), grid.shape, mode="clip")
-    return np.where(inside[voxels], voxels, centres)
+    return np.where(region.ravel()[voxels], voxels, centres)
 
 
 def _step_weights(counts: Array, voxel_mm3: float) -> Array:
@@ -112,24 +104,27 @@ def _step_weights(counts: Array, voxel_mm3: float) -> Array:
         (np.arange(len(counts)) - np.flatnonzero(strongest)[-1]) / STEPS_PER_DOUBLING
     )
     stratum = np.minimum(of_strongest * STRATA, STRATA - 1).astype(np.intp)
-    return np.asarray((stratum + 1) ** POWER / np.maximum(np.bincount(stratum, counts), 1)[stratum])
+    return np.asarray(1 / np.maximum(np.bincount(stratum, counts), 1)[stratum])
 
 
 @kernel()
-def _weakest_around(rise: Bytes, centres: Array, reach: Voxel) -> Bytes:
-    """The least of each patch, or any value of it that is under `_LEAST_RISE`."""
+def _weakest_around(rise: Bytes, region: Mask, first: int, reach: Voxel) -> Bytes:
+    """The least of the patch around each voxel of `region`, a slab from slice `first`; else 0."""
     depth, height, width = rise.shape
-    weakest = np.empty(len(centres), np.uint8)
-    for index, centre in enumerate(centres):
-        row, x = divmod(centre, width)
-        z, y = divmod(row, height)
-        left, right = max(x - reach[2], 0), min(x + reach[2], width - 1)
-        least = rise[z, y, x]
-        for near_z in range(max(z - reach[0], 0), min(z + reach[0] + 1, depth)):
-            for near_y in range(max(y - reach[1], 0), min(y + reach[1] + 1, height)):
-                line = rise[near_z, near_y]
-                least = min(least, line[left], line[x], line[right])
-            if least < _LEAST_RISE:
-                break
-        weakest[index] = least
+    weakest = np.zeros(region.shape, np.uint8)
+    padded = np.empty(width + 2, np.uint8)
+    line, left, right = padded[1:-1], padded[1 - reach[2] :], padded[1 + reach[2] :]
+    for layer in range(len(region)):
+        z = first + layer
+        for y in range(height):
+            inside, result = region[layer, y], weakest[layer, y]
+            line[:] = 255
+            for near_z in range(max(z - reach[0], 0), min(z + reach[0] + 1, depth)):
+                for near_y in range(max(y - reach[1], 0), min(y + reach[1] + 1, height)):
+                    near = rise[near_z, near_y]
+                    for x in range(width):
+                        line[x] = min(line[x], near[x])
+            padded[0], padded[-1] = line[0], line[-1]
+            for x in range(width):
+                result[x] = min(left[x], line[x], right[x]) * inside[x]
     return weakest

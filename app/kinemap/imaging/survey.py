@@ -11,10 +11,10 @@ from kinemap.imaging.breast import find_breasts
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters import grow, shrink
 from kinemap.imaging.noise import air_limit, estimate_noise
+from kinemap.imaging.slabs import in_steps
 from kinemap.imaging.uptake import Uptake, measure_uptake
 from kinemap.jit import kernel
-from kinemap.parallel import in_parallel
-from kinemap.progress import Progress, Steps
+from kinemap.progress import Progress, Steps, span
 
 FLOOR_NOISES = 3.0
 _ORGAN_ENHANCEMENT = 0.4
@@ -59,20 +59,19 @@ def survey_exam(exam: Exam) -> Steps[Survey]:
     body = solid if breasts is None else solid | breasts.filling
     certainty = grow(body).view(np.uint8) + shrink(body)
 
-    yield Progress("Finding the breast", 0.35)
     tissue = np.empty(exam.grid.shape, np.bool_)
     breast = None if breasts is None else np.empty_like(tissue)
 
-    def outline(start: int, stop: int) -> None:
-        for z in range(start, stop):
-            first, second, third = (frame[z] for frame in frames)
-            _outline(first, second, third, blocks.spread(certainty, z), limit, tissue[z])
-            if breasts is not None and breast is not None:
-                np.logical_and(tissue[z], blocks.spread(breasts.zone, z), out=breast[z])
+    def outline(layer: int, _: int) -> None:
+        slices, certain = blocks.slices(layer), blocks.spread(certainty[layer])
+        for z in slices:
+            _outline(frames[0][z], frames[1][z], frames[2][z], certain, limit, tissue[z])
+        if breasts is not None and breast is not None:
+            slab = slice(slices.start, slices.stop)
+            np.logical_and(tissue[slab], blocks.spread(breasts.zone[layer]), out=breast[slab])
 
-    in_parallel(outline, len(tissue), max(1, 2**20 // tissue[0].size))
-    yield Progress("Finding enhancement", 0.5)
-    uptake = measure_uptake(exam, tissue, noise, floor, early)
+    yield from span(in_steps("Finding the tissue", outline, len(levels), 1), 0.35, 0.5)
+    uptake = yield from span(measure_uptake(exam, tissue, noise, floor, early), 0.5, 1)
     return Survey(noise, floor, tissue, breast, uptake)
 
 

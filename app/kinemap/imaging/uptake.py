@@ -6,14 +6,16 @@ import numpy as np
 
 from kinemap.arrays import Array, Bytes, Floats, Mask
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.filters import gaussian_taps, smooth_slice
+from kinemap.imaging.filters import gaussian_taps, smooth_rows
+from kinemap.imaging.slabs import in_steps
 from kinemap.jit import kernel
-from kinemap.parallel import in_parallel
+from kinemap.progress import Steps
 
 SMOOTHING_MM = 0.8
 CREDIBLE_NOISES = 4.0
 STEPS_PER_PERCENT = 10
 STEPS_PER_DOUBLING = 16
+_BAND_ROWS = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,9 @@ class Uptake:
     rise: Bytes
 
 
-def measure_uptake(exam: Exam, tissue: Mask, noise: float, floor: float, early: slice) -> Uptake:
+def measure_uptake(
+    exam: Exam, tissue: Mask, noise: float, floor: float, early: slice
+) -> Steps[Uptake]:
     baseline = exam.signal[: exam.timing.baseline_frames]
     frames = exam.signal[early]
     if len(baseline) == len(frames) == 1:
@@ -42,14 +46,19 @@ def measure_uptake(exam: Exam, tissue: Mask, noise: float, floor: float, early: 
     uptake = Uptake(early, np.zeros(tissue.shape, np.uint16), np.zeros(tissue.shape, np.uint8))
 
     def slab(start: int, stop: int) -> None:
-        smoothed = np.empty((2, *tissue.shape[1:]), np.float32)
+        smoothed = np.empty((2, _BAND_ROWS, tissue.shape[2]), np.float32)
         for z in range(start, stop):
-            smooth_slice(before, z, taps, smoothed[0])
-            smooth_slice(after, z, taps, smoothed[1])
-            slices = before[z], after[z], tissue[z], uptake.percent[z], uptake.rise[z]
-            _rate(*slices, smoothed, subtraction_noise, floor)
+            rows = np.flatnonzero(tissue[z].any(axis=1)).tolist() or [0, -1]
+            for top in range(rows[0], rows[-1] + 1, _BAND_ROWS):
+                band = z, slice(top, min(top + _BAND_ROWS, rows[-1] + 1))
+                base, later = smoothed[:, : band[1].stop - top]
+                smooth_rows(before, z, top, taps, base)
+                smooth_rows(after, z, top, taps, later)
+                signals = before[band], after[band], base, later
+                results = uptake.percent[band], uptake.rise[band]
+                _rate(*signals, tissue[band], subtraction_noise, floor, *results)
 
-    in_parallel(slab, len(tissue), max(1, 2**19 // tissue[0].size))
+    yield from in_steps("Finding enhancement", slab, len(tissue), max(1, 2**18 // tissue[0].size))
     return uptake
 
 
@@ -57,12 +66,13 @@ def measure_uptake(exam: Exam, tissue: Mask, noise: float, floor: float, early: 
 def _rate(
     before: Array,
     after: Array,
+    smooth_before: Floats,
+    smooth_after: Floats,
     tissue: Mask,
-    percent: Array,
-    rise: Bytes,
-    smoothed: Floats,
     noise: float,
     floor: float,
+    percent: Array,
+    rise: Bytes,
 ) -> None:
     least, credible = np.float32(floor), np.float32(CREDIBLE_NOISES * noise)
     per_noise, steps = np.float32(1 / noise), np.float32(100 * STEPS_PER_PERCENT)
@@ -72,8 +82,8 @@ def _rate(
     bits = noises.view(np.int32)
     for y in range(len(before)):
         for x in range(len(noises)):
-            raw, base = np.float32(before[y, x]), smoothed[0, y, x]
-            gain = smoothed[1, y, x] - base
+            raw, base = np.float32(before[y, x]), smooth_before[y, x]
+            gain = smooth_after[y, x] - base
             own = steps * (np.float32(after[y, x]) - raw) / max(raw, least)
             both = min(max(min(own, steps * gain / max(base, least)) + one, zero), most)
             percent[y, x] = np.int32(both if tissue[y, x] & (gain > credible) else zero)
