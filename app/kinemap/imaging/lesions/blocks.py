@@ -6,7 +6,7 @@ import numpy as np
 
 from kinemap.arrays import Array, Doubles, Floats, Mask
 from kinemap.imaging.grid import Grid, Point, Voxel
-from kinemap.imaging.lesions.lesion import Box, Window, corner_of
+from kinemap.imaging.lesions.lesion import Box, Window, corner_of, window_at
 
 _ROUNDING_MM = 1e-4
 
@@ -20,6 +20,14 @@ def widened(window: Window, voxels: int | Array, shape: Voxel) -> Window:
     """A block with a margin of `voxels` (one number, or one for each axis), within `shape`."""
     start = np.array(corner_of(window))
     return _between(start - voxels, start + shape_of(window) + voxels, shape)
+
+
+def with_margin(window: Window, margin_mm: float, grid: Grid) -> Window:
+    return widened(window, np.ceil(margin_mm / np.array(grid.spacing_mm)), grid.shape)
+
+
+def block_around(voxel: Voxel, reach_mm: float, grid: Grid) -> Window:
+    return with_margin(window_at(voxel, (1, 1, 1)), reach_mm, grid)
 
 
 def union(first: Window, second: Window) -> Window:
