@@ -19,8 +19,11 @@ from kinemap.workflow.analysis import choose_region, counted, train_map
 
 MOST_CURVES = 1_000_000
 """Shared equally among the exams, so that memory does not grow with their number."""
+_MOST_CANDIDATES = 200
 
 Times = tuple[float, ...]
+Drawn = tuple[Times, Floats]
+"""An exam's post-contrast times, and a sample of its curves at them."""
 
 
 def scale_of(case: Case) -> Scale:
@@ -48,49 +51,21 @@ def train_scale(
     Each of `readers` opens an exam, as `partial(read_exam, [path])` does.
     """
     settings = settings or MapSettings()
-    drawn: list[tuple[Times, Floats]] = []
+    drawn: list[Drawn] = []
     share = 0.9 / len(readers)
     for index, reader in enumerate(readers):
         name = f"Exam {index + 1} of {len(readers)}"
-        steps = _named(_draw(reader, settings, MOST_CURVES // len(readers)), name)
+        steps = _named(draw_curves(reader, settings, MOST_CURVES // len(readers)), name)
         try:
             drawn.append((yield from span(steps, index * share, (index + 1) * share)))
         except InputError as error:
             raise InputError(f"{name}: {error}") from error
-    times_s = common_times([times for times, _ in drawn])
-    count = min(max(len(curves) for _, curves in drawn), MOST_CURVES // len(drawn))
-    sample = np.concatenate(
-        [
-            np.resize(curves @ resampling(times, times_s), (count, len(times_s)))
-            for times, curves in drawn
-        ]
-    )
-    prototype_map = yield from span(train_map(sample, settings), 0.9, 1)
-    return Scale(prototype_map, times_s, len(readers))
+    return (yield from span(pooled_scale(drawn, settings), 0.9, 1))
 
 
-def common_times(protocols: Sequence[Times]) -> Times:
-    """The times of one of the exams, such that a scale at those times serves them all."""
-    distinct = list(dict.fromkeys(protocols))
-    middle_s = np.median([times[-1] for times in protocols])
-    candidates = sorted(distinct, key=lambda times: (-len(times), abs(times[-1] - middle_s)))
-
-    def unserved(scale_s: Times) -> list[Times]:
-        return [each for each in distinct if misfit(scale_s, each) or not covers(each, scale_s)]
-
-    best = min(candidates, key=lambda times: len(unserved(times)))
-    if others := unserved(best):
-        first, second = (
-            f"exam {protocols.index(times) + 1} ({span_label(times)})"
-            for times in (best, others[0])
-        )
-        raise InputError(f"The times of {first} and {second} differ too much for one scale.")
-    return best
-
-
-def _draw(
+def draw_curves(
     reader: Callable[[], Steps[Exam]], settings: MapSettings, most: int
-) -> Steps[tuple[Times, Floats]]:
+) -> Steps[Drawn]:
     exam = yield from span(reader(), 0, 0.6)
     times_s = post_contrast_s(exam.timing, "A scale")
     survey = yield from span(survey_exam(exam), 0.6, 1)
@@ -100,5 +75,43 @@ def _draw(
     return times_s, curves[kept, exam.timing.baseline_frames :]
 
 
-def _named(steps: Steps[tuple[Times, Floats]], name: str) -> Steps[tuple[Times, Floats]]:
+def pooled_scale(drawn: Sequence[Drawn], settings: MapSettings) -> Steps[Scale]:
+    protocols = [times for times, _ in drawn]
+    scale_s = _common_times(protocols)
+    if unserved := [times for times in protocols if not _serves(scale_s, times)]:
+        first, second = (
+            f"exam {protocols.index(times) + 1} ({span_label(times)})"
+            for times in (scale_s, unserved[0])
+        )
+        raise InputError(f"The times of {first} and {second} differ too much for one scale.")
+    shape = max(len(curves) for _, curves in drawn), len(scale_s)
+    sample = np.concatenate(
+        [np.resize(curves @ resampling(times, scale_s), shape) for times, curves in drawn]
+    )
+    return Scale((yield from train_map(sample, settings)), scale_s, len(drawn))
+
+
+def served(protocols: Sequence[Times]) -> list[bool]:
+    """Which exams, by their post-contrast times, make the largest group that can share a scale."""
+    scale_s = _common_times(protocols)
+    return [_serves(scale_s, times) for times in protocols]
+
+
+def _common_times(protocols: Sequence[Times]) -> Times:
+    """The exam's times that serve most exams; of those, the most phases and the most usual end."""
+    distinct = sorted(set(protocols), key=lambda times: times[-1])
+    middle_s = np.median([times[-1] for times in protocols])
+
+    def merit(scale_s: Times) -> tuple[int, int, float]:
+        count = sum(_serves(scale_s, times) for times in protocols)
+        return count, len(scale_s), -abs(scale_s[-1] - middle_s)
+
+    return max(distinct[:: 1 + len(distinct) // _MOST_CANDIDATES], key=merit)
+
+
+def _serves(scale_s: Times, exam_s: Times) -> bool:
+    return covers(exam_s, scale_s) and misfit(scale_s, exam_s) is None
+
+
+def _named(steps: Steps[Drawn], name: str) -> Steps[Drawn]:
     return relay(steps, lambda step: replace(step, stage=f"{name}: {step.stage}", snapshot=None))

@@ -18,6 +18,8 @@ def evenly(rows: Array, most: int) -> Array:
 
 def enhancing_examples(given: MappingInput, most: int) -> Floats:
     """The kind of curve that gets a colour. The gate plays no part, so moving it refits nothing."""
+    if not len(given.sample):
+        return np.zeros((1, given.exam.timing.phases), np.float32)
     sample = evenly(given.sample, 20_000)
     enhancing = sample[:, given.exam.timing.baseline_frames :].mean(axis=1) >= MEDIUM_FROM_PERCENT
     return evenly(sample[enhancing] if enhancing.sum() >= _FEWEST else sample, most)

@@ -28,10 +28,10 @@ class GradientEcho:
         cosine = math.cos(math.radians(self.flip_deg))
         recovery = -np.expm1(-self.tr_ms / np.asarray(t1_ms, enhancement_percent.dtype))
         rise = enhancement_percent * (recovery / (100 * (1 - cosine)))
-        with np.errstate(divide="ignore", invalid="ignore"):
-            ratio = (1 - cosine * rise) / (1 - rise / (1 - recovery))
-            ratio[(ratio <= 0) | (rise >= 1 - recovery)] = np.nan
-        concentration: Array = np.log(ratio) * (1000 / (self.tr_ms * self.relaxivity))
+        headroom = 1 - recovery - rise
+        headroom[headroom <= 0] = np.nan
+        growth = rise * (1 - cosine + cosine * recovery) / headroom
+        concentration: Array = np.log1p(growth) * (1000 / (self.tr_ms * self.relaxivity))
         return concentration
 
     def enhancement_percent(self, concentration_mm: Array, t1_ms: float | Array) -> Array:

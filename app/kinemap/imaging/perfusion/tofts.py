@@ -16,7 +16,8 @@ from kinemap.parallel import in_parallel
 KEP_PER_MIN = np.geomspace(0.002, 20, 513)
 COARSE_STRIDE = 32
 LEAST_EXPLAINED = 0.5
-"""A fit that explains less of a curve's variance has failed."""
+"""A fit has failed if it explains less of the variance that is not noise, or has a lower F."""
+LEAST_F_RATIO = 20.0
 _STEP_S = 0.25
 _MOST_STEPS = 8192
 
@@ -46,16 +47,18 @@ class Model:
         curves = np.ascontiguousarray(concentration_mm, np.float32)
         plasma, leak = self.plasma_mm.astype(np.float64), self.leak.astype(np.float64)
         products = np.column_stack([np.square(leak).sum(axis=1), leak @ plasma, KEP_PER_MIN])
-        found = np.empty((len(curves), 6), np.float32)
+        found = np.empty((len(curves), 7), np.float32)
 
         def work(start: int, stop: int) -> None:
             most_vp = float(extended)
             _fit(curves[start:stop], plasma, leak, products, most_vp, found[start:stop])
 
         in_parallel(work, len(curves), 1024)
-        ktrans, ve, vp, entry, residual, variation = found.T
+        ktrans, ve, vp, entry, residual, variation, noise = found.T
+        sound = residual - noise < (1 - LEAST_EXPLAINED) * np.maximum(variation - noise, 0)
+        sound &= (variation - residual) * (len(plasma) - 2) > LEAST_F_RATIO * residual
         # At the table's end the curve follows the artery's, and Ktrans could be anything above.
-        sound = (residual < (1 - LEAST_EXPLAINED) * variation) & (entry < len(KEP_PER_MIN) - 1)
+        sound &= entry < len(KEP_PER_MIN) - 1
         return Fit(ktrans, ve, vp, entry, residual, ~sound)
 
     def curves_mm(self, fit: Fit) -> Floats:
@@ -151,19 +154,23 @@ def _solve(
 def _fit(
     curves: Floats, plasma: Doubles, leak: Doubles, products: Doubles, most_vp: float, found: Floats
 ) -> None:
-    """Fill `found` (n, 6) with Ktrans, ve, vp, entry, residual and the curve's own variation."""
+    """Fill `found` (n, 7) with Ktrans, ve, vp, entry and three sums of squares.
+
+    They are the residual, the curve about its mean, and its noise, judged from frame to frame.
+    """
     frames, last = curves.shape[1], len(leak) - 1
     curve = np.empty(frames)
     pp = 0.0
     for i in range(frames):
         pp += plasma[i] * plasma[i]
     for voxel in range(len(curves)):
-        pc = cc = total = 0.0
+        pc = cc = total = noise = 0.0
         for i in range(frames):
             curve[i] = curves[voxel, i]
             pc += plasma[i] * curve[i]
             cc += curve[i] * curve[i]
             total += curve[i]
+            noise += (curve[i] - curve[max(i - 1, 0)]) ** 2 / 2
 
         def at(k: int, pc: float) -> tuple[float, float, float]:
             lc = _dot(leak, k, curve)
@@ -194,6 +201,6 @@ def _fit(
                 ktrans += abs(offset) * (side[1] - ktrans)
                 vp += abs(offset) * (side[2] - vp)
         for column, value in enumerate(
-            (ktrans, ve, vp, entry + offset, cc - fall, cc - total * total / frames)
+            (ktrans, ve, vp, entry + offset, cc - fall, cc - total * total / frames, noise)
         ):
             found[voxel, column] = value

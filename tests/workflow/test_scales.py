@@ -1,0 +1,112 @@
+import json
+import weakref
+from functools import partial
+
+import numpy as np
+import pytest
+
+from kinemap.errors import InputError
+from kinemap.imaging.case import MapSettings
+from kinemap.imaging.kinetics import WASHOUT, delayed_classes
+from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.timing import Timing
+from kinemap.io.scale_file import read_scale, write_scale
+from kinemap.progress import finish, single_step
+from kinemap.workflow.analysis import prepare_case
+from kinemap.workflow.scales import apply_scale, scale_of, train_scale
+
+GRID = phantom_grid((18, 56, 80))
+SOONER_S, LATER_S = (-280, 143, 488), (-230, 177, 531)
+
+
+def reader(times_s, seed=0):
+    return partial(
+        single_step, "Reading", lambda: make_phantom(GRID, times_s=times_s, seed=seed).exam
+    )
+
+
+@pytest.fixture(scope="module")
+def scale():
+    return finish(train_scale([reader(SOONER_S), reader(LATER_S, 1)], MapSettings(rows=5, cols=6)))
+
+
+def test_a_tile_means_the_same_curve_in_another_exam(scale, tmp_path):
+    write_scale(tmp_path / "site.kscale", scale)
+    loaded, classes = read_scale(tmp_path / "site.kscale"), []
+    np.testing.assert_array_equal(loaded.map.weights, scale.map.weights)
+    for times_s in SOONER_S, LATER_S:
+        phantom = make_phantom(GRID, times_s=times_s, seed=2)
+        case = finish(apply_scale(finish(prepare_case(phantom.exam)), loaded))
+        assert scale_of(case) is loaded
+        assert (case.training.settings.rows, case.training.settings.cols) == (5, 6)
+        classes.append(delayed_classes(case.map.weights, case.colour_settings.points(case.exam)))
+        assert WASHOUT in classes[-1][case.labels[phantom.cancer] - 1]
+        assert WASHOUT not in classes[-1][case.labels[phantom.benign] - 1]
+    assert np.mean(classes[0] == classes[1]) > 0.8
+
+
+def test_curves_are_read_off_at_the_exams_times(scale):
+    first_s, last_s = scale.times_s
+    times_s = (-30, -20, first_s, (first_s + last_s) / 2, last_s + 30)
+    first, last = scale.map.weights.T
+    expected = np.column_stack([0 * first, 0 * first, first, (first + last) / 2, last])
+    np.testing.assert_allclose(scale.map_for(Timing(5, times_s, 2)).weights, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("times_s", "cause"),
+    [
+        ((-60, 150, 900), "do not cover"),
+        ((-60, 45, 500), "do not cover"),
+        ((-60, 150, 240), "too little"),
+        (None, "--times"),
+    ],
+)
+def test_an_exam_with_other_times_is_refused(scale, times_s, cause):
+    with pytest.raises(InputError, match=cause):
+        scale.map_for(Timing(3, times_s))
+
+
+def test_exams_that_cannot_share_a_scale_are_named():
+    with pytest.raises(InputError, match=r"exam 1 \(2:23 to 8:08 min\) and exam 3 \(1:00"):
+        finish(train_scale([reader(SOONER_S), reader(LATER_S), reader((-30, 60, 120))]))
+
+
+def test_one_exam_is_in_memory_at_a_time():
+    opened = []
+
+    def read():
+        assert not any(signal() is not None for signal in opened)
+        exam = yield from reader(SOONER_S)()
+        opened.append(weakref.ref(exam.signal))
+        return exam
+
+    assert finish(train_scale([read] * 3, MapSettings("gcs", cells=12))).exams == len(opened) == 3
+
+
+def test_the_file_holds_numbers_only(scale, tmp_path):
+    write_scale(tmp_path / "site.kscale", scale)
+    document = json.loads((tmp_path / "site.kscale").read_text())
+    assert {each for each in document.values() if isinstance(each, str)} == {"kinemap-scale", "som"}
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"version": 2}, "Update Kinemap"),
+        ({"format": "kinemap-classifier"}, "not a Kinemap scale"),
+        ({"times_s": [400, 100]}, "do not rise"),
+        ({"positions": [[0, 0]]}, "'positions'"),
+        ({"enhancement_percent": [[float("nan"), 0]] * 30}, "impossible numbers"),
+        ({"edges": [[0, 30]]}, "'edges'"),
+        ({"exams": None}, "damaged"),
+        (None, "cut off"),
+    ],
+)
+def test_a_faulty_file_is_refused(scale, tmp_path, change, cause):
+    path = tmp_path / "site.kscale"
+    write_scale(path, scale)
+    text = path.read_text()
+    path.write_text(json.dumps(json.loads(text) | change) if change else text[:200])
+    with pytest.raises(InputError, match=cause):
+        read_scale(path)
