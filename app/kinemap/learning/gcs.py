@@ -5,6 +5,7 @@ import numpy as np
 from kinemap.arrays import Array, Doubles
 from kinemap.learning.mesh import grow_mesh
 from kinemap.learning.mesh_layout import lay_out
+from kinemap.learning.principal_axes import turn_towards
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.learning.tile_layout import lay_tiles
 from kinemap.progress import Progress, Steps
@@ -25,6 +26,8 @@ def train_gcs(
 
 
 def _turned_like(places: Doubles, earlier: Doubles) -> Doubles:
-    """Rotate or mirror `places`, so that the cells that were there before move least."""
-    left, _, right = np.linalg.svd(places[: len(earlier)].T @ earlier)
-    return np.asarray(places @ left @ right)
+    """Rotate or mirror `places`, so that the cells that were there before move least.
+
+    Movement across counts for more, which lays a long mesh from left to right, as the wall lies.
+    """
+    return places @ turn_towards(places[: len(earlier)], earlier * (8, 1))

@@ -1,6 +1,6 @@
 """Tiles for a mesh: laid like bricks, so that they stay large and each touches six others.
 
-The cells are dealt into rows in the order of their positions. Then nearby tiles change places while
+The cells are dealt into columns in the order of their positions. Then nearby tiles change places while
 that shortens the edges without taking them far from where they were dealt.
 """
 
@@ -14,7 +14,8 @@ from kinemap.learning.mesh import Mesh
 
 # In tile widths. The gaps are where the edges show.
 PITCH = 1.2
-_ANCHOR = 0.5
+_ASPECT = 1.35
+_ANCHOR = 1.0
 _REACH = 2
 
 
@@ -61,13 +62,14 @@ def _shorten_edges(wall: Array, at: Doubles, neighbours: Array, degrees: Array) 
 def lay_tiles(mesh: Mesh, places: Doubles) -> Floats:
     """(cells, 2) centres of unit tiles that do not overlap, arranged like `places` (cells, 2)."""
     count = len(mesh)
-    rows = round(math.sqrt(count))
-    cols = math.ceil(count / rows)
-    row_of = np.empty(count, np.int64)
-    row_of[np.argsort(places[:, 1], kind="stable")] = np.arange(count) * rows // count
-    order = np.lexsort((places[:, 0], row_of))
-    y = row_of[order]
-    x = np.arange(count) - np.searchsorted(y, y)
+    cols = min(count, round(math.sqrt(count * _ASPECT)))
+    rows = math.ceil(count / cols)
+    column_of = np.empty(count, np.int64)
+    column_of[np.argsort(places[:, 0], kind="stable")] = np.arange(count) // rows
+    order = np.lexsort((places[:, 1], column_of))
+    x, y = np.divmod(np.arange(count), rows)
+    last = x == x[-1]
+    y[last] += (rows - last.sum()) // 2
     wall = np.full((rows, cols), -1)
     wall[y, x] = order
     at = np.empty((count, 2))
