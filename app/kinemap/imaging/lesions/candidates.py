@@ -11,23 +11,26 @@ from kinemap.imaging.lesions.blocks import widened, with_margin
 from kinemap.imaging.lesions.growing import grow_lesion, is_thin, subtraction
 from kinemap.imaging.lesions.lesion import Lesion, Window, corner_of
 from kinemap.imaging.lesions.morphology import distance_to_mm
-from kinemap.imaging.lesions.uptake import measure_uptake
+from kinemap.imaging.lesions.uptake import Uptake, measure_uptake
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.survey import Survey
 from kinemap.progress import Progress, Steps
 
-MOST_CANDIDATES = 20
+MOST_CANDIDATES = 12
 LEAST_MM3 = 30.0
 """A ball of about 4 mm."""
 
 _STAGE = "Finding candidates"
-_MOST_TRIES = 60
+_MOST_TRIES = 48
 _PEAK_SCALE_MM = 2.0
 """Smoothing by this much dims vessels, so that thicker things are tried first."""
 _SLAB_VOXELS = 2**21
 _CLEARANCE_MM = 3.0
 _MOST_BEYOND = 0.15
-"""An area whose enhancement goes on outside the breast over more of its border is an organ's edge."""
+"""Of an area's border, how much may go on enhancing outside the breast. More is an organ's edge."""
+_SMALL_MM3 = 400.0
+"""A smaller area with that much border outside, enhancing or not, is skin or chest wall."""
+_ALIKE = 0.85
 _FULL_RISE_PERCENT = 150.0
 _CONCERN = (1.0, 2.0, 3.0)
 """Of persistent, plateau and wash-out voxels."""
@@ -40,7 +43,7 @@ def find_candidates(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[
     """
     region = survey.tissue if survey.breast is None else survey.breast
     peaks = yield from _peaks(exam, enhancing, region)
-    grid, found = exam.grid, list[Lesion]()
+    grid, found = exam.grid, dict[Lesion, Uptake]()
     for attempt in range(_MOST_TRIES):
         if not len(peaks):
             break
@@ -51,21 +54,19 @@ def find_candidates(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[
         except InputError:  # The gate was set so low that it passes what is too weak to grow.
             continue
         window = with_margin(area.window, _CLEARANCE_MM, grid)
-        apart_mm = distance_to_mm(area.mask_in(window), grid.spacing_mm, _CLEARANCE_MM)
-        peaks = peaks[~_among(peaks, apart_mm <= _CLEARANCE_MM, window)]
-        shell = (apart_mm > 0) & (apart_mm <= _CLEARANCE_MM)
-        beyond = np.count_nonzero(shell & enhancing[window] & ~region[window])
-        gated_mm3 = np.count_nonzero(enhancing[area.window] & area.mask) * grid.voxel_mm3
-        if (
-            gated_mm3 >= LEAST_MM3
-            and beyond <= _MOST_BEYOND * np.count_nonzero(shell)
-            and not is_thin(area, grid)
-            and not any(_repeats(area, other) for other in found)
-        ):
-            found.append(area)
-    found.sort(key=lambda area: -_priority(exam, survey, area))
-    ranked = enumerate(found[:MOST_CANDIDATES], 1)
-    return tuple(replace(area, name=f"Candidate {rank}") for rank, area in ranked)
+        inside = area.mask_in(window)
+        close = distance_to_mm(inside, grid.spacing_mm, _CLEARANCE_MM) <= _CLEARANCE_MM
+        peaks = peaks[~_among(peaks, close, window)]
+        if np.count_nonzero(enhancing[window] & inside) * grid.voxel_mm3 < LEAST_MM3:
+            continue
+        border = close & ~inside
+        beyond = border & ~region[window]
+        if area.voxels * grid.voxel_mm3 > _SMALL_MM3:
+            beyond &= enhancing[window]
+        if beyond.sum() <= _MOST_BEYOND * border.sum() and not is_thin(area, grid):
+            _admit(found, area, measure_uptake(exam, survey.floor, area, ColourSettings()))
+    ranked = sorted(found, key=lambda area: -_priority(area, found[area]))[:MOST_CANDIDATES]
+    return tuple(replace(area, name=f"Candidate {rank}") for rank, area in enumerate(ranked, 1))
 
 
 def _peaks(exam: Exam, enhancing: Mask, region: Mask) -> Steps[Array]:
@@ -98,14 +99,25 @@ def _among(voxels: Array, mask: Mask, window: Window) -> Mask:
     return np.asarray(np.pad(mask, 1)[*local.T])
 
 
-def _repeats(area: Lesion, other: Lesion) -> bool:
-    shared = np.count_nonzero(area.mask & other.mask_in(area.window))
-    return bool(3 * shared > min(area.voxels, other.voxels))
+def _admit(found: dict[Lesion, Uptake], area: Lesion, uptake: Uptake) -> None:
+    """Of areas that overlap, keep the earlier, unless the later is more of the same enhancement."""
+    rivals = [
+        other
+        for other in found
+        if 3 * np.count_nonzero(area.mask & other.mask_in(area.window))
+        > min(area.voxels, other.voxels)
+    ]
+    if rivals:
+        chief = max(rivals, key=lambda other: other.voxels)
+        alike = uptake.mean.early_percent >= _ALIKE * found[chief].mean.early_percent
+        if area.voxels <= chief.voxels or not alike:
+            return
+    for other in rivals:
+        del found[other]
+    found[area] = uptake
 
 
-def _priority(exam: Exam, survey: Survey, area: Lesion) -> float:
-    uptake = measure_uptake(exam, survey.floor, area, ColourSettings())
+def _priority(area: Lesion, uptake: Uptake) -> float:
     concern = np.dot(uptake.shares_percent, _CONCERN) / 100 if uptake.shares_percent else 1.0
-    return float(
-        np.sqrt(area.voxels) * min(uptake.mean.early_percent, _FULL_RISE_PERCENT) * concern
-    )
+    rise_percent = min(uptake.mean.early_percent, _FULL_RISE_PERCENT)
+    return float(np.sqrt(area.voxels) * rise_percent * concern)

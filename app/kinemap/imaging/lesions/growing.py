@@ -132,16 +132,20 @@ class _Growth:
         """Outline and threshold depend on each other, so take turns until they agree.
 
         The first threshold is high, as an outline that has run out into the gland would stay there.
+        Once it has fallen it never rises, or two lobes could join and part by turns.
         """
         threshold = _FIRST_SHARE * float(self._rise[_within(self._seed, self._window)])
-        body = self.outline(threshold)
+        body, ceiling = self.outline(threshold), np.inf
         for _ in range(_MOST_ROUNDS):
             wanted = max(self.level(body, LEVEL_PERCENT), min(self._least, threshold))
+            wanted = min(wanted, ceiling)
             if abs(wanted - threshold) < _SETTLED * threshold:
                 break
             moved = self.outline(wanted)
             if not moved.voxels:  # The click was on something weaker beside a strong neighbour.
                 break
+            if wanted < threshold:
+                ceiling = wanted
             body, threshold = moved, wanted
         return body
 

@@ -27,8 +27,8 @@ class Location:
     quadrant: str | None = None
     nipple_mm: Point | None = None
     nipple_distance_mm: float | None = None
-    nipple_placed: bool = False
-    """Whether the reader placed the marker; otherwise it is an estimate."""
+    nipple: str | None = None
+    """Whether its marker is "estimated", or was "placed" by the reader."""
 
     @property
     def words(self) -> str:
@@ -54,4 +54,5 @@ def locate(
         outer = (left > 0) == (side == LEFT)
         quadrant = f"{'upper' if up > 0 else 'lower'} {'outer' if outer else 'inner'}"
     distance_mm = math.dist(centre, nipple)
-    return Location(centre, side, clock, quadrant, nipple, distance_mm, side in placed_mm)
+    how = "placed" if side in placed_mm else "estimated"
+    return Location(centre, side, clock, quadrant, nipple, distance_mm, how)

@@ -1,0 +1,172 @@
+"""Measuring the lesion that a box, a point or a mask stands for, and its figures as a record."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinemap import __version__
+from kinemap.arrays import Array
+from kinemap.errors import InputError
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.grid import Point
+from kinemap.imaging.lesions.blocks import in_box, window_of
+from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS, measure_ftv
+from kinemap.imaging.lesions.growing import grow_lesion
+from kinemap.imaging.lesions.landmarks import find_landmarks
+from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion
+from kinemap.imaging.lesions.measurements import Measurements, measure_lesion
+from kinemap.imaging.survey import Survey, survey_exam
+from kinemap.progress import finish
+
+Numbers = Sequence[float] | Array
+MaskSource = str | PathLike[str] | Array
+Record = dict[str, Any]
+
+
+def measure(
+    exam: Exam,
+    *,
+    box: Numbers | None = None,
+    at: Numbers | None = None,
+    mask: MaskSource | None = None,
+    neighbours: int = FtvRule.neighbours,
+    omit: Sequence[Numbers] = (),
+    nipple: Numbers | None = None,
+) -> Record:
+    """Measure one lesion, and give what `kinemap measure --json` prints.
+
+    box: (x0, y0, z0, x1, y1, z1) in LPS mm. The lesion is the functional tumour volume in it.
+    at: (x, y, z) in LPS mm. The lesion is grown from there.
+    mask: a file, or an array (z, y, x) on the exam's grid.
+    `neighbours` and the `omit` boxes belong to the rule for functional tumour volume.
+    `nipple` (x, y, z) takes the place of the estimate.
+    """
+    rule = ftv_rule(box, omit, neighbours=neighbours)
+    survey = finish(survey_exam(exam))
+    lesion = chosen_lesion(exam, survey, rule, at, mask)
+    found = measure_chosen(exam, survey, lesion, nipple)
+    return {**record(exam, lesion, found), "notes": list(exam.notes)}
+
+
+def ftv_rule(box: Numbers | None, omit: Sequence[Numbers], **thresholds: Any) -> FtvRule:
+    def as_box(corners: Numbers) -> Box:
+        return Box.around(_millimetres(corners, "A box", "x0,y0,z0,x1,y1,z1").reshape(2, 3))
+
+    rule = FtvRule(None if box is None else as_box(box), tuple(map(as_box, omit)), **thresholds)
+    if rule.neighbours not in range(MOST_NEIGHBOURS + 1):
+        raise InputError(f"Neighbours must be a whole number from 0 to {MOST_NEIGHBOURS}.")
+    if not (0 <= rule.background_percent <= 100 and 0 <= rule.enhancement_percent < math.inf):
+        raise InputError("Background must be 0 to 100%, and enhancement 0% or more.")
+    if not math.isfinite(rule.minimum_ser):
+        raise InputError("The least signal enhancement ratio must be a number.")
+    return rule
+
+
+def chosen_lesion(
+    exam: Exam, survey: Survey, rule: FtvRule, at: Numbers | None, mask: MaskSource | None
+) -> Lesion:
+    """The lesion that the rule's box, a point or a mask stands for."""
+    if sum(way is not None for way in (rule.box, at, mask)) != 1:
+        raise InputError("Say what to measure with exactly one of a box, a point (at) and a mask.")
+    if at is not None:
+        lesion = grow_lesion(exam, survey, as_point(at))
+    elif mask is not None:
+        lesion = lesion_from_mask(exam, mask, "Lesion")
+    else:
+        lesion = lesion_from_box(exam, rule, "Lesion")
+    return replace(lesion, ftv=rule)
+
+
+def lesion_from_box(exam: Exam, rule: FtvRule, name: str) -> Lesion:
+    """The voxels that count toward the functional tumour volume in the rule's box, if any do."""
+    if not (rule.box and in_box(rule.box, exam.grid, window_of(rule.box, exam.grid)).any()):
+        raise InputError("The box holds no voxel of this exam. Its corners are in LPS mm.")
+    empty = Lesion(name, (0, 0, 0), np.zeros((0, 0, 0), bool), ftv=rule)
+    return replace(measure_ftv(exam, empty).counted, ftv=rule, origin="Counted in an FTV box")
+
+
+def lesion_from_mask(exam: Exam, mask: MaskSource, name: str) -> Lesion:
+    if not isinstance(mask, np.ndarray):
+        from kinemap.io.masks import read_mask
+
+        mask = read_mask(Path(mask), exam.grid)
+    elif mask.shape != exam.grid.shape:
+        raise InputError(f"The mask is shaped {mask.shape}, but the exam {exam.grid.shape}.")
+    lesion = Lesion.from_mask(name, mask > 0, origin="From a mask")
+    if not lesion.voxels:
+        raise InputError("The mask holds no voxel of this exam.")
+    return lesion
+
+
+def measure_chosen(
+    exam: Exam, survey: Survey, lesion: Lesion, nipple: Numbers | None
+) -> Measurements | None:
+    """None for an empty box, which is a result: a tumour may have responded completely."""
+    placed = None if nipple is None else placed_nipple(exam, survey, as_point(nipple))
+    return measure_lesion(exam, survey, lesion, nipples_mm=placed) if lesion.voxels else None
+
+
+def placed_nipple(exam: Exam, survey: Survey, point_mm: Point) -> dict[str, Point]:
+    side = find_landmarks(exam.grid, survey).side(point_mm)
+    if side is None:
+        raise InputError("The exam does not show which side that is, so a nipple cannot be marked.")
+    return {side: point_mm}
+
+
+def as_point(at: Numbers) -> Point:
+    x, y, z = _millimetres(at, "A point", "x,y,z").tolist()
+    return x, y, z
+
+
+def _millimetres(values: Numbers, what: str, form: str) -> Array:
+    numbers = np.asarray(values, np.float64).ravel()
+    if len(numbers) != len(form.split(",")) or not np.all(np.abs(numbers) < 1e6):
+        raise InputError(f"{what} is {form} in millimetres (LPS).")
+    return numbers
+
+
+def record(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
+    """A flat row of plain values, with the same keys for any lesion. What is unknown is None."""
+    location, uptake = found and found.location, found and found.uptake
+    ftv = found.ftv if found else measure_ftv(exam, lesion)
+    unknown = None, None, None
+    longest, middle, shortest = found.diameters.lengths_mm if found else (0.0, 0.0, 0.0)
+    x, y, z = location.centre_mm if location else unknown
+    persistent, plateau, washout = (uptake and uptake.shares_percent) or unknown
+    return {
+        "voxels": lesion.voxels,
+        "volume_cc": found.volume_cc if found else 0.0,
+        "diameter_mm": longest,
+        "diameter_2_mm": middle,
+        "diameter_3_mm": shortest,
+        "side": location and location.side,
+        "clock": location and location.clock,
+        "quadrant": location and location.quadrant,
+        "nipple_distance_mm": location and location.nipple_distance_mm,
+        "nipple": location and location.nipple,
+        "centre_x_mm": x,
+        "centre_y_mm": y,
+        "centre_z_mm": z,
+        "ftv_voxels": ftv and ftv.counted.voxels,
+        "ftv_cc": ftv and ftv.volume_cc,
+        "washout_percent": washout,
+        "plateau_percent": plateau,
+        "persistent_percent": persistent,
+        "mean_early_percent": uptake and uptake.mean.early_percent,
+        "mean_initial_phase": uptake and uptake.mean.initial,
+        "mean_delayed_phase": uptake and uptake.mean.delayed,
+        "suspicious_early_percent": uptake and uptake.suspicious.early_percent,
+        "suspicious_initial_phase": uptake and uptake.suspicious.initial,
+        "suspicious_delayed_phase": uptake and uptake.suspicious.delayed,
+        "outline": lesion.origin,
+        "kinetic_rule": uptake and uptake.rule,
+        "ftv_rule": ftv and ftv.rule,
+        "time_source": exam.timing.source,
+        "motion_corrected": exam.motion_corrected,
+        "version": __version__,
+    }
