@@ -45,4 +45,6 @@ class PrototypeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         """For each row of X (n, d), the index of the nearest row of `prototypes_`."""
         check_is_fitted(self)
-        return nearest(validate_data(self, X, dtype=np.float32, reset=False), self.prototypes_)
+        # The search converts and checks the values as it goes, which saves a pass and a copy.
+        rows = validate_data(self, X, reset=False, ensure_all_finite=False)
+        return nearest(rows, self.prototypes_)

@@ -176,6 +176,19 @@ def defer_unrolling(_: Any) -> Any:
 
 
 @_operation
+def reload(_: Any) -> Any:
+    """Keep LLVM from lifting loads out of this loop. It emits no instruction.
+
+    Vectors that outnumber the registers are quicker to read in place than to juggle on the stack.
+    """
+
+    def emit(builder: Any) -> None:
+        builder.fence("acquire", targetscope="singlethread")
+
+    return types.void(), _plain(emit)
+
+
+@_operation
 def spread(_: Any, value: Any, width: Any) -> Any:
     """`value` in every lane, as int32 if it is an integer and else as float32."""
     dtype = types.int32 if isinstance(value, types.Integer) else types.float32
@@ -262,10 +275,19 @@ def to_integers(_: Any, a: Any) -> Any:
 
 
 @_operation
-def bits(_: Any, a: Any) -> Any:
-    """The bits of floats as int32. Floats that are not negative keep their order."""
-    kind = ir.VectorType(_I32, a.width)
-    return Lanes(types.int32, a.width)(a), _plain(lambda builder, a: builder.bitcast(a, kind))
+def true_lanes(_: Any, condition: Any) -> Any:
+    """An integer whose bit i is lane i."""
+
+    def emit(builder: Any, flags: Any) -> Any:
+        return builder.zext(builder.bitcast(flags, ir.IntType(condition.width)), cgutils.intp_t)
+
+    return types.intp(condition), _plain(emit)
+
+
+@_operation
+def lowest_bit(_: Any, number: Any) -> Any:
+    """The place of the lowest set bit of an integer that is not zero."""
+    return number(number), _plain(lambda builder, a: builder.cttz(a, cgutils.true_bit))
 
 
 @_operation

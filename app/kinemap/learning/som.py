@@ -52,7 +52,8 @@ def train_som(
     steps = default_steps(count) if steps is None else steps
     random = np.random.default_rng(seed)
     start = random.choice(len(samples), count, replace=len(samples) < count)
-    samples, scale = _in_safe_range(read_only(samples), start)
+    scale = safe_scale(samples[start])
+    samples = read_only(samples if scale == 1 else samples * scale)
     blocks = to_blocks(samples[start])
     positions, edges = _lattice(rows, cols)
     neighbourhood = _Neighbourhood(rows, cols)
@@ -72,14 +73,6 @@ def train_som(
             picks = np.concatenate((picks[-1:], drawn))
             winner = take_steps(blocks, samples, picks, winner, *table)
     return snapshot()
-
-
-def _in_safe_range(samples: Floats, start: Array) -> tuple[Floats, float]:
-    """Samples whose squared distances fit float32, and their scale. Usual data is not copied."""
-    if 2.0**-16 <= safe_scale(samples[start]) <= 2.0**56:
-        return samples, 1.0
-    scale = safe_scale(samples)
-    return read_only(samples * scale), scale
 
 
 def _lattice(rows: int, cols: int) -> tuple[Floats, Array]:

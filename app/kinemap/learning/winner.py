@@ -35,15 +35,15 @@ def aligned(shape: tuple[int, ...], dtype: type = np.float32) -> Array:
 
 def read_only(array: Array) -> Array:
     """A C-contiguous float32 view or copy, of one numba type whether or not `array` is writable."""
-    view = np.require(array, np.float32, "CAE").view()
+    view = np.require(array, np.float32, "CA").view(np.ndarray)
     view.flags.writeable = False
     return view
 
 
-def safe_scale(weights: Array) -> float:
-    """The power of two that brings the largest weight near 2^32. Multiplying by it is exact, and
-    keeps squared distances within the range of float32 whatever the unit of the data."""
-    return math.ldexp(1.0, min(32 - math.frexp(float(np.abs(weights).max()))[1], 126))
+def safe_scale(values: Array) -> float:
+    """1 for usual data; else a power of two that keeps its squared distances within float32."""
+    exponent = math.frexp(float(np.abs(values).max()))[1]
+    return 1.0 if -24 <= exponent <= 32 else math.ldexp(1.0, min(-exponent, 126))
 
 
 def to_blocks(weights: Array) -> Floats:
