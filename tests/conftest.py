@@ -20,3 +20,8 @@ settings.load_profile("quick")
 def own_home(tmp_path_factory, monkeypatch):
     """No test reads or writes the user's settings, autosaves or logs."""
     monkeypatch.setenv("KINEMAP_HOME", str(tmp_path_factory.mktemp("home")))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def application_first(qapp):
+    """Drawing would otherwise make an application without widgets, and there can be only one."""

@@ -45,8 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f"kinemap: {error}", file=sys.stderr)
     except OSError as error:
-        where = f": {error.filename}" if error.filename else ""
-        print(f"kinemap: {error.strerror or error}{where}", file=sys.stderr)
+        print(f"kinemap: {InputError.from_os_error(error)}", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     return 2

@@ -4,15 +4,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-import numpy as np
-
 from kinemap.arrays import Array, Bytes, Floats, Mask
 from kinemap.errors import InputError
-from kinemap.imaging.curves import to_curves
+from kinemap.imaging.curves import curves_at
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.grid import Point
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mappings.base import Colouring, ColourSettings
+from kinemap.imaging.scale import Scale
 from kinemap.imaging.survey import Survey
 from kinemap.imaging.tally import Tally
 from kinemap.learning.prototype_map import PrototypeMap
@@ -29,6 +28,10 @@ class MapSettings:
     steps: int | None = None
     sampling: Literal["balanced", "uniform"] = "balanced"
     seed: int = 0
+
+    @property
+    def title(self) -> str:
+        return f"GCS {self.cells}" if self.model == "gcs" else f"SOM {self.rows}×{self.cols}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +59,7 @@ class Training:
     labels: Array
     settings: MapSettings
     magnification: Magnification | None = None
+    scale: Scale | None = None
     _latest_tally: list[Tally] = field(default_factory=list, init=False)
 
     def tally(self, region: Mask, enhancing: Mask) -> Tally:
@@ -111,9 +115,7 @@ class Case:
 
     def curves(self, voxels: Array) -> Floats:
         """(n, t) in % enhancement, for flat voxel indices."""
-        signal = self.exam.signal.reshape(len(self.exam.signal), -1)
-        chosen = np.take(signal, voxels, axis=1)
-        return to_curves(chosen, self.exam.timing.baseline_frames, self.survey.floor)
+        return curves_at(self.exam, self.survey.floor, voxels)
 
     def colours(self, voxels: Array) -> Bytes:
         """(n, 4) RGBA from the voxels' own curves, before the gate."""

@@ -9,9 +9,14 @@ from kinemap.io.atomic import replacing
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def write_csv(path: Path, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:
+def write_csv(
+    path: Path, header: Sequence[str], rows: Iterable[Iterable[object]], private: bool = False
+) -> None:
     """Pass numbers as numbers: a string that could start a formula gets a leading apostrophe."""
-    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
+    with (
+        replacing(path, private=private) as draft,
+        draft.open("w", newline="", encoding="utf-8") as file,
+    ):
         writer = csv.writer(file)
         writer.writerow(map(as_text, header))
         writer.writerows(map(as_text, row) for row in rows)

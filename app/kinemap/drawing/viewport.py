@@ -1,0 +1,77 @@
+"""Where a slice lies in a rectangle of a screen or page, at its true aspect."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtGui import QPainter, QTransform
+
+from kinemap.arrays import Bytes, Mask
+from kinemap.drawing.canvas import image_of, pen, saved
+from kinemap.imaging.cut import Cut
+from kinemap.imaging.grid import Point
+
+
+@dataclass(frozen=True, eq=False)
+class Viewport:
+    """At `zoom` 1 the whole slice fits. `centre_mm` is shown in the middle, if given."""
+
+    cut: Cut
+    rect: QRectF
+    zoom: float = 1.0
+    centre_mm: Point | None = None
+
+    @cached_property
+    def per_mm(self) -> float:
+        _, height_mm, width_mm = np.multiply(self.cut.grid.shape, self.cut.grid.spacing_mm)
+        return self.zoom * float(min(self.rect.width() / width_mm, self.rect.height() / height_mm))
+
+    @cached_property
+    def transform(self) -> QTransform:
+        """From (column, row), where a pixel spans i to i + 1, to the rectangle."""
+        grid = self.cut.grid
+        if self.centre_mm is None:
+            _, row, column = np.divide(grid.shape, 2)
+        else:
+            _, row, column = grid.to_index(self.centre_mm) + 0.5
+        _, down, across = np.multiply(grid.spacing_mm, self.per_mm)
+        middle = self.rect.center()
+        return QTransform(across, 0, 0, down, middle.x() - across * column, middle.y() - down * row)
+
+    def to_screen(self, point_mm: ArrayLike) -> QPointF:
+        _, row, column = self.cut.grid.to_index(point_mm) + 0.5
+        return self.transform.map(QPointF(column, row))
+
+    def to_mm(self, position: QPointF) -> Point:
+        pixel = self.transform.inverted()[0].map(position)
+        return self.cut.grid.point((self.cut.index, pixel.y() - 0.5, pixel.x() - 0.5))
+
+    def holds(self, point_mm: ArrayLike) -> bool:
+        """Whether a point lies within this slice's thickness."""
+        return bool(abs(self.cut.grid.to_index(point_mm)[0] - self.cut.index) <= 0.5)
+
+    def draw_pixels(self, painter: QPainter, pixels: Bytes, smooth: bool = False) -> None:
+        """Grey or RGBA pixels in the shape of the slice."""
+        with saved(painter):
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, smooth)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+            whole = QRectF(0, 0, pixels.shape[1], pixels.shape[0])
+            painter.drawImage(self.transform.mapRect(whole), image_of(pixels))
+
+    def draw_outline(self, painter: QPainter, mask: Mask, colour: str, width: float = 1.0) -> None:
+        """The edge of a mask in the shape of the slice."""
+        lines = [QLineF(start, row, end, row) for row, start, end in _edges(mask)]
+        lines += [QLineF(column, start, column, end) for column, start, end in _edges(mask.T)]
+        painter.setPen(pen(colour, width))
+        painter.drawLines([self.transform.map(line) for line in lines])
+
+
+def _edges(mask: Mask) -> list[list[int]]:
+    """(row, first column, last column + 1) of each run where a row differs from the one above."""
+    padded = np.pad(mask, 1)
+    differs = padded[1:] != padded[:-1]
+    rows, columns = np.nonzero(differs[:, 1:] != differs[:, :-1])
+    runs: list[list[int]] = np.column_stack([rows[::2], columns[::2], columns[1::2]]).tolist()
+    return runs

@@ -1,0 +1,156 @@
+"""The large plot: the pointed voxel's curve over its tile's, and the selection's."""
+
+from dataclasses import replace
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF, Qt, QTimer
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from kinemap.drawing.canvas import draw_text, font
+from kinemap.drawing.curves import ENHANCEMENT_LABEL, Trace, draw_trace_keys, time_axis
+from kinemap.drawing.theme import ACCENT, HIGHLIGHT, POINTER, SCREEN
+from kinemap.gui.layers import Layers
+from kinemap.gui.state import Pointer, State
+from kinemap.imaging.case import Case
+
+
+def voxel_trace(case: Case, voxel: int, label: str, colour: str) -> Trace:
+    signal = case.exam.signal.reshape(len(case.exam.signal), -1)[:, voxel]
+    return Trace(label, case.curves(np.array([voxel]))[0], colour, signal=signal)
+
+
+class CurvePlot(QWidget):
+    def __init__(self, state: State, layers: Layers) -> None:
+        super().__init__()
+        self._state, self._layers = state, layers
+        self.raw = False
+        self.traces: list[Trace] = []
+        self._axes: tuple[object, ...] = ()
+        self._plot = pg.PlotWidget(background=SCREEN.background, enableMenu=False)
+        self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self._plot.setMouseEnabled(False, False)
+        self._plot.hideButtons()
+        self._plot.getAxis("left").setWidth(48)
+        for side in ("left", "bottom"):
+            axis = self._plot.getAxis(side)
+            axis.setPen(SCREEN.line)
+            axis.setTextPen(SCREEN.muted)
+            axis.setStyle(tickFont=font(11), maxTickLevel=0)
+            axis.enableAutoSIPrefix(False)
+        self._plot.getAxis("left").setGrid(140)
+        self._lines: list[pg.PlotCurveItem] = []
+        self._dots = pg.ScatterPlotItem(pen=None, size=6)
+        self._phase = pg.InfiniteLine(pen=pg.mkPen(SCREEN.muted, style=Qt.PenStyle.DotLine))
+        self._plot.addItem(self._phase)
+        self._plot.addItem(self._dots)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(4, 22, 10, 2)
+        column.addWidget(self._plot)
+        self.setMinimumHeight(130)
+        # Several signals of one action make one refresh.
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self._refresh)
+        for signal in (
+            state.case_changed,
+            state.selection_changed,
+            state.pointer_changed,
+            state.style_changed,
+            layers.changed,
+        ):
+            signal.connect(self._soon.start)
+
+    def show_raw(self, raw: bool) -> None:
+        """Raw signal in place of % enhancement. Tiles have none, so only voxels are then shown."""
+        self.raw = raw
+        self._refresh()
+
+    def clear(self) -> None:
+        """Call before closing: pyqtgraph's items must not be left to the garbage collector."""
+        self._soon.timeout.disconnect()
+        self._plot.close()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            line = QRectF(52, 4, self.width() - 60, 16)
+            draw_trace_keys(painter, line, self.traces, SCREEN)
+            if not self.traces and self._state.ready:
+                draw_text(
+                    painter, line, "Point at a voxel to see its curve.", SCREEN.muted, size=11
+                )
+
+    def _refresh(self) -> None:
+        pointer = self._state.pointer
+        case = pointer.case if pointer else self._state.ready
+        self._plot.setVisible(case is not None)
+        traces = [] if case is None else self._gather(case, pointer)
+        if self.raw:
+            traces = [replace(t, values=t.signal) for t in traces if t.signal is not None]
+        self.traces = traces
+        self.update(0, 0, self.width(), 22)
+        if case is not None:
+            self._draw(case)
+
+    def _gather(self, case: Case, pointer: Pointer | None) -> list[Trace]:
+        traces = [trace for layer in self._layers.traces for trace in layer()]
+        chosen, tile = sorted(self._state.selection.prototypes), self._state.pointed_tile
+        if case.training is not None and chosen and chosen[-1] < len(case.map):
+            weights = case.tally.in_region()[chosen] + 1e-6
+            label = f"Tile {chosen[0] + 1}" if len(chosen) == 1 else f"Mean of {len(chosen)} tiles"
+            mean = np.average(case.map.weights[chosen], axis=0, weights=weights)
+            traces.append(Trace(label, mean, HIGHLIGHT))
+        if case.training is not None and tile is not None and chosen != [tile]:
+            traces.append(Trace(f"Tile {tile + 1}", case.map.weights[tile], ACCENT))
+        if pointer is not None:
+            traces.append(voxel_trace(case, pointer.voxel, "Voxel", POINTER))
+        if traces and case.colouring.fitted is not None and (pointer or tile is not None or chosen):
+            voxels = pointer and np.array([pointer.voxel])
+            fit = case.colouring.fitted(traces[-1].values[None].astype(np.float32), voxels)[0]
+            failed = not np.isfinite(fit).all()
+            traces.append(Trace("Fit failed" if failed else "Fit", fit, "#ff9f43", dashed=True))
+        return traces
+
+    def _draw(self, case: Case) -> None:
+        own_x, x_label = time_axis(case.exam.timing)
+        while len(self._lines) < len(self.traces):
+            self._lines.append(pg.PlotCurveItem(antialias=True))
+            self._plot.addItem(self._lines[-1])
+        spots = []
+        for number, line in enumerate(self._lines):
+            line.setVisible(number < len(self.traces))
+            if number < len(self.traces):
+                trace = self.traces[number]
+                x = own_x if trace.x is None else trace.x
+                style = Qt.PenStyle.DashLine if trace.dashed else Qt.PenStyle.SolidLine
+                width = 2 if len(x) <= 200 else 1
+                line_pen = pg.mkPen(trace.colour, width=width, style=style)
+                line.setData(x, trace.values, pen=line_pen, connect="finite")
+                if len(x) <= 16 and not trace.dashed:
+                    brush = pg.mkBrush(trace.colour)
+                    spots += [
+                        {"pos": at, "brush": brush} for at in zip(x, trace.values, strict=True)
+                    ]
+        self._dots.setData(spots)
+        self._phase.setValue(own_x[self._state.style.phase_in(case.exam)])
+        axes = (x_label, self.raw, own_x[0], own_x[-1], *self._y_range(case))
+        if axes != self._axes:
+            self._axes = axes
+            self._plot.setLabel("bottom", x_label, color=SCREEN.muted)
+            self._plot.setLabel(
+                "left", "Signal" if self.raw else ENHANCEMENT_LABEL, color=SCREEN.muted
+            )
+            self._plot.setRange(xRange=axes[2:4], yRange=axes[4:], padding=0.03)
+
+    def _y_range(self, case: Case) -> tuple[float, float]:
+        """In coarse steps from the map's own range, so that the axis holds still while pointing."""
+        values = [np.zeros(1), *(trace.values for trace in self.traces)]
+        if not self.raw:
+            peaks = case.map.weights.max(axis=1) if case.training else np.zeros(1)
+            values.append(np.array([100, np.percentile(peaks, 85)]))
+        low, high = (
+            float(np.nanmin(np.concatenate(values))),
+            float(np.nanmax(np.concatenate(values))),
+        )
+        step = 10 ** np.floor(np.log10(high - low or 1)) / 2
+        return step * np.floor(low / step + 0.1), step * max(np.ceil(high / step), 1)

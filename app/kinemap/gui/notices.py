@@ -1,0 +1,47 @@
+"""Lines above the images that say what the user should know, without stopping them."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
+
+from kinemap.gui.widgets import plain_label
+
+
+class Notices(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._column = QVBoxLayout(self)
+        self._column.setContentsMargins(0, 0, 0, 0)
+        self._column.setSpacing(1)
+        self._shown: dict[str, QFrame] = {}
+        self.texts: dict[str, str] = {}
+
+    def post(
+        self, key: str, text: str, buttons: dict[str, Callable[[], object]] | None = None
+    ) -> None:
+        """Replaces the notice with the same key. Any of its buttons dismisses it."""
+        self.dismiss(key)
+        frame = QFrame(objectName="notice")
+        row = QHBoxLayout(frame)
+        row.setContentsMargins(10, 3, 4, 3)
+        row.addWidget(plain_label(text, wrap=True), 1)
+        for name, action in (buttons or {}).items():
+            button = QPushButton(name, focusPolicy=Qt.FocusPolicy.NoFocus)
+            button.clicked.connect(lambda _=False, action=action: (self.dismiss(key), action()))
+            row.addWidget(button)
+        close = QToolButton(text="×", toolTip="Dismiss", focusPolicy=Qt.FocusPolicy.NoFocus)
+        close.clicked.connect(lambda: self.dismiss(key))
+        row.addWidget(close)
+        self._shown[key], self.texts[key] = frame, text
+        self._column.addWidget(frame)
+
+    def dismiss(self, key: str) -> None:
+        if (frame := self._shown.pop(key, None)) is not None:
+            del self.texts[key]
+            frame.hide()
+            frame.deleteLater()
+
+    def dismiss_all(self) -> None:
+        for key in list(self._shown):
+            self.dismiss(key)

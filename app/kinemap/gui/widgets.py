@@ -1,0 +1,128 @@
+"""Small widgets and dialogs. Text from users and files stays text in all of them."""
+
+import html
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QEvent, QSettings, QSize, Qt
+from PySide6.QtGui import QEnterEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QFileDialog,
+    QLabel,
+    QLineEdit,
+    QMessageBox,
+    QPlainTextEdit,
+    QSizePolicy,
+    QTextEdit,
+    QWidget,
+)
+
+from kinemap.io.user_folders import user_folder
+
+
+def settings() -> QSettings:
+    return QSettings(str(user_folder("settings") / "kinemap.ini"), QSettings.Format.IniFormat)
+
+
+def plain_label(text: str = "", wrap: bool = False, muted: bool = False) -> QLabel:
+    label = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
+    label.setProperty("muted", muted)
+    return label
+
+
+def plain_tip(text: str) -> str:
+    """Tooltips have no plain mode, so escape them."""
+    return f"<p style='white-space:pre-wrap'>{html.escape(text)}</p>" if text else ""
+
+
+def message_box(parent: QWidget | None, text: str, icon: QMessageBox.Icon) -> QMessageBox:
+    box = QMessageBox(icon, "Kinemap", text, parent=parent)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    return box
+
+
+def show_error(parent: QWidget | None, text: str) -> None:
+    message_box(parent, text, QMessageBox.Icon.Warning).open()
+
+
+def ask(parent: QWidget, text: str, answers: dict[str, Callable[[], object]]) -> None:
+    """Offer a button for each answer, and Cancel. Returns at once; the answer is called later."""
+    box = message_box(parent, text, QMessageBox.Icon.Question)
+    buttons = {box.addButton(name, QMessageBox.ButtonRole.AcceptRole): name for name in answers}
+    box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(next(iter(buttons)))
+
+    def answer() -> None:
+        for button, name in buttons.items():
+            if button is box.clickedButton():
+                answers[name]()
+
+    box.finished.connect(answer)
+    box.open()
+
+
+def file_to_open(parent: QWidget, title: str, kinds: str) -> Path | None:
+    name, _ = QFileDialog.getOpenFileName(parent, title, "", kinds)
+    return Path(name) if name else None
+
+
+def file_to_save(parent: QWidget, title: str, suggestion: str, kinds: str) -> Path | None:
+    """`kinds` is a Qt filter, such as "PNG (*.png);;PDF (*.pdf)"; the chosen one sets the suffix."""
+    dialog = QFileDialog(parent, title, suggestion, kinds)
+    dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
+
+    def set_suffix(kind: str) -> None:
+        dialog.setDefaultSuffix(kind.partition("*.")[2].replace(")", " ").partition(" ")[0])
+
+    set_suffix(kinds)
+    dialog.filterSelected.connect(set_suffix)
+    dialog.deleteLater()
+    return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+
+class ElidedLabel(QLabel):
+    """One line of plain text that gives way when room is short."""
+
+    def __init__(self) -> None:
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(40, self.fontMetrics().height())
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSizeHint()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        rect = self.contentsRect()
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, rect.width())
+        with QPainter(self) as painter:
+            painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter, text)
+
+
+class Canvas(QWidget):
+    """A view that paints all of itself. Keys go to the one under the mouse, except while typing."""
+
+    def __init__(self) -> None:
+        super().__init__(mouseTracking=True, focusPolicy=Qt.FocusPolicy.StrongFocus)
+        self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+        self.setMinimumSize(120, 120)
+
+    def enterEvent(self, event: QEnterEvent) -> None:
+        typing = (QLineEdit, QTextEdit, QPlainTextEdit, QAbstractSpinBox)
+        if not isinstance(QApplication.focusWidget(), typing):
+            self.setFocus()
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self.pointer_left()
+
+    def pointer_left(self) -> None:
+        pass
+
+    def redraw(self) -> None:
+        """`update`, in a form that any signal can be connected to."""
+        self.update()

@@ -1,0 +1,141 @@
+"""The maximum-intensity projection of the subtraction, turning about the patient's long axis."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemap.arrays import Array, Bytes, Doubles, Mask
+from kinemap.imaging.case import Case
+from kinemap.imaging.grid import Grid, Point
+from kinemap.jit import kernel
+from kinemap.parallel import in_parallel
+from kinemap.progress import Progress, Steps
+
+OUTSIDE_BRIGHTNESS = 0.3
+"""Tissue outside the region is dimmed, so that the heart does not hide the breast."""
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    """The head-to-foot columns of a volume that hold anything.
+
+    grid: the exam's, facing axially. places: (n, 2) row and column on it. values: (n, slices).
+    """
+
+    grid: Grid
+    places: Array
+    values: Bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Turn:
+    """A view of `columns`: at `angle_deg` 0 from the front, at 90 from the patient's left."""
+
+    columns: Columns
+    angle_deg: float
+
+    @property
+    def pixel_mm(self) -> tuple[float, float]:
+        """Down and across."""
+        down, *in_plane = self.columns.grid.spacing_mm
+        return down, min(in_plane)
+
+    @property
+    def width(self) -> int:
+        grid = self.columns.grid
+        return int(np.hypot(*np.multiply(grid.shape, grid.spacing_mm)[1:]) / self.pixel_mm[1]) + 2
+
+    def across(self, places: Array) -> Doubles:
+        """Where (..., 2) rows and columns fall in the picture, a pixel spanning i to i + 1."""
+        middle = (np.array(self.columns.grid.shape[1:]) - 1) / 2
+        return np.asarray((places - middle) @ self._per_step + self.width / 2)
+
+    def picture(self, columns: Columns | None = None) -> Bytes:
+        """(slices, width), head at the top; of other `columns` on the same grid, if given."""
+        columns = columns or self.columns
+        centres, reach = self.across(columns.places), self._reach
+
+        def project(start: int, stop: int) -> Bytes:
+            part = np.zeros((self.width, columns.values.shape[1]), np.uint8)
+            _project(columns.values[start:stop], centres[start:stop], reach, part)
+            return part
+
+        count = max(len(centres), 1)
+        return np.asarray(np.max(in_parallel(project, count, -(-count // 4)), axis=0).T[::-1])
+
+    def point_at(self, row: float, column: float) -> Point | None:
+        """The brightest voxel behind a place in the picture."""
+        columns = self.columns
+        level = columns.grid.shape[0] - 1 - int(np.floor(row))
+        behind = np.flatnonzero(np.abs(self.across(columns.places) - column) <= self._reach + 0.5)
+        if not (len(behind) and 0 <= level < columns.grid.shape[0]):
+            return None
+        best = behind[columns.values[behind, level].argmax()]
+        return (
+            columns.grid.point((level, *columns.places[best]))
+            if columns.values[best, level]
+            else None
+        )
+
+    def place_of(self, point_mm: Point) -> tuple[float, float]:
+        """The row and column in the picture."""
+        index = self.columns.grid.to_index(point_mm)
+        return self.columns.grid.shape[0] - 0.5 - index[0], float(self.across(index[1:]))
+
+    @property
+    def _per_step(self) -> Doubles:
+        angle = np.radians(self.angle_deg)
+        turned = np.array([np.sin(angle), np.cos(angle)])
+        return np.asarray(turned * self.columns.grid.spacing_mm[1:] / self.pixel_mm[1])
+
+    @property
+    def _reach(self) -> float:
+        """Half a voxel's footprint, less half a pixel: thick slices must leave no gaps."""
+        return max(float(np.abs(self._per_step).max()) / 2 - 0.5, 0.0) + 0.01
+
+
+def subtraction_columns(case: Case, outside_in_full: bool = False) -> Steps[Columns]:
+    """The early subtraction within the tissue, with the region's brightest at 255."""
+    exam = case.exam
+    early = exam.timing.early(case.colour_settings.early_s)
+    baseline = slice(exam.timing.baseline_frames)
+
+    def subtraction(signal: Array) -> Array:
+        means = [signal[frames].mean(axis=0, dtype=np.float32) for frames in (early, baseline)]
+        return np.asarray(means[0] - means[1])
+
+    bright = np.flatnonzero(case.enhancing & case.region.mask)
+    if not len(bright):
+        bright = np.flatnonzero(case.region.mask)
+    some = exam.signal.reshape(len(exam.signal), -1)[:, bright[:: len(bright) // 100_000 + 1]]
+    white = max(float(np.percentile(subtraction(some), 99.5)), 1e-6) if len(bright) else 1.0
+    outside = np.float32(1 if outside_in_full else OUTSIDE_BRIGHTNESS)
+    volume = np.empty(exam.grid.shape, np.uint8)
+    for z in range(len(volume)):
+        weight = np.where(case.region.mask[z], np.float32(1), outside * case.survey.tissue[z])
+        volume[z] = np.clip(subtraction(exam.signal[:, z]) * (255 / white), 0, 255) * weight
+        yield Progress("Projecting", z / len(volume))
+    return columns_of(volume, exam.grid)
+
+
+def columns_of(volume: Bytes | Mask, grid: Grid) -> Columns:
+    facing = grid.facing("axial")
+    turned = facing.view(volume.view(np.uint8))
+    places = np.argwhere(turned.any(axis=0))
+    values = np.empty((len(places), len(turned)), np.uint8)
+
+    def gather(start: int, stop: int) -> None:
+        values[start:stop] = turned[:, places[start:stop, 0], places[start:stop, 1]].T
+
+    in_parallel(gather, len(places), 2048)
+    return Columns(facing.grid, places, values)
+
+
+@kernel()
+def _project(values: Bytes, centres: Doubles, reach: float, picture: Bytes) -> None:
+    for column in range(len(values)):
+        first = max(int(centres[column] - reach), 0)
+        for place in range(first, min(int(centres[column] + reach) + 1, len(picture))):
+            source, target = values[column], picture[place]
+            for level in range(len(source)):
+                target[level] = max(target[level], source[level])

@@ -1,0 +1,30 @@
+"""The same work again, on an exam whose times, phases or motion were corrected."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from kinemap.errors import InputError
+from kinemap.imaging.case import Case, MapSettings
+from kinemap.imaging.exam import Exam
+from kinemap.progress import Steps, span
+from kinemap.workflow.analysis import RegionChoice, prepare_case, recolour, train
+
+
+def region_choice(case: Case) -> RegionChoice:
+    if case.region.kind == "file":
+        return case.region.mask
+    return "tissue" if case.region.kind == "tissue" and case.survey.breast is not None else "auto"
+
+
+def reanalyse(before: Case, exam: Exam) -> Steps[Case]:
+    """`exam` has the same grid. Colours that it can no longer carry give way to the default."""
+    plain = before.colour_settings.for_another_exam()
+    case = yield from span(prepare_case(exam, plain, region_choice(before)), 0, 0.5)
+    with suppress(InputError):
+        case = yield from span(recolour(case, before.colour_settings), 0.5, 0.55)
+    case = replace(case, lesions=before.lesions, nipples_mm=before.nipples_mm)
+    if before.training is None:
+        return (yield from span(train(case, MapSettings()), 0.55, 1))
+    magnification = before.training.magnification
+    magnification = magnification and replace(magnification, earlier=None)
+    return (yield from span(train(case, before.training.settings, magnification), 0.55, 1))

@@ -1,0 +1,31 @@
+import pytest
+
+from kinemap.gui.application import make_application
+from kinemap.gui.window import Window
+from tests.gui.driver import Driver, small_phantom
+
+
+@pytest.fixture(scope="session")
+def themed(qapp):
+    return make_application()
+
+
+@pytest.fixture
+def empty(themed, qtbot):
+    """A driver of a window with no exam. It fails the test if a job's thread outlives the window."""
+    window = Window()
+    window.assemble()
+    window.resize(1366, 768)
+    with qtbot.waitActive(window):
+        window.show()
+    driver = Driver(window)
+    yield driver
+    driver.close()
+    assert not window.jobs.running()
+
+
+@pytest.fixture
+def driver(empty):
+    """A driver of a window that shows the small phantom, trained."""
+    empty.open(small_phantom().exam)
+    return empty
