@@ -21,6 +21,7 @@ from PySide6.QtWidgets import (
 )
 
 from kinemap.errors import InputError
+from kinemap.gui.features import FEATURES
 from kinemap.gui.job_progress import JobProgress
 from kinemap.gui.jobs import Jobs
 from kinemap.gui.menus import Menus
@@ -30,13 +31,6 @@ from kinemap.gui.widgets import ElidedLabel, settings, show_error
 
 if TYPE_CHECKING:
     from kinemap.gui.layers import Tool
-
-FEATURES = (
-    "files",
-    "viewing",
-    "maps",
-)
-"""Modules of `kinemap.gui`, each with an `install(window)`, in the order of their menu entries."""
 
 Needs = Literal["nothing", "exam", "map"]
 
