@@ -18,7 +18,7 @@ def principal_axes(rows: Array, count: int) -> Doubles:
             block = rows[at : at + _BLOCK_VALUES // features] - mean
             scatter += block.T @ block
         return np.asarray(np.linalg.eigh(scatter)[1].T[::-1][:count])
-    # Subspace iteration (Halko and others 2011). It is exact when the rows are no more than `width`.
+    # Subspace iteration (Halko and others 2011). It is exact for up to `width` rows.
     centred = rows - mean.astype(rows.dtype)
     width = min(features, max(count + 10, 110))
     mixture = np.random.default_rng(0).standard_normal((len(rows), width))

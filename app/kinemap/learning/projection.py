@@ -7,7 +7,8 @@ A mesh can twist as it grows, and its plane is then a poor one. So several are g
 planes are averaged. Those that put unlike rows side by side are left out. Classes play no part.
 """
 
-from dataclasses import dataclass
+from collections import deque
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -78,6 +79,15 @@ def fit_projection(rows: Array, settings: ProjectionSettings) -> Steps[Projectio
     return linear if settings.method == "gcs" else centroid
 
 
+def fit_every_method(rows: Array, settings: ProjectionSettings) -> Steps[dict[Method, Projection]]:
+    linear, centroid = yield from fit_to_meshes(rows, settings)
+    fitted: dict[Method, Projection] = {"gcs": linear, "centroid": centroid}
+    for method in METHODS:
+        if method not in fitted:
+            fitted[method] = yield from fit_projection(rows, replace(settings, method=method))
+    return fitted
+
+
 def training_rows(rows: Array, seed: int) -> Array:
     """A sample of the rows that does not depend on their order."""
     most = min(MOST_TRAINING_ROWS, max(200, _MOST_TRAINING_VALUES // rows.shape[1]))
@@ -102,16 +112,16 @@ def fit_to_meshes(
     dims, cells = settings.dims, max(settings.cells, settings.dims + 1)
     seeds = np.random.default_rng(settings.seed).integers(2**62, size=settings.meshes).tolist()
 
-    def grow(index: int) -> tuple[Mesh, Doubles, Doubles]:
-        steps = _STEPS_PER_CELL * cells
-        *_, (_, mesh) = grow_mesh(narrow, cells, dims=dims, steps=steps, seed=seeds[index])
+    def grow(at: int, _: int) -> tuple[Mesh, Doubles, Doubles]:
+        steps, seed = _STEPS_PER_CELL * cells, seeds[len(grown) + at]
+        mesh = deque(grow_mesh(narrow, cells, dims=dims, steps=steps, seed=seed), 1)[0][1]
         places = lay_out(mesh, dims)
         return mesh, places, axes_from(places, mesh.weights @ basis, settings.centre_rows)
 
     grown: list[tuple[Mesh, Doubles, Doubles]] = []
-    while (left := settings.meshes - len(grown)) > 0:
+    while len(grown) < settings.meshes:
         yield Progress("Growing meshes", len(grown) / settings.meshes)
-        grown += in_parallel(lambda at, _: grow(len(grown) + at), min(left, 2 * cores()))
+        grown.extend(in_parallel(grow, min(settings.meshes - len(grown), 2 * cores())))
     best, axes = _pool([plane for _, _, plane in grown], sample[:_JUDGING_ROWS])
     axes = with_fixed_signs(principal_axes(sample @ axes.T, dims) @ axes)
     mesh, places, _ = grown[best]

@@ -1,7 +1,7 @@
 """Tiles for a mesh: laid like bricks, so that they stay large and each touches six others.
 
-The cells are dealt into columns in the order of their positions. Then nearby tiles change places while
-that shortens the edges without taking them far from where they were dealt.
+The cells are dealt into columns in the order of their positions. Then nearby tiles change places
+while that shortens the edges without taking them far from where they were dealt.
 """
 
 import math
