@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from kinemap.cli.terminal import with_progress
 
 if TYPE_CHECKING:
-    from kinemap.imaging.exam import Exam
+    from kinemap.imaging.exam import Exam, Source
 
 
 def add_exam_arguments(
@@ -33,7 +33,10 @@ def add_exam_arguments(
         "--series", type=numbers, default=(), metavar="N,N,...", help="the DICOM series to open"
     )
     parser.add_argument(
-        "--choice", default="", metavar="N", help="which to open, when several exams are listed"
+        "--choice",
+        default="",
+        metavar="N",
+        help="which of the listed exams to open; 'list' lists them",
     )
     parser.add_argument(
         "--skip-phases",
@@ -57,12 +60,18 @@ def numbers(text: str) -> tuple[int, ...]:
     return tuple(int(part) for part in text.split(","))
 
 
-def exam_from(arguments: argparse.Namespace) -> "Exam":
-    from kinemap.io.exams import read_exam
+def source_from(arguments: argparse.Namespace) -> "Source":
+    from kinemap.imaging.exam import Corrections, Source
 
-    exam = with_progress(
-        read_exam(arguments.exam, series=arguments.series, times_s=arguments.times)
-    )
+    skipped = tuple(sorted({phase - 1 for phase in arguments.skip_phases}))
+    corrections = Corrections(arguments.times)
+    return Source(tuple(arguments.exam), arguments.series, arguments.choice, skipped, corrections)
+
+
+def exam_from(arguments: argparse.Namespace) -> "Exam":
+    from kinemap.io.exams import read_source
+
+    exam = with_progress(read_source(source_from(arguments)))
     if arguments.correct_motion:
         from kinemap.imaging.motion import correct_motion
 

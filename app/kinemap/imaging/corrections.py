@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kinemap.errors import InputError
+from kinemap.imaging.clock import baseline_frames
 from kinemap.imaging.exam import AsRead, Corrections, Exam
 from kinemap.imaging.timing import Timing
 
@@ -52,9 +53,9 @@ def corrected_timing(timing: Timing, corrections: Corrections) -> Timing:
         source = f"{source.partition(';')[0]}; injection set by the user"
     baseline = corrections.baseline_frames
     if baseline is None:
-        # Contrast cannot arrive before it is injected, but it may arrive some frames after.
-        before_injection = sum(time <= 0 for time in times or ())
-        baseline = max(timing.baseline_frames, before_injection)
+        baseline = timing.baseline_frames
+        if times is not None and times != timing.times_s:
+            baseline = baseline_frames(times, baseline)
     if outside := [phase for phase in corrections.dropped if not 0 <= phase < timing.phases]:
         raise InputError(f"There is no phase {outside[0] + 1}: the exam has {timing.phases}.")
     kept = [phase for phase in range(timing.phases) if phase not in corrections.dropped]

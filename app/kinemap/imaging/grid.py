@@ -50,6 +50,14 @@ class Grid:
         """From NIfTI's kind of affine, which takes (x, y, z, 1) to (R, A, S, 1)."""
         return cls(shape, (_SWAP_RAS_AND_LPS @ ras_affine)[:, [2, 1, 0, 3]])
 
+    @classmethod
+    def unoriented(cls, shape: Voxel, spacing_mm: Point) -> "Grid":
+        """For a file that names no sides: its rows run up the screen, as Analyze has them."""
+        affine = np.eye(4)
+        affine[:3, :3] = _DIRECTIONS["axial"].T * spacing_mm * (1, -1, 1)
+        affine[:3, 3] = -affine[:3, :3] @ ((np.array(shape) - 1) / 2)
+        return cls(shape, affine, oriented=False)
+
     @property
     def ras_affine(self) -> Doubles:
         return (_SWAP_RAS_AND_LPS @ self.affine)[:, [2, 1, 0, 3]]
@@ -103,6 +111,12 @@ class Grid:
         apart_mm = np.abs(self.to_mm(corners) - other.to_mm(corners)).max()
         return self.shape == other.shape and bool(apart_mm <= tolerance_mm)
 
+    def slice_at(self, index: int) -> "Grid":
+        """The grid of one slice."""
+        affine = self.affine.copy()
+        affine[:3, 3] = self.to_mm((index, 0, 0))
+        return Grid((1, *self.shape[1:]), affine, self.oriented)
+
     def facing(self, plane: Plane | None = None) -> "Facing":
         """This grid turned so that its slices show `plane` upright; by default its own slices."""
         axes = self.affine[:3, :3] / self.spacing_mm
@@ -141,4 +155,16 @@ class Facing:
         """An array (..., z, y, x) on the first grid as one on `grid`, without a copy."""
         lead = array.ndim - 3
         turned = array.transpose(*range(lead), *(lead + axis for axis in self.order))
-        return turned[..., *(slice(None, None, -1 if flip else 1) for flip in self.flips)]
+        return self._flipped(turned)
+
+    def view_back(self, array: Array) -> Array:
+        """The inverse of `view`: an array on `grid` as one on the first grid."""
+        lead = array.ndim - 3
+        unflipped = self._flipped(array)
+        return unflipped.transpose(
+            *range(lead), *(lead + self.order.index(old) for old in range(3))
+        )
+
+    def _flipped(self, array: Array) -> Array:
+        z, y, x = (-1 if flip else 1 for flip in self.flips)
+        return array[..., ::z, ::y, ::x]

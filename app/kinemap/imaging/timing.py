@@ -13,6 +13,8 @@ DELAYED_FROM_S = 220.0
 """A late point before this, about four minutes, shows no delayed phase."""
 AVERAGE_WITHIN_S = 20.0
 """In a fast series, the frames this near to a time point are averaged."""
+FAST_FROM_PHASES = 10
+"""With this many phases, some may lie between the injection and the arrival of the contrast."""
 
 
 @dataclass(frozen=True)

@@ -1,87 +1,140 @@
-"""Opening an exam."""
+"""Opening an exam, whatever its format.
 
-from collections import defaultdict
-from collections.abc import Sequence
+A reader is a function that finds candidates among files. To add one, list it in `READERS`.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from kinemap.errors import InputError
 from kinemap.imaging.corrections import apply_corrections
-from kinemap.imaging.exam import Acquisition, Corrections, Exam, Identity, ImageReference, Source
-from kinemap.imaging.grid import Grid
-from kinemap.imaging.timing import Timing
-from kinemap.progress import Progress, Steps
+from kinemap.imaging.exam import Corrections, Exam, Source
+from kinemap.io.assembly import assemble, preview_of
+from kinemap.io.candidates import (
+    ASK,
+    ChoiceNeeded,
+    Finding,
+    Findings,
+    Rank,
+    choose,
+    in_order,
+)
+from kinemap.io.dicom.reader import find_dicom
+from kinemap.io.found_files import FoundFiles
+from kinemap.io.limits import check_voxels
+from kinemap.io.volumes.reader import find_volumes
+from kinemap.progress import Progress, Steps, span
+
+Reader = Callable[[FoundFiles, Sequence[int]], Steps[Findings]]
+READERS: tuple[Reader, ...] = (find_dicom, find_volumes)
+"""The first to find a dynamic series has the files: NIfTI beside DICOM was made from it."""
+
+_MOST_PREVIEWS = 40
+_MOST_LISTED = 12
 
 
 def read_exam(
-    paths: Sequence[Path], *, series: Sequence[int] = (), times_s: Sequence[float] | None = None
+    paths: Sequence[Path],
+    *,
+    series: Sequence[int] = (),
+    times_s: Sequence[float] | None = None,
+    choice: str = "",
+    skipped: Sequence[int] = (),
 ) -> Steps[Exam]:
-    source = Source(tuple(Path(path).absolute() for path in paths), tuple(series))
-    exam = yield from read_source(source)
-    return apply_corrections(exam, Corrections(None if times_s is None else tuple(times_s)))
+    """The exam in folders, archives or files. See `read_source`."""
+    times = None if times_s is None else tuple(map(float, times_s))
+    places = tuple(map(Path, paths))
+    return read_source(Source(places, tuple(series), choice, tuple(skipped), Corrections(times)))
 
 
 def read_source(source: Source) -> Steps[Exam]:
-    import pydicom
+    """Read an exam, for the first time or again. An early snapshot is an `Exam` of one slice.
 
-    files = [f for p in source.paths for f in ([p] if p.is_file() else p.rglob("*")) if f.is_file()]
-    groups: dict[Any, list[Any]] = defaultdict(list)
-    for count, file in enumerate(files):
-        yield Progress("Reading", count / len(files))
-        if pydicom.misc.is_dicom(file):
-            d = pydicom.dcmread(file)
-            if d.Modality == "MR" and d.ImageType[0] == "ORIGINAL" and d.RepetitionTime < 50:
-                groups[d.Rows, d.RepetitionTime].append(d)
-    if not groups:
-        raise InputError("No dynamic series was found.")
-    images = max(groups.values(), key=len)
-    first = images[0]
-    right, down = np.array(first.ImageOrientationPatient, float).reshape(2, 3)
-    places = defaultdict(list)
-    for d in images:
-        places[round(np.cross(right, down) @ np.array(d.ImagePositionPatient, float), 2)].append(d)
+    Raises `ChoiceNeeded`, `BadPhase` or a plain `InputError`.
+    """
+    try:
+        with FoundFiles() as files:
+            yield from span(files.gather(source.paths), 0.0, 0.1)
+            findings = yield from span(_find(files, source.series), 0.1, 0.3)
+            if not _dynamic(findings) and (yield from span(files.unpack_inner(), 0.3, 0.3)):
+                findings = yield from span(_find(files, source.series), 0.3, 0.3)
+            source = replace(source, paths=tuple(path.absolute() for path in source.paths))
+            chosen = yield from _chosen(findings, source)
+            source = replace(source, choice=chosen.candidate.key)
+            exam = yield from span(assemble(chosen, source), 0.3, 1.0)
+    except OSError as error:
+        raise InputError(
+            f"Cannot read {error.filename or 'the exam'}: {error.strerror}."
+        ) from error
+    notes = (*exam.notes, *_left_out(findings.found, chosen), *findings.notes)
+    as_read = replace(exam, notes=notes, source=replace(exam.source, corrections=Corrections()))
+    return apply_corrections(as_read, _for_kept_phases(source, chosen.candidate.phases))
 
-    def start(d: Any) -> float:
-        text = d.get("AcquisitionTime") or d.ContentTime
-        return int(text[:2]) * 3600 + int(text[2:4]) * 60 + float(text[4:])
 
-    phases = list(zip(*(sorted(places[at], key=start) for at in sorted(places)), strict=True))
-    ends = np.array([phases[0][z].ImagePositionPatient for z in (0, -1)], float)
-    affine = np.eye(4)
-    step = (ends[1] - ends[0]) / (len(places) - 1)
-    rows_mm, columns_mm = map(float, first.PixelSpacing)
-    affine[:3] = np.array([step, down * rows_mm, right * columns_mm, ends[0]]).T
-    facing = Grid((len(places), first.Rows, first.Columns), affine).facing()
-    dtype = "<i2" if first.PixelRepresentation else "<u2"
-    signal = np.array([[np.frombuffer(d.PixelData, dtype) for d in phase] for phase in phases])
-    signal = np.ascontiguousarray(
-        facing.view(signal.reshape(-1, len(places), first.Rows, first.Columns))
-    )
-    starts = np.array([min(map(start, phase)) for phase in phases])
-    duration = first[0x0019105A].value / 1e6 if 0x0019105A in first else starts[-1] - starts[-2]
-    times = tuple((starts - starts[1] + duration / 2).tolist())
-    references = tuple(
-        tuple(
-            ImageReference(d.SOPClassUID, d.SOPInstanceUID, d.SeriesInstanceUID, None)
-            for d in phase[:: -1 if facing.flips[0] else 1]
+def _find(files: FoundFiles, series: Sequence[int]) -> Steps[Findings]:
+    findings = Findings()
+    for reader in READERS:
+        more = yield from reader(files, series)
+        findings.found += more.found
+        findings.notes += more.notes
+        if any(finding.candidate.rank < Rank.ON_REQUEST for finding in _dynamic(more)):
+            break
+    return findings
+
+
+def _dynamic(findings: Findings) -> list[Finding]:
+    return in_order([finding for finding in findings.found if finding.candidate.phases > 1])
+
+
+def _chosen(findings: Findings, source: Source) -> Steps[Finding]:
+    dynamic = _dynamic(findings)
+    if not dynamic:
+        raise _nothing_to_open(findings, source)
+    if chosen := choose(dynamic, source):
+        return chosen
+    if source.choice != ASK and source.choice and not source.choice.isdigit():
+        raise InputError("The series that was opened before is no longer among these files.")
+    previews = []
+    for number, finding in enumerate(dynamic):
+        yield Progress("Looking for the exam", 0.3)
+        previews.append(preview_of(finding) if number < _MOST_PREVIEWS else None)
+    raise ChoiceNeeded([finding.candidate for finding in dynamic], previews, source)
+
+
+def _nothing_to_open(findings: Findings, source: Source) -> InputError:
+    if findings.found:
+        for finding in findings.found:
+            check_voxels(1, finding.candidate.shape)
+        problem = (
+            "These images have only one phase. Curves need at least two, one before contrast and "
+            "one after: open the folder that holds them all."
         )
-        for phase in phases
-    )
-    header = Path(phases[0][0].filename).read_bytes()
-    exam = Exam(
-        signal,
-        facing.grid,
-        Timing(len(phases), times, 1, "acquisition time"),
-        Identity(
-            str(first.PatientName),
-            first.PatientID,
-            "",
-            first.SeriesDescription,
-            first.StudyInstanceUID,
-        ),
-        Acquisition(float(first.RepetitionTime), float(first.FlipAngle), 1.5),
-        Source(source.paths, source.series, images=references, header=header),
-    )
-    return apply_corrections(exam, source.corrections)
+    else:
+        problem = f"No exam was found in {source.paths[0]}."
+        if not findings.notes:
+            problem += " It holds no MR images in DICOM, NIfTI, Analyze or NRRD."
+    return InputError(" ".join([problem, *findings.notes]))
+
+
+def _left_out(found: Sequence[Finding], chosen: Finding) -> list[str]:
+    others = [finding.candidate for finding in found if finding is not chosen]
+    ours = [other for other in others if other.visit == chosen.candidate.visit]
+    ours.sort(key=lambda other: (other.series, other.kind))
+    names = list(dict.fromkeys(f"{other.series_text}, {other.size_text}" for other in ours))
+    notes = []
+    if names:
+        rest = f"; and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+        notes.append(f"Not part of the exam: {'; '.join(names[:_MOST_LISTED])}{rest}.")
+    if len(ours) < len(others):
+        notes.append("Images of another patient or visit were left out.")
+    return notes
+
+
+def _for_kept_phases(source: Source, phases: int) -> Corrections:
+    """Times may be given for the skipped phases too."""
+    times = source.corrections.times_s
+    if times is None or len(times) != phases:
+        return source.corrections
+    kept = tuple(time for phase, time in enumerate(times) if phase not in source.skipped)
+    return replace(source.corrections, times_s=kept)

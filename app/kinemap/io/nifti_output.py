@@ -1,13 +1,37 @@
 """Writing volumes as NIfTI, with their geometry and nothing about the patient."""
 
+import struct
+import zlib
+from collections.abc import Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from kinemap.arrays import Array
 from kinemap.errors import InputError
+from kinemap.imaging.exam import Exam
 from kinemap.imaging.grid import Grid
 from kinemap.io.atomic import replacing
+from kinemap.io.volumes.sidecars import write_sidecar
+from kinemap.parallel import cores, in_parallel
+
+_PIECE_BYTES = 2**21
+_GZIP_HEADER = b"\x1f\x8b\x08" + bytes(6) + b"\xff"
+_LAST_BLOCK = b"\x03\x00"
+
+
+def check_name(path: Path) -> None:
+    if not path.name.lower().endswith((".nii", ".nii.gz")):
+        raise InputError(f"The name “{path.name}” must end in .nii or .nii.gz.")
+
+
+def write_exam(path: Path, exam: Exam) -> None:
+    """A 4-D NIfTI file, and its times in a JSON file beside it. Together they open as `exam`."""
+    steps_s = np.diff(exam.times_s or (0.0, 0.0))
+    even = np.ptp(steps_s) <= 0.02 * steps_s.mean()
+    write_volume(path, exam.signal, exam.grid, float(steps_s.mean()) if even else 0.0)
+    write_sidecar(path, exam)
 
 
 def write_volume(path: Path, array: Array, grid: Grid, step_s: float = 0.0) -> None:
@@ -15,19 +39,48 @@ def write_volume(path: Path, array: Array, grid: Grid, step_s: float = 0.0) -> N
 
     `step_s` is the time between phases, where they are evenly spaced.
     """
-    import nibabel
+    from nibabel import Nifti1Header
 
-    if not path.name.endswith((".nii", ".nii.gz")):
-        raise InputError(f"{path.name} must end in .nii or .nii.gz.")
-    values = array.view(np.uint8) if array.dtype == np.bool_ else array
-    affine = grid.ras_affine
-    image = nibabel.Nifti1Image(values.T, affine, dtype=values.dtype)
-    # Code 0 says that the orientation is unknown.
+    check_name(path)
+    if not grid.oriented:
+        # With no geometry to go by, other programs overlay files voxel for voxel.
+        axial = grid.facing("axial")
+        grid = Grid.unoriented(axial.grid.shape, axial.grid.spacing_mm)
+        array = grid.facing().view_back(axial.view(array))
+    values = np.ascontiguousarray(array.view(np.uint8) if array.dtype == np.bool_ else array)
+    header = Nifti1Header()
+    header.set_data_dtype(values.dtype)
+    header.set_data_shape(values.shape[::-1])
     code = "scanner" if grid.oriented else "unknown"
-    image.set_qform(affine, code)
-    image.set_sform(affine, code)
-    image.header.set_xyzt_units("mm", "sec")
-    if array.ndim == 4:
-        image.header["pixdim"][4] = step_s
-    with replacing(path) as draft:
-        image.to_filename(draft)
+    header.set_qform(grid.ras_affine, code)
+    header.set_sform(grid.ras_affine, code)
+    header.set_xyzt_units("mm", "sec")
+    header["pixdim"][4] = step_s
+    header.set_data_offset(header.single_vox_offset)
+    data = values.reshape(-1).view(np.uint8).data
+    pieces = [
+        memoryview(header.binaryblock + bytes(4)),
+        *(data[at : at + _PIECE_BYTES] for at in range(0, len(data), _PIECE_BYTES)),
+    ]
+    with replacing(path) as draft, draft.open("wb") as file:
+        if path.suffix.lower() == ".gz":
+            _write_gzip(file, pieces)
+        else:
+            file.writelines(pieces)
+
+
+def _write_gzip(file: BinaryIO, pieces: Sequence[memoryview]) -> None:
+    """One gzip member (RFC 1952), deflated on all cores: flushed pieces can be joined."""
+
+    def deflate(first: int, _stop: int) -> bytes:
+        packer = zlib.compressobj(1, wbits=-zlib.MAX_WBITS)
+        return packer.compress(batch[first]) + packer.flush(zlib.Z_SYNC_FLUSH)
+
+    file.write(_GZIP_HEADER)
+    checksum = 0
+    for start in range(0, len(pieces), 8 * cores()):
+        batch = pieces[start : start + 8 * cores()]
+        file.writelines(in_parallel(deflate, len(batch)))
+        for piece in batch:
+            checksum = zlib.crc32(piece, checksum)
+    file.write(_LAST_BLOCK + struct.pack("<LL", checksum, sum(map(len, pieces)) % 2**32))

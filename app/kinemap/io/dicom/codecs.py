@@ -12,6 +12,8 @@ JPEG = tuple(f"{_ROOT}4.{number}" for number in (50, 51, 57, 70))
 JPEG_LS = tuple(f"{_ROOT}4.{number}" for number in (80, 81))
 JPEG_2000 = tuple(f"{_ROOT}4.{number}" for number in (90, 91, 201, 202, 203))
 COMPRESSED = (RLE, *JPEG, *JPEG_LS, *JPEG_2000)
+START_MARKERS = (b"\xff\xd8", b"\xff\x4f")
+_END_MARKER = b"\xff\xd9"
 
 
 def decode(data: bytes, syntax: str, out: Array) -> None:
@@ -21,6 +23,9 @@ def decode(data: bytes, syntax: str, out: Array) -> None:
     """
     import imagecodecs
 
+    # The JPEG decoder fills in whatever a cut-off stream lacks, without a word.
+    if syntax in JPEG and _END_MARKER not in data[-16:]:
+        raise ValueError("the stream is cut off")
     unsigned = out.view(f"u{out.itemsize}")
     try:
         if syntax == RLE:

@@ -59,7 +59,7 @@ def dicom_images(exam: Exam) -> list[Dataset]:
         series = study | _phase_attributes(exam, phase)
         for index, pixels in enumerate(volume):
             image = Dataset()
-            image.update(series)
+            image.update(series)  # type: ignore[arg-type]
             image.SOPInstanceUID = uid.generate_uid()
             image.InstanceNumber = index + 1
             image.ImagePositionPatient = _decimals(*exam.grid.point((index, 0, 0)))

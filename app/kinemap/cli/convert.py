@@ -1,0 +1,28 @@
+"""`kinemap convert`: an exam as 4-D NIfTI in real values, with its times in a JSON file."""
+
+import argparse
+from pathlib import Path
+
+from kinemap.cli.exam_options import add_exam_arguments, exam_from
+from kinemap.errors import InputError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_exam_arguments(parser, motion=True)
+    parser.add_argument("out", type=Path, metavar="OUT.nii.gz", help="the file to write")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from kinemap.io.nifti_output import check_name, write_exam
+    from kinemap.io.volumes.sidecars import is_ours, sidecar_path
+
+    out = arguments.out
+    check_name(out)
+    if out.resolve() in [path.resolve() for path in arguments.exam]:
+        raise InputError(f"{out} is the exam itself. Name another file to write.")
+    # With OUT forgotten, "convert dyn_*.nii" would write over the last phase.
+    for path in (out, sidecar_path(out)):
+        if path.exists() and path.stat().st_size and not is_ours(sidecar_path(out)):
+            raise InputError(f"{path} exists, and is no earlier conversion. Name another file.")
+    write_exam(out, exam_from(arguments))
+    return 0

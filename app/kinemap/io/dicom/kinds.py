@@ -1,0 +1,46 @@
+"""What an MR image shows, by the words that Siemens, GE and Philips put in its header."""
+
+import re
+from collections.abc import Sequence
+
+PLAIN = ""
+WATER = "water"
+PREFERRED = (WATER, PLAIN, "in-phase", "opposed-phase")
+"""The kinds from which enhancement can be measured, the best first."""
+
+# A kind, its values of Image Type, and how a series description gives it away. The first wins.
+_KINDS = (
+    ("locator", "LOCALIZER", r"\b(loc|locali[sz]er|locator|scout|survey|cal|calibration)\b"),
+    ("projection", "MIP MIP_SAG MIP_COR MIP_TRA MAX_IP MAXIMUM PROJECTION_IMAGE", r"\bmip\b"),
+    ("subtraction", "SUB SUBTRACT SUBTRACTED SUBTRACTION", r"\bsub(tr[a-z]*)?\b|\) ?- ?\("),
+    ("diffusion", "DIFFUSION ADC TRACEW", r"\b(diffusion|dwi|dti|adc)\b"),
+    ("phase images", "P PHASE PHASE_MAP", ""),
+    ("real part", "R REAL", ""),
+    ("imaginary part", "I IMAGINARY", ""),
+    ("fat", "F FAT", r"^fat:| f$"),
+    (WATER, "W WATER", r"^water:| w$"),
+    ("in-phase", "IP IN_PHASE", r"^inphase:| in$"),
+    ("opposed-phase", "OP OUT_PHASE OPP_PHASE OUT_OF_PHASE", r"^outphase:| opp$"),
+)
+GE_COMPONENTS: dict[float, str] = {1: "PHASE", 2: "REAL", 3: "IMAGINARY"}
+
+
+def kind_of(image_type: Sequence[str], description: str) -> str:
+    """Image Type decides. The description does where that says nothing, or calls it derived."""
+    words = {word.replace(" ", "_") for word in image_type[2:]}
+    typed = [kind for kind, values, _ in _KINDS if words.intersection(values.split())]
+    described = [
+        kind for kind, _, pattern in _KINDS if pattern and re.search(pattern, _plain(description))
+    ]
+    # A subtraction of water images keeps their Image Type.
+    overriding = [kind for kind in described if kind in ("subtraction", "projection")]
+    return (overriding + typed + described + [PLAIN])[0]
+
+
+def says_unsuppressed(description: str) -> bool:
+    """Whether a description marks the T1 scan without fat suppression that precedes a dynamic."""
+    return bool(re.search(r"\b(non?|without|w/?o)[ -]?(fs|fat ?-?(sat|sup))", _plain(description)))
+
+
+def _plain(description: str) -> str:
+    return description.lower().replace("_", " ")

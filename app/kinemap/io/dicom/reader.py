@@ -1,0 +1,116 @@
+"""Finding the dynamic series among DICOM files, from their headers alone."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kinemap.errors import InputError
+from kinemap.io.candidates import Findings, Rank, counted, with_holes
+from kinemap.io.dicom import kinds
+from kinemap.io.dicom.elements import Header, text
+from kinemap.io.dicom.finding import DicomFinding
+from kinemap.io.dicom.frames import Scan, scan_files
+from kinemap.io.dicom.grouping import Group, group_runs
+from kinemap.io.dicom.phases import Phase
+from kinemap.io.dicom.runs import runs_of
+from kinemap.io.dicom.series import number
+from kinemap.io.dicom.stacks import overlap
+from kinemap.io.found_files import FoundFiles
+from kinemap.progress import Steps
+
+_SHORT_REPETITION_MS = 50.0
+
+
+def find_dicom(files: FoundFiles, series: Sequence[int]) -> Steps[Findings]:
+    scan = yield from scan_files(files.files)
+    frames = scan.frames
+    if series and frames:
+        present = {frame.series.number for frame in frames}
+        if absent := [number for number in series if number not in present]:
+            numbers = ", ".join(map(str, sorted(n for n in present if n is not None)[:40]))
+            raise InputError(f"There is no MR series {absent[0]}. The series are: {numbers}.")
+        frames = [frame for frame in frames if frame.series.number in series]
+    runs = yield from runs_of(frames)
+    damaged = _without_sound_copy(scan)
+    found = [
+        DicomFinding(group, _phases(group, damaged, chosen=bool(series)), _rank(group))
+        for group in group_runs(runs, chosen=bool(series))
+    ]
+    by_visit = defaultdict(list)
+    for finding in found:
+        by_visit[finding.candidate.visit].append(finding)
+    for visit in by_visit.values():
+        _compare(visit)
+    reasons = {**scan.unusable, "damaged or cut off": len(damaged)}
+    counts = [
+        f"{counted(count, 'file')} ({why})" for why, count in sorted(reasons.items()) if count
+    ]
+    return Findings([*found], [f"DICOM left out: {'; '.join(counts)}."] if counts else [])
+
+
+def _rank(group: Group) -> Rank:
+    series = group[0].series
+    if group[0].kind not in kinds.PREFERRED:
+        return Rank.ON_REQUEST
+    if series.derived:
+        return Rank.DERIVED
+    slow = series.repetition_ms > _SHORT_REPETITION_MS or series.echo_planar
+    return Rank.POSSIBLE if slow else Rank.DYNAMIC
+
+
+def _phases(group: Group, damaged: Sequence[Header], chosen: bool) -> list[Phase | None]:
+    """The group's phases, with None where there are signs that a whole phase is lost."""
+    present = [phase for run in group for phase in run.phases]
+    indices = [phase.marks.temporal_index for phase in present]
+    phases: list[Phase | None] = [*present]
+    if not (chosen and len(group) > 1):
+        phases = [None if at is None else present[at] for at in with_holes(indices)]
+    # Fewer damaged files than a phase has would show as missing slices.
+    files = len({frame.pixels for frame in group[0].reference.frames})
+    if all(phases) and sum(_may_belong(header, group) for header in damaged) >= files:
+        phases.insert(0 if indices[0] == 2 else len(phases), None)
+    return phases
+
+
+def _without_sound_copy(scan: Scan) -> list[Header]:
+    sound = {frame.values.get("SOPInstanceUID") for frame in scan.frames} if scan.damaged else set()
+    sound.discard(None)
+    return [header for header in scan.damaged if header.values.get("SOPInstanceUID") not in sound]
+
+
+def _may_belong(header: Header, group: Group) -> bool:
+    series = group[0].series
+    if text(header.values, "SeriesInstanceUID") in {run.series.uid for run in group}:
+        return True
+    repetition_ms = number(header.values, "RepetitionTime")
+    same_patient = text(header.values, "StudyInstanceUID") in ("", series.identity.study_uid)
+    return same_patient and not abs(repetition_ms - series.repetition_ms) > 0.1 * repetition_ms
+
+
+def _compare(found: Sequence[DicomFinding]) -> None:
+    """Among a visit's findings, prefer water and the first echo, and point out near misses."""
+    usable = [finding for finding in found if finding.candidate.rank < Rank.ON_REQUEST]
+    for finding in usable:
+        if finding.candidate.phases < 2:
+            continue
+        for other in usable:
+            if other is finding or not overlap(finding.reference, other.reference):
+                continue
+            if other.runs[0].moment == finding.runs[0].moment and other.candidate.phases > 1:
+                if _preference(other) < _preference(finding):
+                    kind = (
+                        finding.candidate.kind or f"echo at {finding.runs[0].series.echo_ms:g} ms"
+                    )
+                    finding.candidate = replace(finding.candidate, rank=Rank.ON_REQUEST, kind=kind)
+            elif other.candidate.phases == 1 and other.candidate.rank == Rank.DYNAMIC:
+                finding.notes.append(
+                    f"The same slices are in {other.candidate.series_text}, which differs in "
+                    "protocol and was left out. If it is a phase, name all the series to open."
+                )
+
+
+def _preference(finding: DicomFinding) -> tuple[float, ...]:
+    run = finding.runs[0]
+    echo_ms = 0.0 if math.isnan(run.series.echo_ms) else run.series.echo_ms
+    return _rank([run]), kinds.PREFERRED.index(run.kind), echo_ms

@@ -1,0 +1,1 @@
+"""Exams and masks in files that hold whole volumes: NIfTI, Analyze and NRRD."""

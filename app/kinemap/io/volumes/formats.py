@@ -1,0 +1,72 @@
+"""The formats of volume files. To add one, write a module with `describe` and list it here."""
+
+from importlib import import_module
+from pathlib import Path
+
+import numpy as np
+
+from kinemap.arrays import Array
+from kinemap.errors import InputError
+from kinemap.imaging.grid import Grid
+from kinemap.io.limits import check_voxels
+from kinemap.io.volumes.volume_file import DAMAGE, Damaged, Malformed, VolumeFile
+from kinemap.progress import finish
+
+FORMATS = {
+    ".nii": "nifti",
+    ".nii.gz": "nifti",
+    ".hdr": "nifti",
+    ".hdr.gz": "nifti",
+    ".nrrd": "nrrd_header",
+    ".nhdr": "nrrd_header",
+}
+
+
+def suffix_of(path: Path) -> str:
+    """The suffix of a volume file, or nothing for any other file."""
+    name = path.name.lower()
+    return next((suffix for suffix in FORMATS if name.endswith(suffix)), "")
+
+
+def stem_of(path: Path) -> str:
+    return path.name[: len(path.name) - len(suffix_of(path))]
+
+
+def header_path(path: Path) -> Path:
+    """The header of an Analyze pair stands for its image file."""
+    if path.suffix in (".img", ".IMG"):
+        header = path.with_suffix(".hdr" if path.suffix.islower() else ".HDR")
+        return header if header.is_file() else path
+    return path
+
+
+def describe(path: Path) -> VolumeFile:
+    """Read a header. Raises `InputError` with the cause."""
+    module = import_module(f"{__package__}.{FORMATS[suffix_of(path)]}")
+    try:
+        volume: VolumeFile = module.describe(path)
+    except Malformed as error:
+        raise InputError(f"“{path.name}” cannot be read: {error}.") from error
+    except (ValueError, *DAMAGE) as error:
+        cause = getattr(error, "strerror", None) or "its header is damaged or cut off"
+        raise InputError(f"“{path.name}” cannot be read: {cause}.") from error
+    check_voxels(volume.phases, volume.grid.shape)
+    return volume
+
+
+def read_volumes(path: Path) -> tuple[Array, Grid]:
+    """All the real values (t, z, y, x) of one file, as it stores them, and their grid."""
+    path = header_path(path)
+    if not suffix_of(path):
+        raise InputError(f"“{path.name}” is not a NIfTI, Analyze or NRRD file.")
+    volume = describe(path)
+    try:
+        if volume.whole_phases() < volume.phases:
+            raise Damaged
+        values = np.empty((volume.phases, *volume.grid.shape), volume.dtype)
+        finish(volume.read_into(values, range(volume.phases)))
+    except Damaged as damage:
+        raise InputError(f"“{volume.data_path.name}” is cut off, damaged or missing.") from damage
+    except MemoryError:
+        raise InputError(f"There is not enough memory for “{path.name}”.") from None
+    return values, volume.grid

@@ -1,0 +1,122 @@
+"""The headers of NIfTI-1, NIfTI-2 and Analyze 7.5 files."""
+
+import gzip
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from nibabel import Nifti1Header, Nifti2Header, Spm2AnalyzeHeader
+from nibabel.spatialimages import HeaderDataError
+
+from kinemap.imaging.clock import Clock
+from kinemap.imaging.grid import Grid, Voxel
+from kinemap.imaging.timing import FAST_FROM_PHASES
+from kinemap.io.limits import check_voxels
+from kinemap.io.volumes.volume_file import Malformed, VolumeFile, checked_grid, unoriented_grid
+
+_MM = {1: 1000.0, 3: 0.001}
+_SECONDS = {0: 1.0, 8: 1.0, 16: 1e-3, 24: 1e-6}
+"""By the unit codes of nifti1.h."""
+
+
+def describe(path: Path) -> VolumeFile:
+    header = _header(path)
+    count, *sizes = [int(size) for size in header["dim"]]
+    if not 2 <= count <= 7 or min(sizes[:count]) < 1:
+        raise Malformed("its dimensions are malformed")
+    x, y, z = [*sizes[:count], 1][:3]
+    rest = sizes[3:count]
+    if sum(size > 1 for size in rest) > 1:
+        raise Malformed("it has more than four dimensions")
+    try:
+        stored = header.get_data_dtype()
+        grid = _grid(header, (z, y, x))
+    except (KeyError, HeaderDataError) as error:
+        raise Malformed("its header is malformed") from error
+    if stored.kind not in "iuf":
+        raise Malformed("its voxels are not plain numbers")
+    data_path = _data_path(path)
+    offset = float(header["vox_offset"])
+    if not 0 <= offset < 2**31:
+        raise Malformed("its header is malformed")
+    slope, intercept, notes = _scale(header)
+    phases = math.prod(rest)
+    check_voxels(phases, grid.shape)
+    clock = _clock(header, phases) if phases > 1 else None
+    if phases > 1 and clock is None and header["pixdim"][4] not in (0, 1):
+        notes += (f"The header's time step, {header['pixdim'][4]:.4g}, is not a plausible one.",)
+    return VolumeFile(
+        data_path,
+        grid,
+        phases,
+        stored,
+        compression="gzip" if _is_gzip(data_path) else "",
+        skip=max(int(offset), int(header["sizeof_hdr"]) + 4 if data_path == path else 0),
+        slope=slope,
+        intercept=intercept,
+        clock=clock,
+        notes=notes,
+    )
+
+
+def _is_gzip(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _header(path: Path) -> Any:
+    """Read unchecked: nibabel's checks mend a header silently, or write to standard error."""
+    with gzip.open(path) if _is_gzip(path) else path.open("rb") as file:
+        block = file.read(Nifti2Header.sizeof_hdr)
+    if Nifti2Header.may_contain_header(block):
+        return Nifti2Header(block, check=False)
+    if Nifti1Header.may_contain_header(block):
+        return Nifti1Header(block[: Nifti1Header.sizeof_hdr], check=False)
+    if _data_path(path) != path and Spm2AnalyzeHeader.may_contain_header(block):
+        return Spm2AnalyzeHeader(block[: Spm2AnalyzeHeader.sizeof_hdr], check=False)
+    raise Malformed("its header is damaged or cut off")
+
+
+def _data_path(path: Path) -> Path:
+    stem, found, _ = path.name.lower().rpartition(".hdr")
+    if not found or ".nii" in path.name.lower()[len(stem) :]:
+        return path
+    names = [path.with_name(path.name[: len(stem)] + end) for end in (".img", ".IMG", ".img.gz")]
+    return next(filter(Path.exists, names), names[0])
+
+
+def _grid(header: Any, shape: Voxel) -> Grid:
+    if not isinstance(header, Nifti1Header):
+        return unoriented_grid(shape, header["pixdim"][1:4])
+    to_mm = _MM.get(int(header["xyzt_units"]) & 7, 1.0)
+    with np.errstate(all="ignore"):
+        if header["sform_code"] > 0:
+            affine = header.get_sform()
+        elif header["qform_code"] > 0:
+            header["pixdim"][0] = -1 if header["pixdim"][0] < 0 else 1
+            affine = header.get_qform()
+        else:
+            return unoriented_grid(shape, header["pixdim"][1:4] * to_mm)
+        return checked_grid(shape, np.diag([to_mm, to_mm, to_mm, 1.0]) @ affine)
+
+
+def _scale(header: Any) -> tuple[float, float, tuple[str, ...]]:
+    slope, intercept = float(header["scl_slope"]), float(header["scl_inter"])
+    if slope == 0 or math.isnan(slope):
+        return 1.0, 0.0, ()
+    if not 1e-20 < abs(slope) < 1e20:
+        return 1.0, 0.0, (f"The header's scale factor, {slope:.2g}, was not believed.",)
+    return slope, intercept if math.isfinite(intercept) else 0.0, ()
+
+
+def _clock(header: Any, phases: int) -> Clock | None:
+    """The time step, unless it is a default of 1 or looks like a repetition time."""
+    unit = int(header["xyzt_units"]) & 56 if isinstance(header, Nifti1Header) else 0
+    stated = float(header["pixdim"][4])
+    step_s = stated * _SECONDS.get(unit, math.nan)
+    fast = phases >= FAST_FROM_PHASES and step_s * phases >= 30 and (stated != 1 or unit > 0)
+    in_small_units = unit > 8 and step_s >= 1
+    if not (0.05 <= step_s <= 1200 and (step_s >= 10 or fast or in_small_units)):
+        return None
+    name = "the header's time step" + ("" if unit else ", taken as seconds")
+    return Clock(name, round(step_s, 5) * np.arange(phases, dtype=np.float64))

@@ -1,0 +1,123 @@
+"""The headers of NRRD files, with the phase times that 3D Slicer adds to them."""
+
+from pathlib import Path
+from typing import Any
+
+import nrrd
+import numpy as np
+
+from kinemap.imaging.clock import Clock, near, rises_plausibly
+from kinemap.imaging.exam import Acquisition
+from kinemap.imaging.grid import Grid, Voxel
+from kinemap.io.volumes.volume_file import Malformed, VolumeFile, checked_grid, unoriented_grid
+
+_MOST_HEADER_BYTES = 2**22
+_COMPRESSIONS = {"raw": "", "gzip": "gzip", "gz": "gzip", "bzip2": "bzip2", "bz2": "bzip2"}
+_TO_RAS = {"RAS": (1, 1, 1, 1), "LAS": (-1, 1, 1, 1), "LPS": (-1, -1, 1, 1)}
+_SECONDS = {"ms": 1e-3, "s": 1.0, "sec": 1.0, "min": 60.0}
+
+
+def describe(path: Path) -> VolumeFile:
+    lines, start = _lines(path)
+    try:
+        header = nrrd.read_header(lines)
+        return _described(path, header, start)
+    except (nrrd.NRRDError, KeyError, IndexError, TypeError, OverflowError) as error:
+        raise Malformed("its header is damaged or cut off") from error
+
+
+def _lines(path: Path) -> tuple[list[str], int]:
+    """The lines of the header, and its size. Slicer may repeat a field, which pynrrd refuses."""
+    fields: dict[str, str] = {}
+    with path.open("rb") as file:
+        while line := file.readline(_MOST_HEADER_BYTES - file.tell()).rstrip():
+            words = line.decode("ascii", "ignore")
+            fields.setdefault(words.partition(":")[0].strip(), words)
+        return list(fields.values()) or [""], file.tell()
+
+
+def _described(path: Path, header: dict[str, Any], start: int) -> VolumeFile:
+    sizes = [int(size) for size in header["sizes"]]
+    if not 2 <= len(sizes) <= 4 or min(sizes) < 1:
+        raise Malformed("its dimensions are malformed")
+    if header["encoding"] not in _COMPRESSIONS or header.get("line skip", header.get("lineskip")):
+        raise Malformed("its voxels are not raw, gzip or bzip2")
+    time_axis = _time_axis(header, len(sizes))
+    space_axes = [axis for axis in range(len(sizes)) if axis != time_axis]
+    x, y, z = [*(sizes[axis] for axis in space_axes), 1][:3]
+    phases = 1 if time_axis is None else sizes[time_axis]
+    stored = nrrd.reader._determine_datatype(header)
+    data_path = path
+    if name := header.get("data file", header.get("datafile")):
+        data_path, start = path.parent / name, 0
+        if Path(name).is_absolute() or ".." in Path(name).parts:
+            raise Malformed("its voxels lie outside its folder")
+    skip = int(header.get("byte skip", header.get("byteskip", 0)))
+    if skip < 0:
+        skip = max(0, data_path.stat().st_size - start - x * y * z * phases * stored.itemsize)
+    return VolumeFile(
+        data_path,
+        _grid(header, (z, y, x), space_axes),
+        phases,
+        stored,
+        _COMPRESSIONS[header["encoding"]],
+        start,
+        skip,
+        interleaved=time_axis == 0,
+        clock=_clock(header, phases, time_axis),
+        acquisition=Acquisition(
+            *(
+                float(header.get(f"MultiVolume.DICOM.{name}", 0)) or None
+                for name in ("RepetitionTime", "FlipAngle")
+            )
+        ),
+    )
+
+
+def _time_axis(header: dict[str, Any], count: int) -> int | None:
+    kinds = header.get("kinds", ["domain"] * count)
+    axes = [axis for axis in range(count) if kinds[axis].lower() not in ("domain", "space", "???")]
+    if "space directions" in header and not axes:
+        axes = [axis for axis in range(count) if np.isnan(header["space directions"][axis]).all()]
+    axes = axes or ([3] if count == 4 else [])
+    if axes not in ([], [0], [count - 1]) or count - len(axes) < 2:
+        raise Malformed("its phases are along neither its first nor its last axis")
+    return axes[0] if axes else None
+
+
+def _grid(header: dict[str, Any], shape: Voxel, axes: list[int]) -> Grid:
+    space = header.get("space", "").upper()
+    signs = _TO_RAS.get("".join(word[:1] for word in space.split("-")) if "-" in space else space)
+    if "space directions" not in header:
+        spacings = header.get("spacings", np.ones(4))
+        return unoriented_grid(shape, [*(spacings[axis] for axis in axes), 1.0][:3])
+    directions = np.array([header["space directions"][axis] for axis in axes], np.float64)
+    if signs is None:
+        return unoriented_grid(shape, [*np.linalg.norm(directions, axis=1), 1.0][:3])
+    affine = np.diag([0.0, 0, 0, 1])
+    affine[:3, : len(axes)] = directions.T
+    affine[:3, 3] = header.get("space origin", 0.0)
+    return checked_grid(shape, np.diag(signs) @ affine)
+
+
+def _clock(header: dict[str, Any], phases: int, axis: int | None) -> Clock | None:
+    if labels := header.get("MultiVolume.FrameLabels"):
+        # Frames may also be told apart by echo time, repetition time or flip angle.
+        mark = header.get("MultiVolume.FrameIdentifyingDICOMTagName", "")
+        if any(word in mark for word in ("Echo", "Repetition", "Flip", "TE", "TR", "B-value")):
+            return None
+        unit = header.get("MultiVolume.FrameIdentifyingDICOMTagUnits", "ms")
+        values = labels.split(",")
+    else:
+        unit = header.get(f"axis {axis} index unit", header.get(f"axis {axis} index units", "s"))
+        numeric = header.get(f"axis {axis} index type") == "numeric"
+        values = header.get(f"axis {axis} index values", "").split() if numeric else []
+    if len(values) != phases or phases < 2:
+        return None
+    starts = np.array([float(value) for value in values]) * _SECONDS.get(unit, np.nan)
+    if not np.isfinite(starts).all():
+        return None
+    starts = near(starts, starts[0])
+    # A sequence that is merely counted 0, 1, 2 has no times.
+    timed = rises_plausibly(starts, 5.0) and not np.all(np.diff(starts) == 1)
+    return Clock("frame labels", starts) if timed else None
