@@ -12,7 +12,7 @@ def themed(qapp):
 
 @pytest.fixture
 def empty(themed, qtbot):
-    """A driver of a window with no exam. It fails the test if a job's thread outlives the window."""
+    """A driver of a window with no exam. No job's thread may outlive the window."""
     window = Window()
     window.assemble()
     window.resize(1366, 768)

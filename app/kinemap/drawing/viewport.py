@@ -1,6 +1,6 @@
 """Where a slice lies in a rectangle of a screen or page, at its true aspect."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -19,7 +19,7 @@ class Viewport:
     """At `zoom` 1 the whole slice fits. `centre_mm` is shown in the middle, if given."""
 
     cut: Cut
-    rect: QRectF
+    rect: QRectF = field(default_factory=QRectF)
     zoom: float = 1.0
     centre_mm: Point | None = None
 

@@ -25,7 +25,7 @@ def make_application() -> QApplication:
     return application
 
 
-def run(begin: Callable[[Window], object]) -> int:
+def run_window(begin: Callable[[Window], object]) -> int:
     """Show the window, call `begin` once it is whole, and return when it closes."""
     application = make_application()
     window = Window()

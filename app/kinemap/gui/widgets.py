@@ -70,7 +70,7 @@ def file_to_open(parent: QWidget, title: str, kinds: str) -> Path | None:
 
 
 def file_to_save(parent: QWidget, title: str, suggestion: str, kinds: str) -> Path | None:
-    """`kinds` is a Qt filter, such as "PNG (*.png);;PDF (*.pdf)"; the chosen one sets the suffix."""
+    """`kinds` is a filter, such as "PNG (*.png);;PDF (*.pdf)". The chosen one sets the suffix."""
     dialog = QFileDialog(parent, title, suggestion, kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
 

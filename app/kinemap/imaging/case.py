@@ -29,6 +29,16 @@ class MapSettings:
     sampling: Literal["balanced", "uniform"] = "balanced"
     seed: int = 0
 
+    def __post_init__(self) -> None:
+        if self.model not in ("som", "gcs"):
+            raise InputError(f"The model must be som or gcs, not {self.model!r}.")
+        if self.sampling not in ("balanced", "uniform"):
+            raise InputError(f"Sampling must be balanced or uniform, not {self.sampling!r}.")
+        if min(self.rows, self.cols) < 1 or self.cells < 3:
+            raise InputError("A SOM needs at least 1 row and 1 column, and a GCS 3 cells.")
+        if self.seed < 0:
+            raise InputError("The seed must be 0 or more.")
+
     @property
     def title(self) -> str:
         return f"GCS {self.cells}" if self.model == "gcs" else f"SOM {self.rows}×{self.cols}"

@@ -1,6 +1,41 @@
-"""The functions of `import kinemap`."""
+"""The functions of `import kinemap`. `kinemap analyse` runs the same steps."""
 
+from collections.abc import Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from kinemap.arrays import Array, Mask
+from kinemap.errors import InputError
+from kinemap.imaging.case import Case, Magnification, MapSettings
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.sampling import MAGNIFY_STRENGTH
+from kinemap.progress import Steps, finish, span
+from kinemap.workflow.analysis import RegionChoice, analyse_exam, prepare_case
+
+FilePath = str | PathLike[str]
+
+
+def open_exam(
+    path: FilePath | Sequence[FilePath],
+    *,
+    series: Sequence[int] = (),
+    times_s: Sequence[float] | None = None,
+    correct_motion: bool = False,
+) -> Exam:
+    """Read a folder, an archive, or one or more files. Bad input raises `InputError`."""
+    from kinemap.io.exams import read_exam
+
+    paths = [path] if isinstance(path, str | PathLike) else path
+    exam = finish(read_exam([Path(each) for each in paths], series=series, times_s=times_s))
+    if correct_motion:
+        from kinemap.imaging import motion
+
+        return finish(motion.correct_motion(exam)).exam
+    return exam
 
 
 def demo_exam() -> Exam:
@@ -8,3 +43,70 @@ def demo_exam() -> Exam:
     from kinemap.imaging.phantom import make_phantom
 
     return make_phantom().exam
+
+
+def analyse(
+    exam: Exam | FilePath,
+    *,
+    model: Literal["som", "gcs"] = "som",
+    size: tuple[int, int] = (MapSettings.rows, MapSettings.cols),
+    cells: int = MapSettings.cells,
+    mapping: str | ColourSettings | None = None,
+    region: FilePath | Array = "auto",
+    sampling: Literal["balanced", "uniform"] = "balanced",
+    magnify: FilePath | Array | None = None,
+    scale: FilePath | None = None,
+    seed: int = 0,
+    out: FilePath | None = None,
+) -> Case:
+    """Train a map on an exam. With `out`, also write the files of `kinemap analyse` there.
+
+    `region` is "auto", "tissue", a mask file or a (z, y, x) mask; `magnify` is one of the last two.
+    """
+    settings = MapSettings(model, *size, cells=cells, sampling=sampling, seed=seed)
+    colours = mapping if isinstance(mapping, ColourSettings) else ColourSettings(mapping)
+    exam = exam if isinstance(exam, Exam) else open_exam(exam)
+    case = finish(analysis_steps(exam, settings, colours, region, magnify, scale))
+    if out is not None:
+        from kinemap.workflow.outputs import write_outputs
+
+        finish(write_outputs(case, Path(out)))
+    return case
+
+
+def analysis_steps(
+    exam: Exam,
+    settings: MapSettings,
+    colours: ColourSettings,
+    region: FilePath | Array,
+    magnify: FilePath | Array | None,
+    scale: FilePath | None,
+) -> Steps[Case]:
+    choice: RegionChoice
+    if isinstance(region, str) and region in ("auto", "tissue"):
+        choice = "auto" if region == "auto" else "tissue"
+    else:
+        choice = _mask(region, exam)
+    if scale is None:
+        magnification = (
+            None if magnify is None else Magnification(_mask(magnify, exam), MAGNIFY_STRENGTH)
+        )
+        return (yield from analyse_exam(exam, settings, colours, choice, magnification))
+    if magnify is not None:
+        raise InputError("A saved scale is not retrained, so it cannot be magnified.")
+    from kinemap.io.scale_file import read_scale
+    from kinemap.workflow.scales import apply_scale
+
+    saved = read_scale(Path(scale))
+    case = yield from span(prepare_case(exam, colours, choice), 0, 0.6)
+    return (yield from span(apply_scale(case, saved), 0.6, 1))
+
+
+def _mask(given: FilePath | Array, exam: Exam) -> Mask:
+    if not isinstance(given, np.ndarray):
+        from kinemap.io.masks import read_mask
+
+        return read_mask(Path(given), exam.grid)
+    if given.shape != exam.grid.shape:
+        raise InputError(f"The mask's shape is {given.shape}, but the exam's is {exam.grid.shape}.")
+    return np.ascontiguousarray(given != 0)

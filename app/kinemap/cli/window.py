@@ -1,0 +1,36 @@
+"""`kinemap [EXAM]` and `kinemap --demo`."""
+
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from kinemap import __version__
+from kinemap.cli.exam_options import add_exam_arguments, source_from
+from kinemap.errors import InputError
+from kinemap.system_libraries import check_window_libraries
+
+if TYPE_CHECKING:
+    from kinemap.gui.window import Window
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_exam_arguments(parser, required=False)
+    parser.add_argument("--demo", action="store_true", help="open a synthetic breast exam")
+    parser.add_argument("--version", action="version", version=f"kinemap {__version__}")
+
+
+def run(arguments: Namespace) -> int:
+    for path in arguments.exam:
+        if not path.exists():
+            raise InputError(f"{path} does not exist. For the commands, see kinemap --help.")
+    if arguments.demo and arguments.exam:
+        raise InputError("Give an exam or --demo, not both.")
+    check_window_libraries()
+    from kinemap.gui.application import run_window
+
+    def begin(window: "Window") -> None:
+        if arguments.demo:
+            window.features["files"].open_demo()
+        elif arguments.exam:
+            window.features["files"].open(source_from(arguments))
+
+    return run_window(begin)

@@ -1,0 +1,89 @@
+"""The files of `kinemap analyse`."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+
+from kinemap.arrays import Array, Floats
+from kinemap.drawing.case_figures import figure_of, lattice_panel, slice_panel
+from kinemap.drawing.figure import save_figure
+from kinemap.drawing.overlay import SliceStyle, legend_of
+from kinemap.drawing.theme import UNCOLOURED_TILE
+from kinemap.drawing.tiles import case_tiles
+from kinemap.drawing.viewport import Viewport
+from kinemap.imaging.case import Case
+from kinemap.imaging.cut import Cut
+from kinemap.io.atomic import replacing
+from kinemap.io.csv_output import write_csv
+from kinemap.io.nifti_output import write_volume
+from kinemap.parallel import in_parallel
+from kinemap.progress import Progress, Steps, span
+from kinemap.workflow.landmarks import most_enhancing_point
+from kinemap.workflow.summary import summary_of
+
+_VALUES_PER_CHUNK = 500_000
+
+
+def write_outputs(case: Case, folder: Path) -> Steps[dict[str, object]]:
+    """Gives the summary. Its file is written last, so a folder that has one is complete."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "summary.json").unlink(missing_ok=True)
+    values = yield from span(value_maps(case), 0, 0.4)
+    volumes: dict[str, Array] = {
+        "labels": case.labels,
+        "region": case.region.mask,
+        "enhancing": case.enhancing,
+        **values,
+    }
+    for number, (name, volume) in enumerate(volumes.items()):
+        yield Progress("Writing volumes", 0.4 + 0.5 * number / len(volumes))
+        write_volume(folder / f"{name}.nii.gz", volume, case.exam.grid)
+    yield Progress("Drawing", 0.9)
+    write_prototypes(case, folder / "prototypes.csv")
+    _write_pictures(case, folder)
+    summary = summary_of(case) | {"value_maps": list(values)}
+    with replacing(folder / "summary.json") as draft:
+        draft.write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n", "utf-8")
+    return summary
+
+
+def value_maps(case: Case) -> Steps[dict[str, Floats]]:
+    """The mapping's values for all tissue, from each voxel's own curve; 0 elsewhere."""
+    names = case.colouring.values(case.colour_sample[:1], None)
+    maps = {name: np.zeros(case.exam.grid.shape, np.float32) for name in names}
+    tissue = case.survey.tissue.reshape(-1)
+    chunk = max(_VALUES_PER_CHUNK // case.exam.timing.phases, 1)
+
+    def fill(start: int, stop: int) -> None:
+        voxels = first + start + np.flatnonzero(tissue[first + start : first + stop])
+        if len(voxels):
+            for name, found in case.colouring.values(case.curves(voxels), voxels).items():
+                maps[name].reshape(-1)[voxels] = found
+
+    for first in range(0, len(tissue), 8 * chunk):
+        yield Progress("Computing value maps", first / len(tissue))
+        in_parallel(fill, 8 * chunk, chunk)
+    return maps
+
+
+def write_prototypes(case: Case, path: Path) -> None:
+    """`voxels` counts all that carry the label, in the region or not."""
+    phases = [f"phase_{phase}" for phase in range(case.exam.timing.phases)]
+    voxels = case.tally.along(0).sum(axis=(0, 2, 3)).tolist()
+    rows = []
+    for index, (red, green, blue, alpha) in enumerate(case.tile_colours.tolist()):
+        colour = f"#{red:02x}{green:02x}{blue:02x}" if alpha else UNCOLOURED_TILE
+        place, curve = case.map.positions[index], case.map.weights[index]
+        rows.append([index + 1, *place, voxels[index], colour, *curve])
+    write_csv(path, ["prototype", "x", "y", "voxels", "colour", *phases], rows)
+
+
+def _write_pictures(case: Case, folder: Path) -> None:
+    style = SliceStyle()
+    viewport = Viewport(Cut.through(case.exam.grid, most_enhancing_point(case)))
+    for name, panel, legend in (
+        ("lattice", lattice_panel(case_tiles(case)), case.colouring.legend),
+        ("overlay", slice_panel(case, viewport, style), legend_of(case, style)),
+    ):
+        save_figure(figure_of([panel], legend, case), folder / f"{name}.png", scale=2)
