@@ -9,6 +9,7 @@ import numpy as np
 from kinemap.arrays import Doubles
 from kinemap.imaging.timing import FAST_FROM_PHASES, Timing
 
+ASSUMED_INJECTION = "injection taken as the start of the first post-contrast phase"
 DAY_S = 24 * 3600.0
 _LONGEST_EXAM_S = 6 * 3600.0
 _SHORTEST_STEP_S = 0.02
@@ -69,7 +70,7 @@ def timing_from(clock: Clock | None, kept: Sequence[int], arrival: int | None) -
         injection = "injection as recorded"
     else:
         times = centres - starts[first]
-        injection = "injection taken as the start of the first post-contrast phase"
+        injection = ASSUMED_INJECTION
     if assumed and clock.centres_s is None:
         injection += f"; phases taken to last {duration:.0f} s"
     rounded = tuple(np.round(times, 4).tolist())

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from kinemap.errors import InputError
-from kinemap.imaging.clock import baseline_frames
+from kinemap.imaging.clock import ASSUMED_INJECTION, DAY_S, baseline_frames
 from kinemap.imaging.exam import AsRead, Corrections, Exam
 from kinemap.imaging.timing import Timing
 
 GIVEN = "entered by the user"
-LONGEST_S = 24 * 3600.0
 
 
 def apply_corrections(exam: Exam, corrections: Corrections) -> Exam:
@@ -41,16 +40,25 @@ def timing_as_read(exam: Exam) -> Timing:
     return exam.as_read.timing if exam.as_read else exam.timing
 
 
+def corrected_times(timing: Timing, corrections: Corrections) -> tuple[float, ...] | None:
+    """The times of all phases, dropped or not. They are not checked."""
+    times, shift_s = corrections.times_s, corrections.injection_s
+    if times is None and (times := timing.times_s) is not None:
+        first = corrections.baseline_frames or 0
+        # An injection that was placed by the end of the baseline moves with it.
+        if ASSUMED_INJECTION in timing.source and 0 < first < timing.phases:
+            shift_s += times[first] - times[timing.baseline_frames]
+    return None if times is None else tuple(time - shift_s for time in times)
+
+
 def corrected_timing(timing: Timing, corrections: Corrections) -> Timing:
     """The timing of the phases that are kept, or an `InputError` that says what does not fit."""
-    times, source = timing.times_s, timing.source
-    if corrections.times_s is not None:
-        times, source = corrections.times_s, GIVEN
+    times = corrected_times(timing, corrections)
+    source = timing.source if corrections.times_s is None else GIVEN
+    if times is not None:
         _check_times(times, timing.phases)
-    if times is not None and corrections.injection_s:
-        times = tuple(time - corrections.injection_s for time in times)
-        _check_times(times, timing.phases)
-        source = f"{source.partition(';')[0]}; injection set by the user"
+        if corrections.injection_s:
+            source = f"{source.partition(';')[0]}; injection set by the user"
     baseline = corrections.baseline_frames
     if baseline is None:
         baseline = timing.baseline_frames
@@ -74,7 +82,7 @@ def corrected_timing(timing: Timing, corrections: Corrections) -> Timing:
 def _check_times(times_s: tuple[float, ...], phases: int) -> None:
     if len(times_s) != phases:
         raise InputError(f"The exam has {phases} phases, but {len(times_s)} times were given.")
-    if not all(abs(time) <= LONGEST_S for time in times_s):
+    if not all(abs(time) <= DAY_S for time in times_s):
         raise InputError("Times must be numbers of seconds, within a day of the injection.")
     if (stalls := np.flatnonzero(np.diff(times_s) <= 0)).size:
         phase = int(stalls[0]) + 1

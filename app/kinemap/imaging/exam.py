@@ -94,6 +94,8 @@ class Exam:
     acquisition: Acquisition = Acquisition()
     source: Source = Source()
     notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
+    """Those of the notes that cast doubt on what is shown."""
     synthetic: bool = False
     motion_corrected: bool = False
     as_read: AsRead | None = None

@@ -11,7 +11,7 @@ from kinemap.errors import InputError
 from kinemap.imaging.arrival import Arrival, find_arrival
 from kinemap.imaging.exam import Exam, Source
 from kinemap.imaging.grid import PLANES, Facing, Grid
-from kinemap.imaging.timing import Timing
+from kinemap.imaging.timing import FAST_FROM_PHASES, Timing
 from kinemap.io import limits
 from kinemap.io.candidates import BadPhase, Finding, UnreadablePhases, counted
 from kinemap.progress import Progress, Steps, relay
@@ -41,7 +41,9 @@ def assemble(finding: Finding, source: Source) -> Steps[Exam]:
         _check_baseline(arrival)
     exam = Exam(signal, grid, Timing(len(kept), None), candidate.identity, source=source)
     exam = finding.complete(exam, kept, arrival.phase if arrival else None)
-    return replace(exam, notes=(*notes, *exam.notes, *_remarks(exam, arrival)))
+    cautions = (*exam.cautions, *_doubts(arrival, len(kept)))
+    notes = [*cautions, *notes, *exam.notes, *_remarks(exam, arrival)]
+    return replace(exam, notes=tuple(notes), cautions=cautions)
 
 
 def read_upright(finding: Finding, kept: Sequence[int]) -> Steps[tuple[Array, Grid]]:
@@ -132,12 +134,18 @@ def _clear_invalid(signal: Array) -> Steps[list[str]]:
     return [f"{count} held NaN or infinity in some phase, and are empty in all phases."]
 
 
+def _doubts(arrival: Arrival | None, phases: int) -> list[str]:
+    if arrival is None:
+        return ["No enhancement was seen, so curves and colours may show nothing but noise."]
+    if arrival.phase == 1 and arrival.rise < _CLEAR_RISE / 2 and phases < FAST_FROM_PHASES:
+        return ["Little enhances from phase 1 to phase 2. The pre-contrast scan may be missing."]
+    return []
+
+
 def _remarks(exam: Exam, arrival: Arrival | None) -> list[str]:
     remarks = []
     baseline = exam.timing.baseline_frames
-    if arrival is None:
-        remarks.append("No arrival of contrast was seen in the images.")
-    elif baseline == arrival.phase > 1:
+    if arrival is not None and baseline == arrival.phase > 1:
         remarks.append(f"Contrast arrives in phase {baseline + 1}; those before are the baseline.")
     if not exam.grid.oriented:
         remarks.append("The files do not say how the patient lies, so left and right are unknown.")

@@ -140,19 +140,20 @@ class DicomFinding(Finding):
             images=tuple(tuple(frame.reference for frame in phase) for phase in frames),
             header=frames[0][0].pixels.header_bytes(),
         )
-        notes = list(self.notes)
+        cautions = []
         if len({phase[0].series.frame_of_reference for phase in frames}) > 1:
-            notes.append(
+            cautions.append(
                 "The phases differ in frame of reference: the patient may have been moved."
             )
         if "PixelSpacing" not in frames[0][0].values:
-            notes.append("The files give no pixel size; 1 mm is assumed, so sizes are not real.")
+            cautions.append("The files give no pixel size; 1 mm is assumed, so sizes are not real.")
         return replace(
             exam,
             timing=timing_from(clock_of(self.phases, kept), kept, arrival),
             acquisition=Acquisition(*(v if v > 0 else None for v in settings)),
             source=source,
-            notes=tuple(notes),
+            notes=tuple(self.notes),
+            cautions=tuple(cautions),
         )
 
 
