@@ -5,7 +5,7 @@ Their order is that of their menu entries and toolbar controls.
 
 FEATURES = (
     "files",
-    # opening
+    "opening",
     # pacs
     "viewing",
     # colours
