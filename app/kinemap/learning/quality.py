@@ -1,43 +1,63 @@
-"""How well a map fits its data."""
+"""How well a map fits its data. Both measures take one or more finite rows (n, d)."""
 
 import numpy as np
 
-from kinemap.arrays import Array
+from kinemap.arrays import Array, Floats
+from kinemap.jit import kernel
 from kinemap.learning.nearest import nearest
 from kinemap.learning.prototype_map import PrototypeMap
+from kinemap.learning.winner import BLOCK, find_winner, read_only, safe_scale, to_blocks
 from kinemap.parallel import in_parallel
 
-_BLOCK_VALUES = 2**18
+_VALUES_AT_ONCE = 2**16
 
 
 def quantisation_error(rows: Array, weights: Array) -> float:
-    """The mean distance from `rows` (n, d) to the nearest of `weights` (k, d), in their units."""
+    """The mean distance from `rows` to the nearest of `weights` (k, d), in their unit."""
     labels = nearest(rows, weights)
 
     def total(start: int, stop: int) -> float:
-        gaps = np.subtract(rows[start:stop], weights[labels[start:stop]], dtype=np.float64)
+        gaps = np.subtract(rows[start:stop], weights.take(labels[start:stop], 0), dtype=np.float64)
         return float(np.sqrt(np.einsum("ij,ij->i", gaps, gaps)).sum())
 
-    return sum(in_parallel(total, len(rows), 1 + _BLOCK_VALUES // rows.shape[1])) / len(rows)
+    return sum(in_parallel(total, len(rows), 1 + _VALUES_AT_ONCE // rows.shape[1])) / len(rows)
 
 
 def topographic_error(rows: Array, prototype_map: PrototypeMap) -> float:
-    """The share of `rows` (n, d) whose two nearest prototypes are not neighbours."""
-    count = len(prototype_map)
-    if count == 1:
+    """The share of `rows` whose two nearest prototypes are not neighbours.
+
+    A SOM's prototype has the eight around it as neighbours, and a GCS's those that edges join it to.
+    """
+    if len(prototype_map) == 1:
         return 0.0
-    centre = prototype_map.weights.mean(axis=0, dtype=np.float64)
-    weights = prototype_map.weights - centre
-    joined = np.eye(count, dtype=bool)
-    joined[tuple(prototype_map.edges.T)] = True
-    joined |= joined.T
+    first = nearest(rows, prototype_map.weights)
+    scale = safe_scale(prototype_map.weights)
+
+    def apart(start: int, stop: int) -> int:
+        blocks = to_blocks(prototype_map.weights * scale)
+        second = _runners_up(blocks, read_only(rows[start:stop] * scale), first[start:stop])
+        return int(np.count_nonzero(~_are_neighbours(prototype_map, first[start:stop], second)))
+
+    return sum(in_parallel(apart, len(rows), 64 + _VALUES_AT_ONCE // rows.shape[1])) / len(rows)
+
+
+@kernel()
+def _runners_up(blocks: Floats, rows: Floats, winners: Array) -> Array:
+    """Each row's nearest prototype while its winner is hidden."""
+    second = np.empty_like(winners)
+    for row in range(len(rows)):
+        place = winners[row] // BLOCK, 0, winners[row] % BLOCK
+        kept = blocks[place]
+        blocks[place] = np.nan
+        second[row] = find_winner(blocks, len(blocks) * BLOCK, rows, row)
+        blocks[place] = kept
+    return second
+
+
+def _are_neighbours(prototype_map: PrototypeMap, first: Array, second: Array) -> Array:
     if prototype_map.kind == "som":
-        places = prototype_map.positions
-        joined = np.abs(places[:, None] - places).max(axis=2) < 1.5
-    apart = 0
-    for at in range(0, len(rows), 2048):
-        scores = (weights**2).sum(axis=1) - 2 * (rows[at : at + 2048] - centre) @ weights.T
-        first = scores.argmin(axis=1)
-        scores[np.arange(len(first)), first] = np.inf
-        apart += int((~joined[first, scores.argmin(axis=1)]).sum())
-    return apart / len(rows)
+        x, y = prototype_map.positions.T
+        return np.asarray((abs(x[first] - x[second]) < 1.5) & (abs(y[first] - y[second]) < 1.5))
+    count = np.int64(len(prototype_map))
+    a, b = prototype_map.edges.T
+    return np.isin(first * count + second, (a * count + b, b * count + a))

@@ -1,8 +1,10 @@
-"""The inner loop of SOM training."""
+"""The inner loop of SOM training, and the table of pulls that it reads."""
+
+import math
 
 import numpy as np
 
-from kinemap.arrays import Array, Floats
+from kinemap.arrays import Array, Doubles, Floats
 from kinemap.jit import kernel
 from kinemap.learning import lanes
 from kinemap.learning.winner import (
@@ -14,27 +16,63 @@ from kinemap.learning.winner import (
     winner_of,
 )
 
+# The Gaussian is cut off where it has fallen to 0.03% along either axis.
+REACH_WIDTHS = 4.0
 _LOOK_AHEAD = 8
+
+
+class Neighbourhood:
+    """What share of its way to the sample each prototype moves, for each winner and stage.
+
+    For each column of the winner, the table holds a lattice of 2 rows - 1 rows with the winner in
+    the middle one. The pulls of any winner on all prototypes are then one run of that table.
+    """
+
+    def __init__(self, rows: int, cols: int, rates: Doubles, widths: Doubles) -> None:
+        tall = 2 * rows - 1
+        self._pulls = np.zeros(cols * tall * cols + BLOCK, np.float32)
+        self._table = self._pulls[:-BLOCK].reshape(cols, tall, cols)
+        y, x = np.divmod(np.arange(rows * cols), cols)
+        self._starts = (x * tall + rows - 1 - y) * cols
+
+        spans = np.arange(max(rows, cols)) / widths[:, None]
+        bells = (np.exp(-0.5 * spans**2) * (spans <= REACH_WIDTHS)).astype(np.float32)
+        self._across = bells.take(abs(x[:cols, None, None] - x[:cols]), axis=1)
+        down = rates[:, None].astype(np.float32) * bells.take(abs(np.arange(1 - rows, rows)), 1)
+        self._down = down[:, :, None]
+
+        # Only the blocks that hold the rows within reach move. Those rows may start in mid-block.
+        reach = np.count_nonzero(bells, axis=1) - 1
+        run = (2 * reach + 1) * cols + BLOCK - math.gcd(cols, BLOCK)
+        self._moved = -(-np.minimum(run, rows * cols) // BLOCK)
+        latest = math.ceil(rows * cols / BLOCK) - self._moved[:, None]
+        self._firsts = np.minimum(np.maximum(y - reach[:, None], 0) * cols // BLOCK, latest)
+
+    def tabulate(self, stage: int) -> tuple[Floats, Array, Array, int]:
+        """The last four arguments of `take_steps`, good until the next call."""
+        np.multiply(self._across[stage], self._down[stage], out=self._table)
+        return self._pulls, self._starts, self._firsts[stage], self._moved[stage]
 
 
 @kernel(_nrt=False)
 def take_steps(
     blocks: Floats,
     samples: Floats,
-    picks: Array,
+    pick: int,
     winner: int,
+    draws: Doubles,
     pulls: Floats,
-    places: Array,
-    reach: int,
+    starts: Array,
+    firsts: Array,
     moved: int,
-) -> int:
-    """Learn from each of `samples[picks[:-1]]`. Take the first pick's winner and give the last's.
+) -> tuple[int, int]:
+    """Take a step for each of `draws` (0 to 1), and give the `pick` and `winner` to go on with.
 
-    For a winner at `row_start, pulls_start = places[winner]`, prototype j moves by
-    `pulls.flat[pulls_start + j]` of its way to the sample. That is done for `moved` blocks, from
-    `reach` prototypes before `row_start` on, or as near to there as the lattice allows.
+    A step learns from `samples[pick]`, whose nearest prototype is `winner`, and its draw chooses
+    the next pick. Prototype j is pulled by `pulls[starts[winner] + j]`, which is zero outside the
+    `moved` blocks from `firsts[winner]` on.
     """
-    job = (blocks, samples, picks, winner, pulls, places, reach, moved)
+    job = (blocks, samples, pick, winner, draws, pulls, starts, firsts, moved)
     # With as few phases as breast exams have, a constant length keeps the samples in registers.
     features = samples.shape[1]
     if features == 3:
@@ -55,32 +93,33 @@ def _steps(
     features: int,
     blocks: Floats,
     samples: Floats,
-    picks: Array,
+    pick: int,
     winner: int,
+    draws: Doubles,
     pulls: Floats,
-    places: Array,
-    reach: int,
+    starts: Array,
+    firsts: Array,
     moved: int,
-) -> int:
+) -> tuple[int, int]:
     """One pass over the prototypes both moves them and measures them against the next sample.
 
     Every loop has the same length in every step, so the processor never guesses a branch wrong.
     """
     lanes.defer_unrolling()
     count = len(blocks)
-    last = len(picks) - 1
-    for step in range(last):
-        ahead = lanes.item(picks, min(step + _LOOK_AHEAD, last)) * features
-        lanes.prefetch(samples, ahead)
-        lanes.prefetch(samples, ahead + features - 1)
-        now = lanes.item(picks, step) * features
-        then = lanes.item(picks, step + 1) * features
-        first = min(max(lanes.item(places, 2 * winner) - reach, 0) // BLOCK, count - moved)
-        pulls_start = lanes.item(places, 2 * winner + 1)
+    for step in range(len(draws)):
+        ahead = int(lanes.item(draws, min(step + _LOOK_AHEAD, len(draws) - 1)) * len(samples))
+        lanes.prefetch(samples, ahead * features)
+        lanes.prefetch(samples, ahead * features + features - 1)
+        now = pick * features
+        pick = int(lanes.item(draws, step) * len(samples))
+        then = pick * features
+        first = lanes.item(firsts, winner)
+        start = lanes.item(starts, winner)
         leaders = no_leaders()
         for offset in range(moved):
             block = first + offset
-            pull = lanes.load(pulls, pulls_start + block * BLOCK, BLOCK)
+            pull = lanes.load(pulls, start + block * BLOCK, BLOCK)
             total = other = lanes.spread(0.0, BLOCK)
             for f in range(features):
                 at = (block * features + f) * BLOCK
@@ -95,7 +134,7 @@ def _steps(
             block = _wrapped(first + offset, count)
             leaders = challenge(leaders, block_distances(blocks, block, features, samples, then, 1))
         winner = _wrapped(first * BLOCK + winner_of(leaders), count * BLOCK)
-    return winner
+    return pick, winner
 
 
 @inlined
