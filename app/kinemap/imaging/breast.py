@@ -8,11 +8,14 @@ from kinemap.arrays import Floats, Mask
 from kinemap.imaging.components import find_components
 from kinemap.imaging.filters import grow, shrink
 from kinemap.imaging.grid import Grid
-from kinemap.imaging.trunk import find_skin, fit_trunk, shows_breasts
+from kinemap.imaging.trunk import breasts_in_view, find_skin, fit_trunk
 
 WALL_MM = 30.0
 """How far behind the trunk's skin the region ends: past the pectoral muscle in most patients."""
+ONE_SIDED_WALL_MM = 45.0
+"""Without the sternum in view, the skin that the trunk rests against may lie on thick fat."""
 _NO_ORGAN_WITHIN_MM = 8.0
+_ORGANS_REACH_MM = 60.0
 _LEAST_ORGAN_MM3 = 5000.0
 
 
@@ -39,34 +42,38 @@ def find_breasts(levels: Floats, solid: Mask, enhanced: Mask, grid: Grid) -> Bre
     if not skin.seen.any():
         return None
     trunk_mm = fit_trunk(skin)
-    if not shows_breasts(skin, trunk_mm, facing.grid):
+    in_view = breasts_in_view(skin, trunk_mm, facing.grid)
+    if in_view is None:
         return None
     past_skin = np.arange(facing.grid.shape[1])[:, None] - skin.depth[:, None]
     skin_mm = (skin.points_mm[..., 1] - trunk_mm)[:, None]
     behind_mm = skin_mm + past_skin * facing.grid.affine[1, 1]
     zone, filling = np.empty((2, *grid.shape), np.bool_)
-    facing.view(zone)[:] = _before_organs(behind_mm, facing.view(enhanced), grid.voxel_mm3)
+    wall_mm = WALL_MM if in_view == "both" else ONE_SIDED_WALL_MM
+    facing.view(zone)[:] = _before_organs(behind_mm, wall_mm, facing.view(enhanced), grid.voxel_mm3)
     dark = ~facing.view(solid) & (behind_mm < _NO_ORGAN_WITHIN_MM)
     facing.view(filling)[:] = _enclosed(dark, past_skin < 0)
     return Breasts(zone, filling)
 
 
-def _before_organs(behind_mm: Floats, enhanced: Mask, block_mm3: float) -> Mask:
+def _before_organs(behind_mm: Floats, wall_mm: float, enhanced: Mask, block_mm3: float) -> Mask:
     """Up to the wall, but short of a heart or liver before it, and around a tumour across it."""
+    within = behind_mm > _NO_ORGAN_WITHIN_MM
     # Shrinking parts an organ from the vessels and lesions that only touch it.
-    masses = find_components(shrink(enhanced))
+    masses = find_components(shrink(enhanced) & within)
     owners = masses.labels()
     inside = owners > 0
     depth_mm = np.bincount(owners[inside] - 1, behind_mm[inside]) / masses.sizes
-    deep = depth_mm > WALL_MM
-    organs = grow(masses.mask(deep & (masses.sizes * block_mm3 >= _LEAST_ORGAN_MM3)), 3)
-    shadow = np.logical_or.accumulate(organs & (behind_mm > _NO_ORGAN_WITHIN_MM), axis=1)
-    return ((behind_mm <= WALL_MM) & ~shadow) | grow(masses.mask(~deep), 2)
+    far = behind_mm > _ORGANS_REACH_MM
+    far[:, -3:] = True  # Or out of view; scanners pad the last rows.
+    large = masses.sizes * block_mm3 >= _LEAST_ORGAN_MM3
+    organ = large & (depth_mm > wall_mm / 2) & masses.touching(far)
+    shadow = np.logical_or.accumulate(grow(masses.mask(organ), 3) & within, axis=1)
+    return ((behind_mm <= wall_mm) & ~shadow) | grow(masses.mask(~organ & (depth_mm <= wall_mm)), 2)
 
 
 def _enclosed(dark: Mask, in_front: Mask) -> Mask:
-    """The dark blocks behind the skin that the air cannot reach, as it can the fold under a breast."""
+    """The dark blocks behind the skin that air cannot reach, as it can the fold under a breast."""
     # Shrinking seals the gaps where the skin is faint.
     spaces = find_components(shrink(dark))
-    reached = np.bincount(spaces.labels()[in_front], minlength=len(spaces.sizes) + 1)[1:] > 0
-    return dark & ~in_front & ~grow(spaces.mask(reached))
+    return dark & ~in_front & ~grow(spaces.mask(spaces.touching(in_front)))

@@ -34,6 +34,10 @@ class Components:
         """An int32 volume: 0 outside the mask, else the component's number plus 1."""
         return self._painted(np.arange(1, len(self.sizes) + 1, dtype=np.int32))
 
+    def touching(self, other: Mask) -> Mask:
+        """For each component, whether it has a voxel in another mask."""
+        return np.bincount(self.labels()[other], minlength=len(self.sizes) + 1)[1:] > 0
+
     def _painted(self, values: Array) -> Array:
         volume = np.zeros(self.shape, values.dtype)
         rows = volume.reshape(-1, self.shape[2])

@@ -18,12 +18,17 @@ def estimate_noise(signal: Array) -> float:
     rows = signal.reshape(len(signal), -1, signal.shape[-1])
     count = min(rows.shape[1], max(1, _MOST_VOXELS // rows.shape[2]))
     chosen = np.linspace(0, rows.shape[1] - 1, count).astype(np.intp)
-    last, before = (rows[frame, chosen].astype(np.float64) for frame in (-1, -2))
+    # Fast series share k-space, and so noise, between neighbouring frames.
+    frames = -1, -1 - max(1, len(signal) // 10)
+    last, before = (rows[frame, chosen].astype(np.float32) for frame in frames)
     change = last - before
     bright = last + before >= (last + before).mean()
-    steps = np.abs(change[:, _LAG:] - change[:, :-_LAG])[bright[:, _LAG:] & bright[:, :-_LAG]]
-    if not steps.size:
+    pairs = bright[:, _LAG:] & bright[:, :-_LAG]
+    one, other = change[:, _LAG:][pairs], change[:, :-_LAG][pairs]
+    if not one.size:
         return 0.0
+    # Keep the pairs that changed least. In Gaussian noise, a sum says nothing of a difference.
+    steps = np.abs(one - other)[np.abs(one + other) <= np.median(np.abs(one + other))]
     # The median is robust but moves in whole units, so it only says which steps are outliers.
     ordinary = steps[steps <= 4.5 * np.median(steps)]
     return float(np.sqrt(np.mean(ordinary**2)) / 2)
@@ -35,7 +40,7 @@ def air_limit(levels: Floats, noise: float) -> float:
     darkest, bright = np.percentile(some, (5, 99)).tolist()
     zero = min(darkest, 0.0)
     measured = some[some > zero + 0.5 * noise]  # Padding and masking leave no noise behind.
-    air = float(np.percentile(measured, 10)) - zero if measured.size else 0.0
+    air = float(np.percentile(measured, 5)) - zero if measured.size else 0.0
     # Air averages 1.25 noise from one coil and more from many. Ghosts scale with the signal.
     limit = max(min(max(1.5 * air, 2.2 * noise), 5 * noise), 0.03 * (bright - zero))
     return zero + min(limit, 0.5 * (bright - zero))

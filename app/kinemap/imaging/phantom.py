@@ -17,13 +17,14 @@ from kinemap.parallel import in_parallel
 # Signal before contrast with and without fat suppression; then a, rise_s and fade_s of the
 # enhancement a (1 - exp(-t / rise_s)) exp(-t / fade_s), where a is a multiple of that signal.
 _TISSUES = {
-    Part.FAT: (95, 760, 0.04, 200, np.inf),
+    Part.FAT: (105, 760, 0.04, 200, np.inf),
     Part.GLAND: (300, 270, 0.5, 330, np.inf),
+    Part.ACTIVE_GLAND: (300, 270, 1.15, 260, np.inf),
     Part.SKIN: (270, 270, 0.25, 200, np.inf),
     Part.MUSCLE: (255, 240, 0.18, 150, np.inf),
     Part.BONE: (110, 430, 0.12, 100, np.inf),
-    Part.LUNG: (22, 22, 0.3, 20, 600),
-    Part.BLOOD: (230, 210, 3.3, 12, 700),
+    Part.LUNG: (26, 26, 0.3, 20, 600),
+    Part.BLOOD: (230, 210, 2.8, 12, 700),
     Part.MYOCARDIUM: (260, 240, 0.95, 30, 800),
     Part.LIVER: (340, 330, 0.9, 45, 1100),
     Part.IMPLANT: (60, 150, 0.0, 1, np.inf),
@@ -99,13 +100,13 @@ def make_phantom(
     table = anatomy.texture()
 
     def scan(z: int, _: int) -> None:
-        parts = np.zeros((*grid.shape[1:], len(Part)), np.float32)
+        parts = np.zeros((grid.shape[1], len(Part), grid.shape[2]), np.float32)
         affine = in_patient.affine
         anatomy.fill_slice(parts, table, affine, z, edge_mm, float(cancer_scale), implants)
         _acquire(signal, z, parts, signals, affine, float(focus_gain), pool, places[z])
-        truth[0, z] = parts[..., Part.CANCER_RIM] + parts[..., Part.CANCER_CORE] > 0.5
+        truth[0, z] = parts[:, Part.CANCER_RIM] + parts[:, Part.CANCER_CORE] > 0.5
         for row, part in enumerate((Part.BENIGN, Part.FOCUS, Part.IN_BREAST, Part.IN_HEART), 1):
-            truth[row, z] = parts[..., part] > 0.5
+            truth[row, z] = parts[:, part] > 0.5
 
     def moved(point_mm: Point) -> Point:
         left, posterior, superior = np.add(point_mm, shift_mm).tolist()
@@ -149,9 +150,8 @@ def _acquire(
     places: Array,
 ) -> None:
     """Fill slice `index` with the mixed tissues, times the coil's gain, with Rician noise."""
-    width = parts.shape[1]
-    shares = np.empty((signals.shape[1], width), np.float32)
-    clean = np.empty(width, np.float32)
+    width = parts.shape[2]
+    gains, clean = np.empty(width, np.float32), np.empty(width, np.float32)
     for row in range(parts.shape[0]):
         for column in range(width):
             x = affine[0, 0] * index + affine[0, 1] * row + affine[0, 2] * column + affine[0, 3]
@@ -160,18 +160,16 @@ def _acquire(
             gain = (1.08 - 0.0004 * x) / (1 + (max(y + 55, 0.0) / 135) ** 2 + (z / 190) ** 2)
             focus = anatomy.FOCUS_MM
             apart = ((x - focus[0]) ** 2 + (y - focus[1]) ** 2 + (z - focus[2]) ** 2) / 30**2
-            gain *= 1 + (focus_gain - 1) / (1 + apart * apart)
-            for part in range(len(shares)):
-                shares[part, column] = gain * parts[row, column, part]
+            gains[column] = gain * (1 + (focus_gain - 1) / (1 + apart * apart))
         for phase in range(len(signals)):
             clean[:] = 0
-            for part in range(len(shares)):
+            for part in range(signals.shape[1]):
                 level = signals[phase, part]
                 for column in range(width):
-                    clean[column] += level * shares[part, column]
+                    clean[column] += level * parts[row, part, column]
             real, imaginary = pool[places[row, phase, 0] :], pool[places[row, phase, 1] :]
             out = signal[phase, index, row]
             for column in range(width):
-                value = clean[column] + real[column]
+                value = gains[column] * clean[column] + real[column]
                 power = value * value + imaginary[column] * imaginary[column]
                 out[column] = np.sqrt(power) + np.float32(0.5)

@@ -88,7 +88,7 @@ def _by_enhancement(
     found = in_parallel(patches, len(rise), max(1, _VOXELS_AT_ONCE // rise[0].size))
     centres, steps = (np.concatenate(part) for part in zip(*found, strict=True))
     if not len(centres):
-        return centres
+        return np.empty(0, np.intp)
     chances = np.cumsum(_step_weights(np.bincount(steps), grid.voxel_mm3)[steps])
     centres = centres[np.searchsorted(chances, np.sort(random.random(count)) * chances[-1])]
     offsets = random.integers(-1, 2, (3, count)) * np.array(reach)[:, None]

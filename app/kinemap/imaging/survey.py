@@ -8,6 +8,7 @@ from kinemap.arrays import Array, Bytes, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.blocks import Blocks
 from kinemap.imaging.breast import find_breasts
+from kinemap.imaging.components import find_components
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters import grow, shrink
 from kinemap.imaging.noise import air_limit, estimate_noise
@@ -44,7 +45,7 @@ def survey_exam(exam: Exam) -> Steps[Survey]:
     frames = exam.signal[0], exam.signal[early.stop - 1], exam.signal[-1]
     blocks = Blocks(exam.grid)
     before, after, last = (blocks.means(frame) for frame in frames)
-    levels = (before + after + last) / 3
+    levels = (before + after + last) / np.float32(3)
     noise = estimate_noise(exam.signal)
     limit = air_limit(levels, noise)
     solid = levels > limit
@@ -56,7 +57,7 @@ def survey_exam(exam: Exam) -> Steps[Survey]:
     yield Progress("Finding the breast", 0.2)
     enhanced = np.maximum(after, last) - before > _ORGAN_ENHANCEMENT * np.maximum(before, floor)
     breasts = find_breasts(levels, solid, enhanced, blocks.grid)
-    body = solid if breasts is None else solid | breasts.filling
+    body = _without_holes(solid) if breasts is None else solid | breasts.filling
     certainty = grow(body).view(np.uint8) + shrink(body)
 
     tissue = np.empty(exam.grid.shape, np.bool_)
@@ -75,11 +76,19 @@ def survey_exam(exam: Exam) -> Steps[Survey]:
     return Survey(noise, floor, tissue, breast, uptake)
 
 
+def _without_holes(solid: Mask) -> Mask:
+    """With the dark tissue that lies inside, such as bone."""
+    dark = find_components(~solid)
+    frame = np.ones_like(solid)
+    frame[:, 1:-1, 1:-1] = False
+    return ~dark.mask(dark.touching(frame))
+
+
 @kernel()
 def _outline(
     before: Array, after: Array, last: Array, certainty: Bytes, limit: float, tissue: Mask
 ) -> None:
-    """`certainty` is 0 in air and 2 in the body. At 1, on its edge, a voxel's own signal decides."""
+    """`certainty` is 0 in air and 2 in the body. At 1, its edge, a voxel's own signal decides."""
     least = np.float32(3 * limit)
     for y in range(tissue.shape[0]):
         for x in range(tissue.shape[1]):

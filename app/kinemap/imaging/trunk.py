@@ -1,11 +1,13 @@
 """The front of the trunk, as it would lie without breasts, from the outline of the skin."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from kinemap.arrays import Array, Doubles, Floats, Mask
+from kinemap.imaging.components import find_runs
 from kinemap.imaging.grid import Grid
 
 RADIUS_ACROSS_MM = 200.0
@@ -13,19 +15,25 @@ RADIUS_ALONG_MM = 800.0
 _SKIN_BEHIND_TRUNK = 0.12
 """The share of the skin that may lie behind the fitted trunk: flanks, and what the coil misses."""
 _LEAST_HEIGHT_MM = 20.0
-_LEAST_OFF_MIDLINE_MM = 30.0
+_STERNUM_WITHIN_MM = 15.0
+_LEAST_OFF_MIDLINE_MM = 45.0
 _LEAST_WIDTH_MM = 40.0
+_LEAST_FOOT_MM = 7.0
+_LEAST_FILLED = 2 / 3
+"""Seen from the front, a trunk fills a one-sided view; loose test objects do not."""
 _BOTH_SIDES_FROM_MM = 220.0
 
 
 @dataclass(frozen=True, eq=False)
 class Skin:
     """The body seen from the front. `depth` (z, x) is the index along y at which it begins, and
-    `seen` is true where there is air in front of it. `points_mm` (z, x, 3) is LPS.
+    `seen` is true where there is air in front of it, and `sharp` where the signal leaps there.
+    `points_mm` (z, x, 3) is LPS.
     """
 
     depth: Array
     seen: Mask
+    sharp: Mask
     points_mm: Doubles
 
 
@@ -41,7 +49,9 @@ def find_skin(levels: Floats, solid: Mask, grid: Grid) -> Skin:
     depth = np.sort(around, axis=-1)[..., 12]
     z, x = np.indices(depth.shape)
     points_mm = grid.to_mm(np.stack([z, depth, x], axis=-1))
-    return Skin(depth, (depth > 0) & (depth < body.shape[1]), points_mm)
+    seen = (depth > 0) & (depth < body.shape[1])
+    outside, inside = (np.clip(depth + step, 0, body.shape[1] - 1) for step in (-3, 0))
+    return Skin(depth, seen, seen & (ahead[z, inside, x] > 2 * levels[z, outside, x]), points_mm)
 
 
 def fit_trunk(skin: Skin) -> Doubles:
@@ -67,35 +77,48 @@ def fit_trunk(skin: Skin) -> Doubles:
     return np.asarray(rounding + terms @ plane)
 
 
-def shows_breasts(skin: Skin, trunk_mm: Doubles, grid: Grid) -> bool:
-    """Whether a broad mound stands on the trunk, to one side of the midline.
-
-    A belly, a head or a test object is highest in the middle, and has no foot where it flares out.
+def breasts_in_view(skin: Skin, trunk_mm: Doubles, grid: Grid) -> Literal["one", "both"] | None:
+    """Whether a broad mound stands on the trunk, to one side of the midline; "both" if the view
+    spans the sternum. A belly, a head or a ball is highest in the middle, or has no foot.
     """
     x, y, _ = np.moveaxis(skin.points_mm, -1, 0)
     step_z_mm, _, step_x_mm = grid.spacing_mm
-    mound = (trunk_mm - y >= _LEAST_HEIGHT_MM) & (skin.depth < grid.shape[1])
+    body = skin.depth < grid.shape[1]
+    mound = body & (trunk_mm - y >= _LEAST_HEIGHT_MM)
     width_mm = max(mound.sum(axis=0).max() * step_z_mm, mound.sum(axis=1).max() * step_x_mm)
-    if width_mm < _LEAST_WIDTH_MM:
-        return False
-    across = x[skin.seen]
-    if np.ptp(across) >= _BOTH_SIDES_FROM_MM:
-        off_midline = np.abs(x - (across.min() + across.max()) / 2)
-        middle = np.where(off_midline < _LEAST_OFF_MIDLINE_MM / 2, y, -np.inf).max(axis=1)
-        sides = np.where(mound & (off_midline > _LEAST_OFF_MIDLINE_MM), y, np.inf).min(axis=1)
-        return bool((middle - sides).max() >= _LEAST_HEIGHT_MM)
-    # With one side in view, only the scanner's own midline can tell which side that is.
-    if abs(np.median(x[mound])) < _LEAST_OFF_MIDLINE_MM:
-        return False
+    # Where the signal only fades, the header has front and back the wrong way round.
+    if width_mm < _LEAST_WIDTH_MM or skin.sharp[mound].mean() < 0.5:
+        return None
+
+    def stands_beside(midline_mm: float) -> bool:
+        aside_mm = np.abs(x - midline_mm)
+        sternum = np.where(aside_mm < _STERNUM_WITHIN_MM, y, -np.inf).max(axis=1)
+        sides = np.where(mound & (aside_mm > _LEAST_OFF_MIDLINE_MM), y, np.inf).min(axis=1)
+        return bool((sternum - sides).max() >= _LEAST_HEIGHT_MM)
+
+    right_mm, left_mm = x[skin.seen].min(), x[skin.seen].max()
+    wide = left_mm - right_mm >= _BOTH_SIDES_FROM_MM
+    if wide and stands_beside((right_mm + left_mm) / 2):
+        return "both"
+    # The view is to one side, if any, so only the scanner knows where the midline is.
     z, column = np.unravel_index(np.where(mound, trunk_mm - y, 0).argmax(), y.shape)
-    profiles = y[z][skin.seen[z]], y[:, column][skin.seen[:, column]]
-    return max(map(_hollow_mm, profiles)) >= _LEAST_HEIGHT_MM / 3
+    outline = np.where(body, y, np.nan)
+    foot_mm = max(_hollow_mm(outline[z], int(column)), _hollow_mm(outline[:, column], int(z)))
+    if foot_mm < _LEAST_FOOT_MM or body.mean() < _LEAST_FILLED:
+        return None
+    if wide:
+        spans_midline = min(-right_mm, left_mm) > 2 * _STERNUM_WITHIN_MM
+        return "both" if spans_midline and stands_beside(0) else None
+    return "one" if abs(np.median(x[mound])) >= _LEAST_OFF_MIDLINE_MM else None
 
 
-def _hollow_mm(profile_mm: Doubles) -> float:
-    """How far a line of skin sinks behind the middle of any chord across it."""
+def _hollow_mm(line_mm: Doubles, through: int) -> float:
+    """How far the unbroken line of skin through a point sinks behind the middle of any chord."""
+    runs = find_runs(~np.isnan(line_mm))
+    start, stop = runs[np.searchsorted(runs[:, 1], through, side="right")]
+    skin_mm = line_mm[start:stop]
     depths_mm = (
-        (profile_mm[half:-half] - (profile_mm[: -2 * half] + profile_mm[2 * half :]) / 2).max()
-        for half in range(1, (len(profile_mm) + 1) // 2)
+        (skin_mm[half:-half] - (skin_mm[: -2 * half] + skin_mm[2 * half :]) / 2).max()
+        for half in range(1, (len(skin_mm) + 1) // 2)
     )
     return float(max(depths_mm, default=0.0))

@@ -91,6 +91,8 @@ def training_sample(
     exam, survey, region = case.exam, case.survey, case.region.mask
     balanced, seed = settings.sampling == "balanced", settings.seed
     if magnification is None:
+        if balanced and seed == 0 and region is choose_region(survey, "auto").mask:
+            return case.colour_sample  # `prepare_case` has drawn this very sample.
         return draw_sample(exam, survey, region, balanced=balanced, seed=seed)
     mask, strength = magnification.mask, magnification.strength
     return draw_sample(
