@@ -50,17 +50,15 @@ def slice_panel(
     viewport: Viewport,
     style: SliceStyle,
     selection: Selection | None = None,
-    layers: Sequence[Callable[[QPainter, Viewport], None]] = (),
+    draw_over: Callable[[QPainter, Viewport], None] | None = None,
 ) -> Panel:
     """The viewport gives the slice, zoom and centre; its rectangle is replaced."""
 
     def draw(painter: QPainter, rect: QRectF) -> None:
         fitted = replace(viewport, rect=rect)
         draw_slice(painter, fitted, case.exam, case, style, selection)
-        for layer in layers:
-            with saved(painter):
-                painter.setClipRect(rect)
-                layer(painter, fitted)
+        if draw_over is not None:
+            draw_over(painter, fitted)
         draw_marks(painter, fitted, case.exam, style)
 
     _, height_mm, width_mm = np.multiply(viewport.cut.grid.shape, viewport.cut.grid.spacing_mm)

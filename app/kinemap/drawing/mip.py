@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QPainter, QTransform
 
 from kinemap.drawing.canvas import Align, image_of, saved
 from kinemap.drawing.slices import draw_corner, draw_sides
-from kinemap.imaging.mip import Columns, Turn
+from kinemap.imaging.mip import PALETTE, Columns, Turn
 
 
 def mip_transform(turn: Turn, rect: QRectF) -> QTransform:
@@ -22,20 +22,40 @@ def mip_transform(turn: Turn, rect: QRectF) -> QTransform:
 
 
 def draw_mip(
-    painter: QPainter, rect: QRectF, turn: Turn, marked: Sequence[tuple[Columns, str]] = ()
+    painter: QPainter,
+    rect: QRectF,
+    turn: Turn,
+    marked: Sequence[tuple[Columns, str]] = (),
+    colours: Columns | None = None,
+    opacity: float = 1.0,
 ) -> None:
-    """`marked` are masks, from `columns_of`, each with a colour to be laid over the projection."""
+    """`marked` are masks, from `columns_of`, each with a colour to be laid over the projection.
+
+    `colours`, from `colour_columns`, show where their voxel is the brightest along its ray.
+    """
     grey = turn.picture()
+    layers = [grey]
+    if colours is not None:
+        packed = turn.picture(colours)
+        table = np.zeros((256, 4), np.uint8)
+        table[1 : len(PALETTE) + 1] = np.column_stack(
+            [PALETTE, np.full(len(PALETTE), 255 * opacity)]
+        )
+        brightest = (packed > 0) & (packed >> 8 >= grey)
+        layers.append(np.take(table, ((packed & 255) + 1) * brightest, axis=0))
+    for columns, name in marked:
+        colour = QColor(name)
+        table = np.array(
+            [(0, 0, 0, 0), (colour.red(), colour.green(), colour.blue(), 220)], np.uint8
+        )
+        layers.append(np.take(table, turn.picture(columns), axis=0))
     target = mip_transform(turn, rect).mapRect(QRectF(0, 0, grey.shape[1], grey.shape[0]))
     with saved(painter):
         painter.setClipRect(rect)
         painter.fillRect(rect, QColor("black"))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(target, image_of(grey))
-        for columns, name in marked:
-            colour = QColor(name)
-            table = np.array([(0, 0, 0, 0), (colour.red(), colour.green(), colour.blue(), 200)])
-            painter.drawImage(target, image_of(table.astype(np.uint8)[turn.picture(columns)]))
+        for layer in layers:
+            painter.drawImage(target, image_of(layer))
     if turn.columns.grid.oriented:
         left, right = ("RL", "AP", "LR", "PA")[round(turn.angle_deg / 90) % 4]
         draw_sides(painter, rect, left, right, "S", "I")

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
+from kinemap.drawing.canvas import saved
 from kinemap.drawing.curves import Trace
 from kinemap.drawing.tiles import TileLayout
 from kinemap.drawing.viewport import Viewport
@@ -46,6 +47,12 @@ class Layers(QObject):
         self.lattice: list[Callable[[QPainter, TileLayout], None]] = []
         self.traces: list[Callable[[], list[Trace]]] = []
         self.tool: Tool | None = None
+
+    def draw_on_slice(self, painter: QPainter, viewport: Viewport, subject: Subject) -> None:
+        for layer in self.slices:
+            with saved(painter):
+                painter.setClipRect(viewport.rect)
+                layer(painter, viewport, subject)
 
     def use(self, tool: Tool | None) -> None:
         earlier, self.tool = self.tool, tool

@@ -25,6 +25,7 @@ class Runner:
         self.colour_defaults = ColourSettings()
         """For the first exam; later ones take over from the one before."""
         self.on_open_error: Callable[[InputError, Source], object] = self._show_open_error
+        self._released: Case | None = None
 
     def open_source(self, source: Source) -> None:
         from kinemap.io.exams import read_source
@@ -61,8 +62,9 @@ class Runner:
         def end() -> None:
             state.show_preview(None)
 
-        def done(case: Case) -> None:
+        def adopt(case: Case) -> None:
             self._jobs.cancel_all()
+            self._released = None
             state.open(case)
             state.move_cursor(most_enhancing_point(case))
             if on_open is not None:
@@ -70,10 +72,13 @@ class Runner:
             if case.training is None:
                 self.retrain()
 
+        def done(case: Case) -> None:
+            self._leave(lambda: adopt(case))  # The user may have worked on while it was read.
+
         def start() -> None:
             self._jobs.start("open", steps, done, on_snapshot=show, on_error=on_error, on_end=end)
 
-        self._window.guard(start)
+        self._leave(start)
 
     def retrain(self, magnification: Magnification | None = None) -> None:
         settings = self.map_settings
@@ -124,6 +129,18 @@ class Runner:
                 on_done()
 
         self._jobs.start("exam", steps(), done)
+
+    def _leave(self, go_on: Callable[[], object]) -> None:
+        """Pass the window's guard, but only once for the same case."""
+
+        def release() -> None:
+            self._released = self._state.case
+            go_on()
+
+        if self._released is self._state.case:
+            go_on()
+        else:
+            self._window.guard(release)
 
     def _show_open_error(self, error: InputError, source: Source) -> None:
         self._window.show_error(str(error))

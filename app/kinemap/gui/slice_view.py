@@ -99,9 +99,7 @@ class SliceView(Canvas):
                 return
             style = self.slice_style()
             draw_slice(painter, viewport, subject.exam, subject.case, style, self.selection())
-            for layer in self.layers.slices:
-                with saved(painter):
-                    layer(painter, viewport, subject)
+            self.layers.draw_on_slice(painter, viewport, subject)
             if self.state.crosshair:
                 self._draw_crosshair(painter, viewport.to_screen(subject.own(self.state.cursor_mm)))
             if tool := self._tool():

@@ -12,6 +12,7 @@ from kinemap.imaging.grid import Point
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mappings.base import Colouring, ColourSettings
 from kinemap.imaging.scale import Scale
+from kinemap.imaging.shapes import Mark
 from kinemap.imaging.survey import Survey
 from kinemap.imaging.tally import Tally
 from kinemap.learning.prototype_map import PrototypeMap
@@ -99,6 +100,7 @@ class Case:
     training: Training | None = None
     lesions: tuple[Lesion, ...] = ()
     nipples_mm: dict[str, Point] = field(default_factory=dict)
+    marks: tuple[Mark, ...] = ()
 
     @property
     def trained(self) -> Training:

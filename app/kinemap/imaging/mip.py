@@ -1,10 +1,11 @@
 """The maximum-intensity projection of the subtraction, turning about the patient's long axis."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from kinemap.arrays import Array, Bytes, Doubles, Mask
+from kinemap.arrays import Array, Doubles
 from kinemap.imaging.case import Case
 from kinemap.imaging.grid import Grid, Point
 from kinemap.jit import kernel
@@ -13,6 +14,8 @@ from kinemap.progress import Progress, Steps
 
 OUTSIDE_BRIGHTNESS = 0.3
 """Tissue outside the region is dimmed, so that the heart does not hide the breast."""
+_LEVELS = (6, 7, 6)
+PALETTE = np.rint(np.argwhere(np.ones(_LEVELS)) * 255 / (np.array(_LEVELS) - 1)).astype(np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,7 @@ class Columns:
 
     grid: Grid
     places: Array
-    values: Bytes
+    values: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,13 +53,13 @@ class Turn:
         middle = (np.array(self.columns.grid.shape[1:]) - 1) / 2
         return np.asarray((places - middle) @ self._per_step + self.width / 2)
 
-    def picture(self, columns: Columns | None = None) -> Bytes:
+    def picture(self, columns: Columns | None = None) -> Array:
         """(slices, width), head at the top; of other `columns` on the same grid, if given."""
         columns = columns or self.columns
         centres, reach = self.across(columns.places), self._reach
 
-        def project(start: int, stop: int) -> Bytes:
-            part = np.zeros((self.width, columns.values.shape[1]), np.uint8)
+        def project(start: int, stop: int) -> Array:
+            part = np.zeros((self.width, columns.values.shape[1]), columns.values.dtype)
             _project(columns.values[start:stop], centres[start:stop], reach, part)
             return part
 
@@ -96,33 +99,39 @@ class Turn:
 
 def subtraction_columns(case: Case, outside_in_full: bool = False) -> Steps[Columns]:
     """The early subtraction within the tissue, with the region's brightest at 255."""
-    exam = case.exam
-    early = exam.timing.early(case.colour_settings.early_s)
-    baseline = slice(exam.timing.baseline_frames)
-
-    def subtraction(signal: Array) -> Array:
-        means = [signal[frames].mean(axis=0, dtype=np.float32) for frames in (early, baseline)]
-        return np.asarray(means[0] - means[1])
-
-    bright = np.flatnonzero(case.enhancing & case.region.mask)
-    if not len(bright):
-        bright = np.flatnonzero(case.region.mask)
-    some = exam.signal.reshape(len(exam.signal), -1)[:, bright[:: len(bright) // 100_000 + 1]]
-    white = max(float(np.percentile(subtraction(some), 99.5)), 1e-6) if len(bright) else 1.0
+    brightness = _brightness(case)
     outside = np.float32(1 if outside_in_full else OUTSIDE_BRIGHTNESS)
-    volume = np.empty(exam.grid.shape, np.uint8)
+    volume = np.empty(case.exam.grid.shape, np.uint8)
     for z in range(len(volume)):
         weight = np.where(case.region.mask[z], np.float32(1), outside * case.survey.tissue[z])
-        volume[z] = np.clip(subtraction(exam.signal[:, z]) * (255 / white), 0, 255) * weight
+        volume[z] = brightness(case.exam.signal[:, z]) * weight
         yield Progress("Projecting", z / len(volume))
-    return columns_of(volume, exam.grid)
+    return columns_of(volume, case.exam.grid)
 
 
-def columns_of(volume: Bytes | Mask, grid: Grid) -> Columns:
+def colour_columns(case: Case, outside_in_full: bool = False) -> Steps[Columns]:
+    """The enhancing voxels as 256 x brightness + place in `PALETTE`: a maximum keeps its colour."""
+    brightness = _brightness(case)
+    shown = case.enhancing if outside_in_full else case.enhancing & case.region.mask
+    voxels, signal = np.flatnonzero(shown), case.exam.signal.reshape(len(case.exam.signal), -1)
+    volume = np.zeros(case.exam.grid.shape, np.uint16)
+    for start in range(0, len(voxels), 20_000):
+        yield Progress("Projecting", start / len(voxels))
+        part = voxels[start : start + 20_000]
+        colours = case.colours(part)
+        levels = np.rint(colours[:, :3] / 255 * (np.array(_LEVELS) - 1)).astype(np.intp)
+        packed = 256 * brightness(signal[:, part]).astype(np.intp)
+        packed += np.ravel_multi_index(tuple(levels.T), _LEVELS)
+        volume.reshape(-1)[part] = packed * (colours[:, 3] > 0)
+    return columns_of(volume, case.exam.grid)
+
+
+def columns_of(volume: Array, grid: Grid) -> Columns:
+    """Of a mask, or of uint8 or uint16 values."""
     facing = grid.facing("axial")
-    turned = facing.view(volume.view(np.uint8))
+    turned = facing.view(volume.view(np.uint8) if volume.dtype == np.bool_ else volume)
     places = np.argwhere(turned.any(axis=0))
-    values = np.empty((len(places), len(turned)), np.uint8)
+    values = np.empty((len(places), len(turned)), turned.dtype)
 
     def gather(start: int, stop: int) -> None:
         values[start:stop] = turned[:, places[start:stop, 0], places[start:stop, 1]].T
@@ -131,8 +140,25 @@ def columns_of(volume: Bytes | Mask, grid: Grid) -> Columns:
     return Columns(facing.grid, places, values)
 
 
+def _brightness(case: Case) -> Callable[[Array], Array]:
+    """From signal (t, ...) to its early subtraction, on a scale from 0 to 255."""
+    timing = case.exam.timing
+    both = timing.early(case.colour_settings.early_s), slice(timing.baseline_frames)
+
+    def subtraction(signal: Array) -> Array:
+        early, baseline = (signal[frames].mean(axis=0, dtype=np.float32) for frames in both)
+        return np.asarray(early - baseline)
+
+    bright = np.flatnonzero(case.enhancing & case.region.mask)
+    if not len(bright):
+        bright = np.flatnonzero(case.region.mask)
+    some = case.exam.signal.reshape(timing.phases, -1)[:, bright[:: len(bright) // 100_000 + 1]]
+    white = max(float(np.percentile(subtraction(some), 99.5)), 1e-6) if len(bright) else 1.0
+    return lambda signal: np.clip(subtraction(signal) * (255 / white), 0, 255)
+
+
 @kernel()
-def _project(values: Bytes, centres: Doubles, reach: float, picture: Bytes) -> None:
+def _project(values: Array, centres: Doubles, reach: float, picture: Array) -> None:
     for column in range(len(values)):
         first = max(int(centres[column] - reach), 0)
         for place in range(first, min(int(centres[column] + reach) + 1, len(picture))):

@@ -1,10 +1,30 @@
-"""The voxels within simple shapes."""
+"""Simple shapes that the user draws, and the voxels within them."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
 from kinemap.arrays import Array, Mask
 from kinemap.imaging.cut import Cut
-from kinemap.imaging.grid import Grid, Point
+from kinemap.imaging.grid import Grid, Plane, Point
+
+Shape = Literal["point", "line", "ellipse", "circle"]
+
+
+@dataclass(frozen=True)
+class Mark:
+    """An ellipse fills the box between the points; a circle has its centre at the start."""
+
+    shape: Shape
+    plane: Plane
+    start_mm: Point
+    end_mm: Point
+
+    @property
+    def length_mm(self) -> float:
+        return math.dist(self.start_mm, self.end_mm)
 
 
 def ball(grid: Grid, centre_mm: Point, radius_mm: float) -> Mask:
@@ -17,9 +37,12 @@ def ball(grid: Grid, centre_mm: Point, radius_mm: float) -> Mask:
     return np.asarray((y[:, None] + x) <= (radius_mm**2 - z)[:, None, None])
 
 
-def ellipse_voxels(cut: Cut, corner_mm: Point, opposite_mm: Point) -> Array:
-    """Flat indices within the ellipse that fills a box on a slice."""
-    corners = cut.grid.to_index([corner_mm, opposite_mm])[:, 1:]
+def voxels_in(grid: Grid, mark: Mark) -> Array:
+    """The flat indices of a point's voxel, or of an ellipse's on its slice."""
+    if mark.shape == "point":
+        return np.array([np.ravel_multi_index(grid.nearest_voxel(mark.start_mm), grid.shape)])
+    cut = Cut.through(grid, mark.start_mm, mark.plane)
+    corners = cut.grid.to_index([mark.start_mm, mark.end_mm])[:, 1:]
     halves = np.maximum(np.ptp(corners, axis=0) / 2, 0.71)
     rows, columns = (
         ((np.arange(count) - centre) / half) ** 2

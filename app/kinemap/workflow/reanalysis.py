@@ -8,6 +8,7 @@ from kinemap.imaging.case import Case, MapSettings
 from kinemap.imaging.exam import Exam
 from kinemap.progress import Steps, span
 from kinemap.workflow.analysis import RegionChoice, prepare_case, recolour, train
+from kinemap.workflow.scales import apply_scale
 
 
 def region_choice(case: Case) -> RegionChoice:
@@ -17,14 +18,17 @@ def region_choice(case: Case) -> RegionChoice:
 
 
 def reanalyse(before: Case, exam: Exam) -> Steps[Case]:
-    """`exam` has the same grid. Colours that it can no longer carry give way to the default."""
+    """`exam` has the same grid. Colours or a scale that it cannot carry give way to the default."""
     plain = before.colour_settings.for_another_exam()
     case = yield from span(prepare_case(exam, plain, region_choice(before)), 0, 0.5)
     with suppress(InputError):
         case = yield from span(recolour(case, before.colour_settings), 0.5, 0.55)
-    case = replace(case, lesions=before.lesions, nipples_mm=before.nipples_mm)
+    case = replace(case, lesions=before.lesions, nipples_mm=before.nipples_mm, marks=before.marks)
     if before.training is None:
         return (yield from span(train(case, MapSettings()), 0.55, 1))
+    if before.training.scale is not None:
+        with suppress(InputError):
+            return (yield from span(apply_scale(case, before.training.scale), 0.55, 1))
     magnification = before.training.magnification
     magnification = magnification and replace(magnification, earlier=None)
     return (yield from span(train(case, before.training.settings, magnification), 0.55, 1))

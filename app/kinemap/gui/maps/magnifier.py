@@ -8,12 +8,12 @@ from PySide6.QtWidgets import QSlider
 
 from kinemap.arrays import Mask
 from kinemap.errors import InputError
-from kinemap.gui.drag_tool import Drag, DragTool
+from kinemap.gui.drag_tool import DragTool
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case, Magnification
 from kinemap.imaging.sampling import MAGNIFY_STRENGTH
 from kinemap.imaging.selection import selected_voxels
-from kinemap.imaging.shapes import ball
+from kinemap.imaging.shapes import Mark, ball
 from kinemap.progress import Progress, Steps
 from kinemap.workflow.analysis import train
 
@@ -61,7 +61,7 @@ class Magnifier:
         else:
             self._window.layers.use(self._tool)
 
-    def _magnify_ball(self, drag: Drag) -> None:
+    def _magnify_ball(self, drag: Mark) -> None:
         def voxels(case: Case) -> Mask:
             inside = ball(case.exam.grid, drag.start_mm, drag.length_mm)
             enhancing = inside & case.enhancing

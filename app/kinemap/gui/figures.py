@@ -1,0 +1,87 @@
+"""Exporting and copying figures, and exporting the analysis."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtGui import QPainter
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from kinemap.drawing.case_figures import figure_of, lattice_panel, slice_panel
+from kinemap.drawing.figure import Figure, render, save_figure
+from kinemap.drawing.overlay import legend_of
+from kinemap.drawing.viewport import Viewport
+from kinemap.errors import InputError
+from kinemap.gui.state import Subject
+from kinemap.gui.widgets import ask, file_to_save
+from kinemap.gui.window import Window
+
+_KINDS = "PNG image (*.png);;SVG drawing (*.svg);;PDF (*.pdf)"
+_PARTS = {
+    "&Slice and lattice": ("slice", "lattice"),
+    "S&lice": ("slice",),
+    "L&attice": ("lattice",),
+}
+
+
+class Figures:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        copy = window.menus.add_menu("Edit/copy", "&Copy figure")
+        export = window.menus.add_menu("File/export", "&Figure")
+        for text, parts in _PARTS.items():
+            keys = "Ctrl+Shift+C" if len(parts) == 2 else ""
+            window.add_action(copy, text, partial(self.copy, parts), keys, needs="map")
+            window.add_action(export, f"{text}…", partial(self._ask_file, parts), needs="map")
+        tip = "Labels, prototypes, value maps and pictures, as kinemap analyse writes them"
+        window.add_action("File/export", "&Analysis…", self._ask_folder, needs="map", tip=tip)
+
+    def figure(self, parts: tuple[str, ...]) -> Figure:
+        """What is on screen, without the patient's identity."""
+        window, state = self._window, self._window.state
+        case, tiles, viewport = (
+            state.ready,
+            window.lattice.tiles,
+            window.viewer.main.view.viewport(),
+        )
+        if case is None or tiles is None or viewport is None or not window.lattice.live:
+            raise InputError("Wait until the map is trained.")
+        subject = Subject(case.exam, case)
+
+        def draw_layers(painter: QPainter, fitted: Viewport) -> None:
+            window.layers.draw_on_slice(painter, fitted, subject)
+
+        panels = {
+            "slice": slice_panel(case, viewport, state.style, state.selection, draw_layers),
+            "lattice": lattice_panel(tiles, state.selection.prototypes, window.layers.lattice),
+        }
+        legend = legend_of(case, state.style) if "slice" in parts else case.colouring.legend
+        return figure_of([panels[part] for part in parts], legend, case)
+
+    def copy(self, parts: tuple[str, ...]) -> None:
+        QApplication.clipboard().setImage(render(self.figure(parts), 2))
+        self._window.tell("The figure is on the clipboard.")
+
+    def export_analysis(self, folder: Path) -> None:
+        from kinemap.workflow.outputs import write_outputs
+
+        if (case := self._window.state.ready) is not None:
+            steps = write_outputs(case, folder)
+            self._window.jobs.start("analysis", steps, lambda _: self._window.tell("Exported."))
+
+    def _ask_file(self, parts: tuple[str, ...]) -> None:
+        if path := file_to_save(self._window, "Export a figure", "-and-".join(parts), _KINDS):
+            save_figure(self.figure(parts), path)
+            self._window.tell(f"Saved {path.name}.")
+
+    def _ask_folder(self) -> None:
+        if not (name := QFileDialog.getExistingDirectory(self._window, "Export the analysis into")):
+            return
+        export = partial(self.export_analysis, Path(name))
+        if Path(name, "summary.json").exists():
+            ask(self._window, "That folder already holds an analysis.", {"Replace it": export})
+        else:
+            export()
+
+
+def install(window: Window) -> Figures:
+    return Figures(window)

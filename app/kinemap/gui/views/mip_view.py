@@ -1,0 +1,164 @@
+"""The rotating maximum-intensity projection."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import (
+    QColor,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QWheelEvent,
+)
+
+from kinemap.drawing.canvas import Align, draw_text, pen
+from kinemap.drawing.mip import draw_mip, mip_transform
+from kinemap.drawing.overlay import UNDER_SELECTION_OPACITY
+from kinemap.drawing.theme import ACCENT, HIGHLIGHT, SCREEN
+from kinemap.gui.jobs import Jobs
+from kinemap.gui.state import State
+from kinemap.gui.widgets import Canvas
+from kinemap.imaging.case import Case
+from kinemap.imaging.mip import Columns, Turn, colour_columns, columns_of, subtraction_columns
+from kinemap.imaging.selection import selected_voxels
+from kinemap.progress import Steps, single_step
+
+_TURN_KEYS = {Qt.Key.Key_Left: 10, Qt.Key.Key_Right: -10}
+
+
+class MipView(Canvas):
+    double_clicked = Signal()
+
+    def __init__(self, state: State, jobs: Jobs) -> None:
+        super().__init__()
+        self._state, self._jobs = state, jobs
+        self.angle_deg = 0.0
+        self.columns: dict[str, Columns] = {}
+        """Those that are ready, of "grey", "colours" and "selection"."""
+        self._made_from: dict[str, tuple[object, ...]] = {}
+        self._picture: QPixmap | None = None
+        self._pressed_at = self._last_at = QPointF()
+        self._spin = QTimer(self, interval=30)
+        self._spin.timeout.connect(lambda: self.turn_by(2))
+        self.setToolTip("Drag or scroll to turn, Space to spin. Click to go to a point.")
+        for signal in (state.case_changed, state.selection_changed, state.style_changed):
+            signal.connect(self._refresh)
+        state.cursor_changed.connect(self.redraw)
+        self._refresh()
+
+    def turn(self) -> Turn | None:
+        return Turn(self.columns["grey"], self.angle_deg) if "grey" in self.columns else None
+
+    def turn_by(self, degrees: float) -> None:
+        self.angle_deg = (self.angle_deg + degrees) % 360
+        self._repaint()
+
+    def toggle_spin(self) -> None:
+        self._spin.stop() if self._spin.isActive() else self._spin.start()
+
+    def stop(self) -> None:
+        """Call before deleting the view."""
+        state = self._state
+        for signal in (state.case_changed, state.selection_changed, state.style_changed):
+            signal.disconnect(self._refresh)
+        for part in self._made_from:
+            self._jobs.cancel(f"mip {part}")
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        turn, rect = self.turn(), QRectF(self.rect())
+        with QPainter(self) as painter:
+            if turn is None:
+                painter.fillRect(rect, QColor("black"))
+                draw_text(painter, rect, "Projecting…", SCREEN.muted, Align.AlignCenter)
+                return
+            painter.drawPixmap(0, 0, self._painted(turn))
+            row, column = turn.place_of(self._state.cursor_mm)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(pen(ACCENT, 1.3))
+            painter.drawEllipse(mip_transform(turn, rect).map(QPointF(column, row)), 7, 7)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._spin.stop()
+        self._pressed_at = self._last_at = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons():
+            self.turn_by((self._last_at.x() - event.position().x()) / 2)
+            self._last_at = event.position()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if (turn := self.turn()) and (event.position() - self._pressed_at).manhattanLength() < 4:
+            place = mip_transform(turn, QRectF(self.rect())).inverted()[0].map(event.position())
+            if point_mm := turn.point_at(place.y(), place.x()):
+                self._state.move_cursor(point_mm)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.double_clicked.emit()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.turn_by(event.angleDelta().y() / 12)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if (key := Qt.Key(event.key())) in _TURN_KEYS:
+            self.turn_by(_TURN_KEYS[key])
+        else:
+            event.ignore()
+
+    def _refresh(self) -> None:
+        case, selection = self._state.ready, self._state.selection
+        in_full = self._state.style.outside_in_full
+
+        def selected(case: Case, in_full: bool) -> Steps[Columns]:
+            mask = yield from single_step(
+                "Projecting", lambda: selected_voxels(case, selection, in_full)
+            )
+            return columns_of(mask, case.exam.grid)
+
+        basis = case and (case.exam, case.region, case.colour_settings.early_s, in_full)
+        self._keep("grey", basis, subtraction_columns)
+        self._keep("colours", case and basis and (*basis, case.colouring), colour_columns)
+        self._keep(
+            "selection",
+            case and basis and (*basis, case.colouring, selection) if selection else None,
+            selected,
+        )
+        self._repaint()
+
+    def _keep(
+        self,
+        part: str,
+        basis: tuple[object, ...] | None,
+        make: Callable[[Case, bool], Steps[Columns]],
+    ) -> None:
+        """Make a part again when what it is made from has changed."""
+        if self._made_from.get(part, ()) == (basis or ()):
+            return
+        self._made_from[part] = basis or ()
+        self.columns.pop(part, None)
+        self._jobs.cancel(f"mip {part}")
+        if basis and (case := self._state.ready):
+            steps = make(case, self._state.style.outside_in_full)
+            self._jobs.start(f"mip {part}", steps, partial(self._take, part), quiet=True)
+
+    def _take(self, part: str, columns: Columns) -> None:
+        self.columns[part] = columns
+        self._repaint()
+
+    def _repaint(self) -> None:
+        self._picture = None
+        self.update()
+
+    def _painted(self, turn: Turn) -> QPixmap:
+        ratio, style = self.devicePixelRatioF(), self._state.style
+        if self._picture is None or self._picture.size() != self.size() * ratio:
+            self._picture = QPixmap(self.size() * ratio)
+            self._picture.setDevicePixelRatio(ratio)
+            marked = [(self.columns["selection"], HIGHLIGHT)] if "selection" in self.columns else []
+            colours = self.columns.get("colours") if style.show_colours else None
+            opacity = style.opacity * (UNDER_SELECTION_OPACITY if marked else 0.8)
+            with QPainter(self._picture) as painter:
+                draw_mip(painter, QRectF(self.rect()), turn, marked, colours, opacity)
+        return self._picture

@@ -1,0 +1,44 @@
+"""The switch between one slice, and three planes with the MIP."""
+
+from kinemap.gui.slice_pane import SlicePane
+from kinemap.gui.slice_view import SliceView
+from kinemap.gui.views.mip_view import MipView
+from kinemap.gui.window import Window
+from kinemap.imaging.grid import PLANES
+
+
+class Planes:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self.panes: list[SlicePane] = []
+        self.mip: MipView | None = None
+        tip = "Axial, sagittal and coronal slices, and the maximum-intensity projection"
+        self.action = window.add_action(
+            "View/layout", "&Three planes and MIP", self.show, "3", checkable=True, tip=tip
+        )
+        self.action.setIconText("3 planes")
+        window.viewer.add_button(self.action)
+        window.state.case_changed.connect(self._choose_planes)
+
+    def show(self, shown: bool) -> None:
+        window, viewer = self._window, self._window.viewer
+        self.action.setChecked(shown)
+        if shown and self.mip is None:
+            self.panes = [SlicePane(SliceView(window.state, window.layers)) for _ in range(2)]
+            self.mip = MipView(window.state, window.jobs)
+            self.mip.double_clicked.connect(lambda: viewer.maximise(self.mip))
+            self._choose_planes()
+            for pane in (*self.panes, self.mip):
+                viewer.add_pane(pane)
+        elif not shown and self.mip is not None:
+            self.mip.stop()
+            for pane in (*self.panes, self.mip):
+                viewer.remove_pane(pane)
+            self.panes, self.mip = [], None
+        window.state.show_crosshair(shown)
+
+    def _choose_planes(self) -> None:
+        if (subject := self._window.state.subject()) is not None:
+            others = (plane for plane in PLANES if plane != subject.exam.grid.plane)
+            for pane, plane in zip(self.panes, others, strict=False):
+                pane.view.plane = plane
