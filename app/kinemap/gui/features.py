@@ -7,6 +7,8 @@ FEATURES = (
     "files",
     "opening",
     # pacs
+    "figures",
+    "views",
     "viewing",
     # colours
     "maps",
