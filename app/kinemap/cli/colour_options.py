@@ -2,12 +2,13 @@
 
 import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from dataclasses import replace
+from pathlib import Path
 
 from kinemap.errors import InputError
-from kinemap.imaging.mappings import MAPPINGS
+from kinemap.imaging.mappings import MAPPINGS, PARAMETERS
 from kinemap.imaging.mappings.base import ColourSettings
-
-_PARAMETERS = {each.name: each for mapping in MAPPINGS.values() for each in mapping.parameters}
+from kinemap.imaging.mappings.tofts_inputs import T1
 
 
 def add_colour_arguments(parser: ArgumentParser) -> None:
@@ -25,13 +26,21 @@ def add_colour_arguments(parser: ArgumentParser) -> None:
     )
     add("--no-gate", action="store_true", help="colour all tissue, noise included")
     add("--colour-blind", action="store_true", help="colours safe for red-green colour blindness")
+    add("--t1", metavar="MS|FILE", help="for Tofts: the tissue's T1 (default 1400), or a T1 map")
+    add(
+        "--input-function",
+        default="parker",
+        metavar="parker|FILE",
+        help="for Tofts: Parker's population curve (the default), or a table of seconds and mM",
+    )
+    add("--classifier", type=Path, metavar="FILE", help="colour by a saved classifier")
     add(
         "--set",
         type=_assignment,
         action="append",
         default=[],
         metavar="NAME=NUMBER",
-        help=f"change a threshold; may be repeated. Names: {', '.join(_PARAMETERS)}",
+        help=f"change a threshold; may be repeated. Names: {', '.join(PARAMETERS)}",
     )
 
 
@@ -47,9 +56,33 @@ def colour_settings(arguments: Namespace) -> ColourSettings:
         colour_blind=arguments.colour_blind,
         parameters=dict(arguments.set),
     )
+    settings = _with_tofts_inputs(settings, arguments)
+    if arguments.classifier is not None:
+        from kinemap.io.classifier_file import read_classifier
+
+        taught = read_classifier(arguments.classifier)
+        settings = replace(settings, classifier=taught, name=settings.name or "classifier")
     for name in settings.parameters:
-        _PARAMETERS[name].value(settings)
+        PARAMETERS[name].value(settings)
     return settings
+
+
+def _with_tofts_inputs(settings: ColourSettings, arguments: Namespace) -> ColourSettings:
+    if arguments.t1 is None and arguments.input_function == "parker":
+        return settings
+    if settings.name is None or T1 not in MAPPINGS[settings.name].parameters:
+        raise InputError("--t1 and --input-function go with --mapping tofts or extended-tofts.")
+    from kinemap.io.perfusion_inputs import read_input_function, read_t1_map
+
+    if arguments.input_function != "parker":
+        artery = read_input_function(Path(arguments.input_function))
+        settings = replace(settings, input_function=artery)
+    if arguments.t1 is None:
+        return settings
+    try:
+        return replace(settings, parameters=settings.parameters | {T1.name: float(arguments.t1)})
+    except ValueError:
+        return replace(settings, t1_map=read_t1_map(Path(arguments.t1)))
 
 
 def _amount(text: str) -> float:
@@ -64,6 +97,6 @@ def _amount(text: str) -> float:
 
 def _assignment(text: str) -> tuple[str, float]:
     name, _, number = text.partition("=")
-    if name not in _PARAMETERS:
-        raise ArgumentTypeError(f"{name!r} is not one of {', '.join(_PARAMETERS)}")
+    if name not in PARAMETERS:
+        raise ArgumentTypeError(f"{name!r} is not one of {', '.join(PARAMETERS)}")
     return name, _amount(number)

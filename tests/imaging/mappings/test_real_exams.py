@@ -48,7 +48,6 @@ def test_pe_and_ser_agree_with_ucsfs_maps(cases, name):
     folders = (next(sample(name).glob(pattern)) for pattern in MAPS[name])
     pe, ser = (published(folder, case.exam.grid).take(voxels) for folder in folders)
     agree = np.abs(np.minimum(ours["ser"], 3) - ser) <= 0.001 + 1e-6
-    print(
         name,
         np.abs(ours["pe"] - pe).max(),
         np.mean(np.abs(ours["pe"] - pe) <= 1.001),
@@ -69,6 +68,5 @@ def test_a_scale_from_one_exam_lights_up_the_others_tumour(cases, source, target
     case = finish(apply_scale(cases[target], scale_of(taught)))
     lit = selected_voxels(case, Selection(frozenset(suspicious.tolist())))
     lesion = tumour(target, case)
-    print(lit[lesion].mean(), lit[case.region.mask & ~lesion].mean())
     assert lit[lesion].mean() > 0.7
     assert lit[case.region.mask & ~lesion].mean() < 0.03

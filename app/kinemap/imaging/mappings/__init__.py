@@ -37,17 +37,23 @@ MAPPINGS: dict[str, Mapping] = {
         tofts.EXTENDED,
     )
 }
+PARAMETERS = {each.name: each for mapping in MAPPINGS.values() for each in mapping.parameters}
 
 
-def chosen_mapping(exam: Exam, settings: ColourSettings) -> Mapping:
-    """The mapping that the settings name or imply. Raises if the exam cannot carry it."""
-    if settings.early_s is not None or settings.late_s is not None:
-        exam.timing.seconds("Choosing a time point")
+def named_mapping(exam: Exam, settings: ColourSettings) -> Mapping:
+    """The mapping that the settings name or imply, whether or not the exam can carry it."""
     if settings.name is None:
         return scalars.PEAK if exam.times_s is None else three_time_points.MAPPING
     if settings.name not in MAPPINGS:
         raise InputError(f"There is no mapping {settings.name!r}. Choose {', '.join(MAPPINGS)}.")
-    mapping = MAPPINGS[settings.name]
+    return MAPPINGS[settings.name]
+
+
+def chosen_mapping(exam: Exam, settings: ColourSettings) -> Mapping:
+    """As `named_mapping`, but raises if the exam cannot carry it."""
+    if settings.early_s is not None or settings.late_s is not None:
+        exam.timing.seconds("Choosing a time point")
+    mapping = named_mapping(exam, settings)
     if obstacle := mapping.obstacle(exam, settings):
         raise InputError(f"{mapping.title} cannot be shown. {obstacle}")
     return mapping

@@ -21,7 +21,11 @@ Scores = Callable[[Floats], Floats]
 
 LANDMARKS = 96
 _EXAMPLES = 4000
-_DARKEST, _BRIGHTEST = 36, 216
+# Each component adds its share of a ramp's change to the colour that all the ramps start from.
+_DARK, _BLUE = (36, 36, 36), (16, 24, 150)
+_RAMPS = ((_DARK, (208, 36, 36)), (_DARK, (36, 190, 36)), (_DARK, (36, 36, 224)))
+_SAFE_RAMPS = ((_BLUE, (96, 114, 250)), (_BLUE, (136, 104, 0)))
+"""Without red and green there are two directions left: lighter, and yellower."""
 
 
 def linear_scores(examples: Floats) -> Scores:
@@ -67,28 +71,25 @@ def _prepare(given: MappingInput, mapping: Mapping, fit: Callable[[Floats], Scor
     scores = unsigned(examples)
     signs = _signs(scores, examples)
     low, high = np.percentile(signs * scores, (2, 98), axis=1, keepdims=True).astype(np.float32)
-    gain = (_BRIGHTEST - _DARKEST) / np.maximum(high - low, 1e-6)
-    count = len(scores)
+    spans = np.maximum(high - low, 1e-6)
+    ramps = (_SAFE_RAMPS if given.settings.colour_blind else _RAMPS)[: len(scores)]
+    ends = np.array(ramps, np.float32).reshape(-1, 2, 3)
+    steps = (ends[:, 1] - ends[:, 0]).T
+    origin = np.array(ramps[0][0] if ramps else _DARK, np.float32)[:, None]
 
     def colours(curves: Floats, _: Array | None) -> Bytes:
-        channels = np.full((3, len(curves)), _DARKEST, np.float32)
-        channels[:count] += (signs * unsigned(curves[:, first:]) - low) * gain
-        rgba = palette.opaque(channels.clip(_DARKEST, _BRIGHTEST))
-        return rgba if count else np.zeros_like(rgba)
+        shares = ((signs * unsigned(curves[:, first:]) - low) / spans).clip(0, 1)[: len(ramps)]
+        rgba = palette.opaque(origin + np.einsum("ck,kn->cn", steps, shares))
+        return rgba if ramps else np.zeros_like(rgba)
 
     def values(curves: Floats, _: Array | None) -> dict[str, Floats]:
         found = signs * unsigned(curves[:, first:])
         return {f"{mapping.name}_{number}": row for number, row in enumerate(found, 1)}
 
-    dark, bright = _DARKEST, _BRIGHTEST
-    tops = (bright, dark, dark), (dark, bright, dark), (dark, dark, bright)
-    keys = tuple(
-        Key(f"component {number}", ((dark, dark, dark), top))
-        for number, top in enumerate(tops[:count], 1)
-    )
+    keys = tuple(Key(f"component {number}", ramp) for number, ramp in enumerate(ramps, 1))
     rule = "Components of this exam's enhancing curves, each from its 2nd to its 98th percentile"
     note = "Like colours mean like curves, and nothing more."
-    if count < 3:
+    if (count := len(scores)) < 3:
         note += f" These curves have only {count} component{'' if count == 1 else 's'}."
     return Colouring(mapping.name, Legend(mapping.title, keys, rule, note), colours, values)
 

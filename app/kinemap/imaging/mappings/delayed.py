@@ -21,8 +21,8 @@ PLATEAU_WITHIN = Parameter(
 
 def delayed_rule(timing: Timing, points: TimePoints, within_percent: float) -> str:
     return (
-        f"Signal change from {timing.label(points.early)} to {timing.label(points.late)}, "
-        f"(S2 − S1) / S1: plateau within ±{within_percent:g}%"
+        f"(S2 − S1) / S1 from {timing.label(points.early)} to {timing.label(points.late)}: "
+        f"plateau within ±{within_percent:g}%"
     )
 
 

@@ -3,14 +3,20 @@
 from dataclasses import dataclass
 
 from kinemap.arrays import Array, Doubles, Floats
+from kinemap.imaging.grid import Grid
 
 
 @dataclass(frozen=True, eq=False)
 class T1Map:
-    """Pre-contrast T1 (z, y, x) on a grid of its own; `affine` is as in `Grid`."""
+    """Pre-contrast T1 (z, y, x) on a grid of its own; `affine` and `oriented` are `Grid`'s."""
 
     t1_ms: Floats
     affine: Doubles
+    oriented: bool = True
+
+    @property
+    def grid(self) -> Grid:
+        return Grid(self.t1_ms.shape, self.affine, self.oriented)
 
 
 @dataclass(frozen=True, eq=False)

@@ -48,6 +48,11 @@ def _ramp(
     )
 
 
+def _up_to(top: float, unit: str) -> tuple[tuple[float, float], tuple[str, str]]:
+    """A ramp's ends and their labels. The lowest fifth is mostly gated out, so it is skipped."""
+    return (top / 5, top), (f"{top / 5:.0f}", f"{top:.0f}{unit}")
+
+
 def _by_phase(curves: Floats) -> Floats:
     """(t, n): NumPy reduces across long rows many times faster than along short ones."""
     return np.ascontiguousarray(curves.T)
@@ -67,7 +72,7 @@ def _span(timing: Timing) -> str:
 def _prepare_peak(given: MappingInput) -> Colouring:
     timing, top = given.exam.timing, PEAK_TOP.value(given.settings)
     rule = f"Highest (S − S0) / S0 {_span(timing)}"
-    return _ramp(PEAK, timing, lambda c: _peak(c, timing), (0, top), ("0", f"{top:g}%"), rule)
+    return _ramp(PEAK, timing, lambda c: _peak(c, timing), *_up_to(top, "%"), rule)
 
 
 def _prepare_time_to_peak(given: MappingInput) -> Colouring:
@@ -98,7 +103,7 @@ def _prepare_slope(given: MappingInput) -> Colouring:
 
     across = "from one phase to the next" if lag == 1 else f"across {lag} frame steps"
     rule = f"Steepest rise of (S − S0) / S0 {across}, up to {clock(times_s[-1])} min"
-    return _ramp(SLOPE, timing, measure, (0, top), ("0", f"{top:g}%/min"), rule)
+    return _ramp(SLOPE, timing, measure, *_up_to(top, "%/min"), rule)
 
 
 def _prepare_area(given: MappingInput) -> Colouring:
@@ -111,7 +116,7 @@ def _prepare_area(given: MappingInput) -> Colouring:
         return np.asarray(np.trapezoid(_by_phase(curves[:, start:]), minutes, axis=0), np.float32)
 
     rule = f"Area under (S − S0) / S0 up to {clock(timing.axis_s[-1])} min"
-    return _ramp(AREA, timing, measure, (0, top), ("0", f"{top:.0f}%·min"), rule)
+    return _ramp(AREA, timing, measure, *_up_to(top, "%·min"), rule)
 
 
 def _needs_two_phases(exam: Exam, settings: ColourSettings) -> str | None:

@@ -23,7 +23,7 @@ BOUNDS = tuple(
     Parameter(f"ser_{band}", f"Band {band} ends at", bound, 0, 10)
     for band, bound in enumerate((0.9, 1.0, 1.3, 1.75), 1)
 )
-_COLOURS = ((48, 108, 240), (150, 70, 205), (28, 168, 82), (240, 46, 46), (222, 184, 16))
+_COLOURS = ((46, 100, 214), (138, 66, 190), (28, 150, 76), (216, 44, 44), (206, 170, 16))
 _CONCERN = np.array([0, 1, 1, 2, 2])
 _ROUNDING = 1e-6
 

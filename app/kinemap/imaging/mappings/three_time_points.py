@@ -50,7 +50,7 @@ def _prepare(given: MappingInput) -> Colouring:
     rates = f"{dimmest / rise_min:.0f}", f"{brightest / rise_min:.0f}%/min"
     if points.delayed:
         keys = tuple(map(Key, DELAYED_NAMES, ramps))[::-1]
-        rule = f"{delayed_rule(timing, points, within)}. Brighter: wash-in {' to '.join(rates)}"
+        rule = f"{delayed_rule(timing, points, within)}. Brighter: wash-in {'–'.join(rates)}"
         legend = Legend(MAPPING.title, keys, rule)
     else:
         legend = Legend(

@@ -57,6 +57,7 @@ def _prepare(given: MappingInput, extended: bool) -> Colouring:
     mapping = EXTENDED if extended else STANDARD
     sequence = inputs.sequence(exam, settings)
     assert sequence is not None
+    inputs.check_t1_map(exam, settings)
     model, source = inputs.arterial_model(given, sequence)
     top = KTRANS_TOP.value(settings)
     rgba = np.vstack([palette.AMOUNT_TABLE[:-1], palette.table([palette.NEUTRAL])])

@@ -7,7 +7,6 @@ import numpy as np
 from kinemap.arrays import Array, Doubles, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.grid import Grid
 from kinemap.imaging.mappings.base import ColourSettings, MappingInput, Parameter
 from kinemap.imaging.mappings.fitting import enhancing_examples
 from kinemap.imaging.perfusion.concentration import GradientEcho
@@ -36,13 +35,24 @@ def sequence(exam: Exam, settings: ColourSettings) -> GradientEcho | None:
     return GradientEcho(tr_ms, flip_deg, RELAXIVITY.value(settings)) if tr_ms and flip_deg else None
 
 
+def check_t1_map(exam: Exam, settings: ColourSettings) -> None:
+    if settings.t1_map is None:
+        return
+    grids = exam.grid, settings.t1_map.grid
+    if grids[0].oriented != grids[1].oriented:
+        raise InputError("The T1 map cannot be placed: it or the exam has no orientation.")
+    middles = [grid.point((np.array(grid.shape) - 1) / 2) for grid in grids]
+    if grids[0].voxel_at(middles[1]) is None and grids[1].voxel_at(middles[0]) is None:
+        raise InputError("The T1 map lies outside this exam. Is it of the same visit?")
+
+
 def t1_ms(exam: Exam, settings: ColourSettings, voxels: Array | None) -> float | Floats:
     """The stated T1, or (n, 1) from the map: NaN where it has none, so that the fit fails there."""
     if settings.t1_map is None or voxels is None:
         return T1.value(settings)
     volume = settings.t1_map.t1_ms
     points_mm = exam.grid.to_mm(np.column_stack(np.unravel_index(voxels, exam.grid.shape)))
-    index = np.rint(Grid(volume.shape, settings.t1_map.affine).to_index(points_mm)).astype(np.intp)
+    index = np.rint(settings.t1_map.grid.to_index(points_mm)).astype(np.intp)
     found = volume.take(np.ravel_multi_index(tuple(index.T), volume.shape, mode="clip"))
     inside = ((index >= 0) & (index < volume.shape)).all(axis=1)
     sound = inside & (found >= T1.minimum) & (found <= T1.maximum)

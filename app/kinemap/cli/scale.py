@@ -1,0 +1,40 @@
+"""`kinemap scale`."""
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from kinemap.cli.exam_options import add_exam_arguments, source_from
+from kinemap.cli.map_options import add_map_arguments, map_settings
+from kinemap.cli.terminal import show_result, with_progress
+from kinemap.errors import InputError
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.epilog = "Each EXAM is one exam. Give an exam of several files as their folder."
+    add_exam_arguments(parser)
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="FILE", help="the scale, such as site.kscale")
+    add("--json", action="store_true", help="print the summary as JSON")
+    add_map_arguments(parser)
+
+
+def run(arguments: Namespace) -> int:
+    from kinemap.io.exams import read_source
+    from kinemap.io.scale_file import write_scale
+    from kinemap.workflow.scales import train_scale
+
+    settings, source, out = map_settings(arguments), source_from(arguments), arguments.out
+    # Found now, and not after every exam before it has been read.
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(f"Cannot write {out}: --out must name a file in a folder that exists.")
+    for path in source.paths:
+        if not path.exists():
+            raise InputError(f"There is no file or folder {path}.")
+    readers = [partial(read_source, replace(source, paths=(path,))) for path in source.paths]
+    scale = with_progress(train_scale(readers, settings))
+    write_scale(out, scale)
+    summary = {"exams": scale.exams, "tiles": len(scale.map), "times_s": scale.times_s}
+    show_result(summary, arguments.json)
+    return 0

@@ -1,0 +1,43 @@
+"""The files that a Tofts fit can take: a T1 map, and an arterial input function."""
+
+from pathlib import Path
+
+import numpy as np
+
+from kinemap.errors import InputError
+from kinemap.imaging.mappings.inputs import InputFunction, T1Map
+from kinemap.io.volumes.formats import read_volumes
+
+_SECONDS_BELOW = 20
+"""No tissue has a T1 over 20 s or under 20 ms, so a map's median tells its unit."""
+_PEAK_MM = (0.05, 100)
+
+
+def read_t1_map(path: Path) -> T1Map:
+    """One NIfTI, Analyze or NRRD volume, in milliseconds or seconds."""
+    if not path.is_file():
+        raise InputError(f"There is no T1 map {path}.")
+    volumes, grid = read_volumes(path)
+    if len(volumes) != 1:
+        raise InputError(f"“{path.name}” holds {len(volumes)} volumes, and a T1 map is one.")
+    t1 = np.nan_to_num(volumes[0].astype(np.float32), posinf=0, neginf=0)
+    if not (t1 > 0).any():
+        raise InputError(f"The T1 map “{path.name}” is empty.")
+    in_seconds = np.median(t1[t1 > 0]) < _SECONDS_BELOW
+    return T1Map(1000 * t1.clip(0, 1e6) if in_seconds else t1, grid.affine, grid.oriented)
+
+
+def read_input_function(path: Path) -> InputFunction:
+    """A table of two columns: seconds, and whole-blood concentration in mM."""
+    rows = _numbers(path)
+    if rows.shape[1] != 2 or len(rows) < 3 or not np.isfinite(rows).all():
+        raise InputError(f"“{path.name}” must have two full columns of numbers: seconds and mM.")
+    times_s, blood_mm = np.array(rows.T, np.float64)
+    if np.any(np.diff(times_s) <= 0):
+        raise InputError(f"The times in the first column of “{path.name}” do not rise.")
+    if not _PEAK_MM[0] <= blood_mm.max() <= _PEAK_MM[1]:
+        raise InputError(
+            f"The input function “{path.name}” peaks at {blood_mm.max():g}. "
+            "Its second column must be in mM, where a bolus peaks at about 5."
+        )
+    return InputFunction(times_s, blood_mm, in_mm=True)
