@@ -10,7 +10,7 @@ FEATURES = (
     "figures",
     "views",
     "viewing",
-    # colours
+    "colours",
     "maps",
     # lesions
     # report
