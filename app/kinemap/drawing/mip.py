@@ -37,12 +37,11 @@ def draw_mip(
     layers = [grey]
     if colours is not None:
         packed = turn.picture(colours)
-        table = np.zeros((256, 4), np.uint8)
-        table[1 : len(PALETTE) + 1] = np.column_stack(
-            [PALETTE, np.full(len(PALETTE), 255 * opacity)]
-        )
-        brightest = (packed > 0) & (packed >> 8 >= grey)
-        layers.append(np.take(table, ((packed & 255) + 1) * brightest, axis=0))
+        rgba = np.take(np.pad(PALETTE, ((0, 0), (0, 1))), packed & 255, axis=0)
+        # Faint voxels get a faint colour, or skin and noise would paint over all else.
+        alphas = (255 * opacity * np.clip(np.arange(256) / 128 - 0.4, 0, 1)).astype(np.uint8)
+        rgba[..., 3] = alphas[grey] * (packed >> 8 >= grey)
+        layers.append(rgba)
     for columns, name in marked:
         colour = QColor(name)
         table = np.array(

@@ -87,7 +87,7 @@ def overlay_pixels(case: Case, cut: Cut, style: SliceStyle, selection: Selection
         flat.view(np.uint32)[pixels, 0] = np.ascontiguousarray(colours).view(np.uint32)[:, 0]
         flat[pixels, 3] = alpha
     if selection:
-        strength = _strength(case, cut, style, selection).reshape(-1)
+        strength = highlight_strength(case, cut, style, selection).reshape(-1)
         pixels = np.flatnonzero(strength > 0)
         highlight = np.empty((len(HIGHLIGHT_ALPHAS), 4), np.uint8)
         colour = QColor(HIGHLIGHT)
@@ -106,7 +106,7 @@ def legend_of(case: Case, style: SliceStyle) -> Legend:
     return replace(legend, note=f"{legend.note} Fainter outside the {where}.".strip())
 
 
-def _strength(case: Case, cut: Cut, style: SliceStyle, selection: Selection) -> Array:
+def highlight_strength(case: Case, cut: Cut, style: SliceStyle, selection: Selection) -> Array:
     if selection.mask is not None:
         return np.asarray(cut.take(selection.mask) * np.uint8(BRIGHT))
     table = strengths(case, selection.prototypes, style.outside_in_full)

@@ -27,7 +27,10 @@ def draw_slice(
     with saved(painter):
         painter.setClipRect(viewport.rect)
         painter.fillRect(viewport.rect, QColor("black"))
-        viewport.draw_pixels(painter, grey_pixels(exam, cut, style), smooth=True)
+        grey = grey_pixels(exam, cut, style)
+        if selection:
+            grey -= grey >> 2  # An enhancing lesion is white, and the highlight must outshine it.
+        viewport.draw_pixels(painter, grey, smooth=True)
         if case is None:
             return
         if style.show_colours or selection:
@@ -52,7 +55,7 @@ def draw_marks(
     place = [f"{plane} {viewport.cut.index + 1}/{grid.shape[0]}", _breast_side(viewport)]
     draw_corner(painter, viewport.rect, Align.AlignTop | Align.AlignRight, place)
     if len(exam.signal) > 1:
-        phase = [phase_text(exam, style.phase_in(exam)), "Subtraction" * style.subtracts(exam)]
+        phase = ["Subtraction" * style.subtracts(exam), phase_text(exam, style.phase_in(exam))]
         draw_corner(painter, viewport.rect, Align.AlignBottom | Align.AlignRight, phase)
     _draw_scale(painter, viewport)
 
@@ -85,7 +88,7 @@ def draw_corner(painter: QPainter, rect: QRectF, align: Align, lines: list[str])
         inner.moveRight(rect.right() - _MARGIN)
     step = -16 if align & Align.AlignBottom else 16
     parts = [part for line in lines if line for part in _fitted(line, inner.width())]
-    for number, line in enumerate(parts):
+    for number, line in enumerate(parts if step > 0 else parts[::-1]):
         draw_text(
             painter, inner.translated(0, number * step), line, SCREEN.text, align, shadow=True
         )

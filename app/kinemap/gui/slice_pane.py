@@ -1,5 +1,7 @@
 """A slice view beside its slider, which shows how many selected voxels each slice has."""
 
+from dataclasses import replace
+
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
@@ -7,9 +9,11 @@ from PySide6.QtWidgets import QHBoxLayout, QWidget
 
 from kinemap.arrays import Array
 from kinemap.drawing.canvas import faded, polygon_of
+from kinemap.drawing.overlay import highlight_strength
 from kinemap.drawing.theme import ACCENT, HIGHLIGHT, SCREEN
 from kinemap.gui.slice_view import SliceView
 from kinemap.imaging.selection import per_slice
+from kinemap.workflow.landmarks import densest_point
 
 
 class SliceSlider(QWidget):
@@ -84,9 +88,11 @@ class SlicePane(QWidget):
 
     def reveal_selection(self, always: bool = False) -> None:
         """Go to the slice with the most selected voxels if none is in view, or `always`."""
-        counts, viewport = self.slider.counts(), self.view.viewport()
-        if counts is None or viewport is None or not counts.any():
+        state, counts, viewport = self.view.state, self.slider.counts(), self.view.viewport()
+        if counts is None or viewport is None or state.case is None or not counts.any():
             return
         bars = counts[:, 1] if counts[:, 1].any() else counts[:, 0]
         if always or not bars[viewport.cut.index]:
-            self.view.go_to_slice(int(bars.argmax()))
+            cut = replace(viewport.cut, index=int(bars.argmax()))
+            strength = highlight_strength(state.case, cut, state.style, state.selection)
+            state.reveal(densest_point(cut.source, cut.voxels(strength == strength.max())[1]))

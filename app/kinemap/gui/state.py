@@ -156,6 +156,12 @@ class State(QObject):
         self.cursor_mm = point_mm
         self.cursor_changed.emit()
 
+    def reveal(self, point_mm: Point) -> None:
+        """Go to a point, and pan to it if zooming could hide it."""
+        self.move_cursor(point_mm)
+        if self.camera.centre_mm is not None:
+            self.move_camera(replace(self.camera, centre_mm=point_mm))
+
     def point_at(self, pointer: Pointer | None = None, tile: int | None = None) -> None:
         """The mouse is over a voxel, or a tile, or neither."""
         self.pointer, self.pointed_tile = pointer, pointer.tile if pointer else tile

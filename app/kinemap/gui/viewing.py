@@ -43,7 +43,9 @@ class Viewing:
             for name, (place, text, key, tip) in _SWITCHES.items()
         }
         add("View/image", "Reset &zoom and contrast", self._reset, "Home")
-        add("View/curves", "Raw signal in the &plot", window.curve_plot.show_raw, checkable=True)
+        window.switches["raw_signal"] = add(
+            "View/curves", "Raw signal in the &plot", window.curve_plot.show_raw, checkable=True
+        )
         window.viewer.add_button(self._switches["subtraction"])
         window.viewer.add_button(self._switches["show_colours"])
         window.state.style_changed.connect(self._refresh)

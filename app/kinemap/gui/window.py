@@ -37,6 +37,8 @@ Needs = Literal["nothing", "exam", "map"]
 
 class Window(QMainWindow):
     closing = Signal()
+    closed = Signal()
+    """After the last job has ended."""
 
     def __init__(self) -> None:
         super().__init__(windowTitle="Kinemap")
@@ -51,6 +53,8 @@ class Window(QMainWindow):
         """Called with what would discard the open case; it may ask the user first."""
         self.openers: list[tuple[Callable[[Path], bool], Callable[[Path], object]]] = []
         """For files that are not exams: a test, and what opens a file that passes it."""
+        self.switches: dict[str, QAction] = {}
+        """Checkable actions whose state a workspace keeps, by a name that never changes."""
         self._needs: dict[QAction | QWidget, Needs] = {}
         self._may_close = False
         self._pages = QStackedWidget()
@@ -201,6 +205,7 @@ class Window(QMainWindow):
             return
         self.closing.emit()
         self.jobs.close()
+        self.closed.emit()
         stored = settings()
         stored.setValue("window/geometry", self.saveGeometry())
         if self.features:
@@ -229,7 +234,12 @@ class Window(QMainWindow):
             control.setEnabled(self._has(needs))
         if subject is not None:
             who = subject.exam.identity
-            parts = (who.patient_name, who.patient_id, who.date, who.description)
+            parts = (
+                who.patient_name.replace("^", " ").strip(),
+                who.patient_id,
+                who.date,
+                who.description,
+            )
             self.identity.setText("  ·  ".join(dict.fromkeys(part for part in parts if part)))
 
 

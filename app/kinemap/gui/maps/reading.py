@@ -29,6 +29,7 @@ class Reading:
                 ("u_matrix", "&Differences (U-matrix)", "Heavy walls part neighbours that differ"),
             )
         }
+        window.switches |= self.layers
         window.state.case_changed.connect(self._refresh)
 
     def _toggled(self, _: bool) -> None:

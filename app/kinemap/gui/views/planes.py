@@ -16,6 +16,7 @@ class Planes:
         self.action = window.add_action(
             "View/layout", "&Three planes and MIP", self.show, "3", checkable=True, tip=tip
         )
+        window.switches["three_planes"] = self.action
         self.action.setIconText("3 planes")
         window.viewer.add_button(self.action)
         window.state.case_changed.connect(self._choose_planes)

@@ -1,0 +1,151 @@
+"""The open case as a document: its file, whether it has unsaved work, and asking before leaving."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QFileDialog
+
+from kinemap.errors import InputError
+from kinemap.gui.widgets import ask, file_to_save
+from kinemap.gui.window import Window
+from kinemap.imaging.case import Case
+from kinemap.progress import Progress, Steps
+
+SUFFIX = ".kinemap"
+
+
+class Document(QObject):
+    changed = Signal()
+
+    def __init__(self, window: Window) -> None:
+        super().__init__(window)
+        self._window, self._state = window, window.state
+        self.path: Path | None = None
+        self._saved: tuple[object, ...] | None = None
+        window.add_action("File/save", "&Save workspace", self.save, QKeySequence.StandardKey.Save)
+        window.add_action("File/save", "Save workspace &as…", self.save_as, "Ctrl+Shift+S")
+        window.openers.insert(0, (lambda path: path.suffix.lower() == SUFFIX, self.open))
+        window.guard = self._guard
+        window.state.opened.connect(self._begin)
+        window.state.case_changed.connect(self._refresh)
+
+    @property
+    def unsaved(self) -> bool:
+        case = self._state.case
+        return case is not None and self._work(case) != self._saved
+
+    def save(self) -> bool:
+        return self.save_as() if self.path is None else self.save_to(self.path)
+
+    def save_as(self) -> bool:
+        suggestion = str(self.path or f"workspace{SUFFIX}")
+        kinds = f"Kinemap workspace (*{SUFFIX})"
+        path = file_to_save(self._window, "Save the workspace", suggestion, kinds)
+        return path is not None and self.save_to(path)
+
+    def save_to(self, path: Path) -> bool:
+        from kinemap.gui.workspaces.snapshot import capture
+        from kinemap.workflow.workspace import write_workspace
+
+        if (case := self._state.case) is None:
+            return False
+        if path.suffix.lower() != SUFFIX:  # So no file of an exam is ever written over.
+            path = path.with_name(path.name + SUFFIX)
+        try:
+            write_workspace(path, capture(self._window, case, path.absolute().parent))
+        except InputError as error:
+            self._window.show_error(str(error))
+            return False
+        self.path = path
+        self._saved = self._work(case)
+        self._refresh()
+        self._window.tell(f"Saved {path.name}.")
+        return True
+
+    def open(
+        self,
+        path: Path,
+        found: dict[str, tuple[Path, ...]] | None = None,
+        recovered: Callable[[], object] | None = None,
+    ) -> None:
+        """`found` has the new places of moved exams. A `recovered` file stays unsaved work."""
+        from kinemap.gui.workspaces.snapshot import show_view
+        from kinemap.workflow.saved_case import ExamNotFound, restore_case
+        from kinemap.workflow.workspace import Workspace, read_workspace
+
+        places, read = found or {}, list[Workspace]()
+
+        def steps() -> Steps[Case]:
+            yield Progress("Reading the workspace", 0)
+            read.append(workspace := read_workspace(path))
+            paths = places.get(workspace.case.exam.digest, ())
+            return (yield from restore_case(workspace.case, path.absolute().parent, paths))
+
+        def opened() -> None:
+            self.path = None if recovered else path
+            self._saved = (
+                None if recovered or not self._state.case else self._work(self._state.case)
+            )
+            show_view(self._window, read[0].view)
+            self._refresh()
+            if recovered is not None:
+                recovered()
+
+        def failed(error: InputError) -> None:
+            if not isinstance(error, ExamNotFound):
+                self._window.show_error(str(error))
+                return
+
+            def retry(names: list[str]) -> None:
+                if any(names):
+                    self.open(
+                        path, places | {error.saved.digest: tuple(map(Path, names))}, recovered
+                    )
+
+            window, title = self._window, "Find the exam"
+            answers: dict[str, Callable[[], object]] = {
+                "Find its folder…": lambda: retry(
+                    [QFileDialog.getExistingDirectory(window, title)]
+                ),
+                "Find its files…": lambda: retry(QFileDialog.getOpenFileNames(window, title)[0]),
+            }
+            ask(window, str(error), answers)
+
+        self._window.runner.open_case(steps(), failed, opened)
+
+    def _work(self, case: Case) -> tuple[object, ...]:
+        """What it would hurt to lose. Maps and colours are soon had again, unless they were saved."""
+        colours = case.colour_settings
+        by_hand = (
+            case.lesions,
+            case.nipples_mm,
+            case.marks,
+            colours.lessons,
+            colours.input_function,
+        )
+        looks = (
+            (colours, case.training, case.region, case.exam.motion_corrected) if self.path else ()
+        )
+        return (*by_hand, case.exam.source.corrections, *looks)
+
+    def _begin(self) -> None:
+        self.path = None
+        self._saved = self._state.case and self._work(self._state.case)
+
+    def _refresh(self) -> None:
+        name = f"{self.path.name.replace('[*]', '')}[*] – " if self.path else ""
+        self._window.setWindowTitle(f"{name}Kinemap" if name else "Kinemap[*]")
+        self._window.setWindowModified(self.unsaved)
+        self.changed.emit()
+
+    def _guard(self, go_on: Callable[[], object]) -> None:
+        if not self.unsaved:
+            go_on()
+            return
+        answers: dict[str, Callable[[], object]] = {
+            "Save": lambda: self.save() and go_on(),
+            "Don't save": go_on,
+        }
+        ask(self._window, "The work on this exam is not saved. Save it as a workspace?", answers)

@@ -1,0 +1,157 @@
+"""A case without its exam's pixels, and the way back.
+
+These dataclasses, and those in their fields, are the workspace format. A new field needs a default;
+renaming or removing one needs a new format version and a migration.
+"""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from kinemap.arrays import Mask
+from kinemap.errors import InputError
+from kinemap.imaging.case import Case, Magnification, MapSettings, Training
+from kinemap.imaging.exam import Corrections, Exam, Source
+from kinemap.imaging.grid import Point, Voxel
+from kinemap.imaging.labelling import label_voxels
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.scale import Scale
+from kinemap.imaging.shapes import Mark
+from kinemap.learning.prototype_map import PrototypeMap
+from kinemap.progress import Progress, Steps, single_step, span
+from kinemap.workflow.analysis import RegionChoice, counted, prepare_case
+from kinemap.workflow.api import demo_exam
+
+
+class ExamNotFound(InputError):
+    """The files of a saved exam are gone, or hold another exam."""
+
+    def __init__(self, message: str, saved: "SavedExam") -> None:
+        super().__init__(message)
+        self.saved = saved
+
+
+@dataclass(frozen=True)
+class SavedExam:
+    """`relative` is `paths` as seen from the workspace. An exam with neither is the demo."""
+
+    paths: tuple[Path, ...]
+    relative: tuple[Path, ...]
+    digest: str
+    shape: Voxel
+    series: tuple[int, ...] = ()
+    choice: str = ""
+    skipped: tuple[int, ...] = ()
+    corrections: Corrections = field(default_factory=Corrections)
+    motion_corrected: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class SavedMap:
+    map: PrototypeMap
+    settings: MapSettings
+    scale: Scale | None = None
+    magnified: Mask | None = None
+    strength: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class SavedCase:
+    """`maps` ends with the one shown; those before it are what Back returns to."""
+
+    exam: SavedExam
+    region: str
+    region_mask: Mask | None
+    colours: ColourSettings
+    maps: tuple[SavedMap, ...]
+    lesions: tuple[Lesion, ...] = ()
+    nipples_mm: dict[str, Point] = field(default_factory=dict)
+    marks: tuple[Mark, ...] = ()
+
+
+def saved_case(case: Case, folder: Path) -> SavedCase:
+    """For a workspace in `folder`."""
+    source, region = case.exam.source, case.region
+    relative: tuple[Path, ...] = ()
+    with suppress(ValueError):  # Another drive.
+        relative = tuple(Path(os.path.relpath(path, folder)) for path in source.paths)
+    exam = SavedExam(
+        source.paths,
+        relative,
+        source.digest,
+        case.exam.grid.shape,
+        source.series,
+        source.choice,
+        source.skipped,
+        source.corrections,
+        case.exam.motion_corrected,
+    )
+    mask = region.mask if region.kind == "file" else None
+    maps = _saved_maps(case.training)
+    work = case.lesions, case.nipples_mm, case.marks
+    return SavedCase(exam, region.kind, mask, case.colour_settings, maps, *work)
+
+
+def restore_case(saved: SavedCase, folder: Path, paths: Sequence[Path] = ()) -> Steps[Case]:
+    """Read the exam, from `paths` if they are given, and lay the work on it."""
+    exam = yield from span(_read(saved.exam, folder, paths), 0, 0.4)
+    yield Progress("Finding the tissue", 0.4, exam)
+    if saved.exam.motion_corrected:
+        from kinemap.imaging.motion import correct_motion
+
+        exam = (yield from span(correct_motion(exam), 0.4, 0.7)).exam
+    region: RegionChoice = "tissue" if saved.region == "tissue" else "auto"
+    region = region if saved.region_mask is None else saved.region_mask
+    case = yield from span(prepare_case(exam, saved.colours, region), 0.7, 0.9)
+    training = None
+    for each in saved.maps:
+        labels = yield from span(label_voxels(exam, case.survey, each.map.weights), 0.9, 1)
+        zoom = (
+            None
+            if each.magnified is None
+            else Magnification(each.magnified, each.strength, training)
+        )
+        training = Training(each.map, labels, each.settings, zoom, each.scale)
+    case = replace(case, lesions=saved.lesions, nipples_mm=saved.nipples_mm, marks=saved.marks)
+    return counted(replace(case, training=training))
+
+
+def _saved_maps(training: Training | None) -> tuple[SavedMap, ...]:
+    if training is None:
+        return ()
+    saved = SavedMap(training.map, training.settings, training.scale)
+    if (zoom := training.magnification) is None:
+        return (saved,)
+    return (*_saved_maps(zoom.earlier), replace(saved, magnified=zoom.mask, strength=zoom.strength))
+
+
+def _read(saved: SavedExam, folder: Path, given: Sequence[Path]) -> Steps[Exam]:
+    """Look where the exam was, where it was from the workspace, and beside the workspace."""
+    from kinemap.imaging.corrections import apply_corrections
+    from kinemap.io.exams import read_source
+
+    if not saved.paths and not given:
+        exam = yield from single_step("Making the demo", demo_exam)
+        if exam.grid.shape == saved.shape:
+            return apply_corrections(exam, saved.corrections)
+    places = [
+        saved.paths,
+        tuple(Path(os.path.normpath(folder / path)) for path in saved.relative),
+        tuple(folder / path.name for path in saved.paths),
+    ]
+    problem = "The exam of this workspace is no longer where it was."
+    for paths in [tuple(given)] if given else dict.fromkeys(places):
+        if not given and not (paths and all(path.exists() for path in paths)):
+            continue
+        try:
+            exam = yield from read_source(Source(paths, saved.series, saved.choice, saved.skipped))
+        except InputError as error:
+            problem = f"The exam of this workspace could not be read. {error}"
+        else:
+            if exam.source.digest == saved.digest:
+                return apply_corrections(exam, saved.corrections)
+            problem = "These files hold a different exam from the one that the workspace is of."
+    raise ExamNotFound(problem, saved)
