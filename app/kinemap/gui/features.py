@@ -7,6 +7,7 @@ FEATURES = (
     "files",
     "opening",
     # pacs
+    "workspaces",
     "figures",
     "views",
     "viewing",
