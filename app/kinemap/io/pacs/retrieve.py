@@ -20,9 +20,10 @@ from pynetdicom.status import QR_MOVE_SERVICE_CLASS_STATUS
 from kinemap.errors import InputError
 from kinemap.io.pacs.call import Call, refusal
 from kinemap.io.pacs.listener import listening
-from kinemap.io.pacs.retrieved import clear_retrieved, filling, folder_for
+from kinemap.io.pacs.retrieved import clear_retrieved, folder_for
 from kinemap.io.pacs.search import PENDING, Series, identifier
 from kinemap.io.pacs.server import Server
+from kinemap.io.whole_folder import filling
 from kinemap.progress import Steps
 
 MAX_IMAGES = 200_000

@@ -1,0 +1,102 @@
+"""A page of small slices, one for each exam of a cohort, for checking by eye."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QBuffer, QIODevice, QRectF, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from kinemap.drawing.canvas import RIGHT, draw_text, font, pen
+from kinemap.drawing.figure import Figure, ensure_fonts
+from kinemap.drawing.legend import draw_legend, legend_height
+from kinemap.drawing.overlay import SliceStyle
+from kinemap.drawing.slices import draw_sides, draw_slice
+from kinemap.drawing.theme import HIGHLIGHT, SCREEN
+from kinemap.drawing.viewport import Viewport
+from kinemap.imaging.case import Case
+from kinemap.imaging.cut import Cut
+from kinemap.imaging.grid import Point
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.mappings.base import Legend
+
+PER_SHEET = 36
+_COLUMNS, _SIDE, _CAPTION, _GAP, _RING = 6, 300, 24, 10, 7
+_FAILED = "#ff9d8a"
+_ABOUT = (
+    "Ring: the first automatic candidate, which is not a diagnosis. Line: the region that the "
+    "tiles count. No colour does not mean benign. Each exam's rule and times are in summary.json. "
+    "For research use only."
+)
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`picture` is a PNG; a failed exam has none, and its `caption` is the reason.
+
+    `sides` are the letters at the left, right, top and bottom.
+    """
+
+    name: str
+    caption: str
+    picture: bytes = b""
+    sides: tuple[str, ...] = ()
+    legend: Legend | None = None
+
+
+def thumbnail(case: Case, point_mm: Point, candidate: Lesion | None) -> bytes:
+    """The slice through a point as a PNG. It has no text, so it needs no Qt application."""
+    image = QImage(_SIDE, _SIDE, QImage.Format.Format_RGB32)
+    viewport = Viewport(Cut.through(case.exam.grid, point_mm), QRectF(image.rect()))
+    with QPainter(image) as painter:
+        draw_slice(painter, viewport, case.exam, case, SliceStyle(show_region=True))
+        if candidate is not None:
+            _, top, left = candidate.corner
+            _, rows, columns = candidate.mask.shape
+            box = viewport.transform.mapRect(QRectF(left, top, columns, rows))
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(pen(HIGHLIGHT, 1.5))
+            painter.drawEllipse(box.center(), 0.6 * box.width() + _RING, 0.6 * box.height() + _RING)
+    buffer = QBuffer()
+    buffer.open(QIODevice.OpenModeFlag.WriteOnly)
+    image.save(buffer, "PNG", 80)  # type: ignore[call-overload]
+    return bytes(buffer.data().data())
+
+
+def contact_sheet(entries: Sequence[Entry]) -> Figure:
+    ensure_fonts()
+    columns = min(_COLUMNS, max(3, len(entries)))
+    width = _GAP + columns * (_SIDE + _GAP)
+    bottom = _GAP + -(-len(entries) // columns) * (_SIDE + _CAPTION + _GAP)
+    # An abbreviated protocol is coloured by another mapping than the rest.
+    legends = list(dict.fromkeys(entry.legend for entry in entries if entry.legend))
+    if legends:
+        legends[-1] = replace(legends[-1], rule=_ABOUT)
+    heights = [legend_height(legend, width - 2 * _GAP) for legend in legends]
+
+    def draw(painter: QPainter, _: QRectF) -> None:
+        for number, entry in enumerate(entries):
+            row, column = divmod(number, columns)
+            left, top = _GAP + column * (_SIDE + _GAP), _GAP + row * (_SIDE + _CAPTION + _GAP)
+            _draw_entry(painter, QRectF(left, top, _SIDE, _SIDE), entry)
+        for number, legend in enumerate(legends):
+            rect = QRectF(_GAP, bottom + sum(heights[:number]), width - 2 * _GAP, heights[number])
+            draw_legend(painter, rect, legend, SCREEN)
+
+    return Figure(width, round(bottom + sum(heights) + _GAP), draw, SCREEN.background)
+
+
+def _draw_entry(painter: QPainter, rect: QRectF, entry: Entry) -> None:
+    line = QRectF(rect.left(), rect.bottom(), rect.width(), _CAPTION)
+    draw_text(painter, line, entry.name, SCREEN.text, bold=True)
+    if entry.picture:
+        painter.drawImage(rect, QImage.fromData(entry.picture))
+        draw_sides(painter, rect, *entry.sides)
+        draw_text(painter, line, entry.caption, SCREEN.text, RIGHT)
+        return
+    draw_text(painter, line, "failed", _FAILED, RIGHT)
+    painter.setPen(pen(SCREEN.line))
+    painter.drawRect(rect)
+    painter.setPen(QColor(_FAILED))
+    painter.setFont(font(13))
+    flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
+    painter.drawText(rect.adjusted(16, 16, -16, -16), flags, entry.caption)

@@ -1,0 +1,110 @@
+"""Choosing which results become DICOM, and sending them to the PACS or a folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from pydicom import Dataset
+from PySide6.QtWidgets import QCheckBox, QFileDialog, QVBoxLayout
+
+from kinemap.drawing.overlay import SliceStyle
+from kinemap.errors import InputError
+from kinemap.gui.pacs.job_dialog import JobDialog, Role
+from kinemap.gui.pacs.server_dialog import ServerDialog, with_server
+from kinemap.gui.widgets import ask, plain_label
+from kinemap.gui.window import Window
+from kinemap.imaging.case import Case
+from kinemap.io.dicom_export.study import export_obstacle
+from kinemap.io.pacs.send import send
+from kinemap.io.pacs.server import Server
+from kinemap.progress import Steps, span
+from kinemap.workflow.dicom_export import Part, available_parts, dicom_objects, write_objects
+
+T = TypeVar("T")
+
+
+class ExportDialog(JobDialog):
+    def __init__(self, window: Window, case: Case, to_pacs: bool) -> None:
+        if obstacle := export_obstacle(case.exam):
+            raise InputError(obstacle)
+        super().__init__(window, "Send to PACS" if to_pacs else "Export DICOM")
+        self._window, self._case, self._to_pacs = window, case, to_pacs
+        window.closing.connect(self.reject)
+        who = case.exam.identity
+        self._whose = ", ".join(filter(None, (who.patient_name, who.patient_id, who.date)))
+        self.boxes = {part: QCheckBox(part.value) for part in Part}
+        contents = QVBoxLayout()
+        contents.addWidget(plain_label(self._whose, wrap=True))
+        for part, box in self.boxes.items():
+            box.setEnabled(part in available_parts(case))
+            box.setChecked(box.isEnabled())
+            box.toggled.connect(self._refresh)
+            contents.addWidget(box)
+        about = (
+            "Each becomes a new series of this study, marked as derived and for research. "
+            "They carry the patient's name and ID."
+        )
+        if not self.boxes[Part.OUTLINES].isEnabled():
+            about += " Outlines and measurements need a lesion."
+        contents.addWidget(plain_label(about, wrap=True, muted=True))
+        self.lay_out(contents)
+        self.setMinimumWidth(520)
+        self.message.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        if to_pacs:
+            self.button(
+                "Se&rver…", lambda: ServerDialog(self, lambda _: None).open(), Role.ResetRole
+            )
+            self.go = self.button(
+                "&Send…", lambda: with_server(self, self._confirm), Role.AcceptRole
+            )
+        else:
+            self.go = self.button("&Choose a folder…", self._write, Role.AcceptRole)
+        self.jobs.changed.connect(self._refresh)
+        self._refresh()
+
+    def cancelled(self) -> None:
+        left = (
+            "What had already arrived stays in the PACS." if self._to_pacs else "Nothing was kept."
+        )
+        self.say(f"Cancelled. {left}")
+
+    def _parts(self) -> list[Part]:
+        return [part for part, box in self.boxes.items() if box.isChecked()]
+
+    def _refresh(self) -> None:
+        outlines, measurements = self.boxes[Part.OUTLINES], self.boxes[Part.MEASUREMENTS]
+        if measurements.isEnabled():
+            # The report refers to the segments, so it cannot go without them.
+            outlines.setEnabled(not measurements.isChecked())
+            outlines.setChecked(outlines.isChecked() or measurements.isChecked())
+        self.go.setEnabled(bool(self._parts()) and not self.jobs.running())
+
+    def _confirm(self, server: Server) -> None:
+        text = (
+            f"Send {len(self._parts())} series for {self._whose or 'this patient'} to "
+            f"{server.label}?\n\nThey join the patient's record, and Kinemap cannot take them back."
+        )
+
+        def go() -> None:
+            self._export(lambda objects: send(server, objects), f"Sent to {server.label}")
+
+        ask(self, text, {"Send": go})
+
+    def _write(self) -> None:
+        if parent := QFileDialog.getExistingDirectory(self, "Where to put the DICOM folder"):
+            self._export(lambda objects: write_objects(objects, Path(parent)), f"Saved in {parent}")
+
+    def _export(self, deliver: Callable[[list[Dataset]], Steps[T]], success: str) -> None:
+        shown = self._window.state.style
+        style = SliceStyle(shown.phase, shown.subtraction, shown.level, shown.width)
+        making = dicom_objects(self._case, self._parts(), style)
+
+        def steps() -> Steps[T]:
+            objects = yield from span(making, 0, 0.5)
+            return (yield from span(deliver(objects), 0.5, 1))
+
+        def done(_: T) -> None:
+            self.accept()
+            self._window.notices.post("dicom", f"{success}: the results for {self._whose}.")
+
+        self.start_job(steps(), done)

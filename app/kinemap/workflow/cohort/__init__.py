@@ -1,0 +1,1 @@
+"""Analysing every exam below a folder into one table."""

@@ -1,0 +1,75 @@
+"""What a cohort's run remembers, so that the next can resume: names, and finished work.
+
+None of it says whose an exam is. An exam is recognised by a keyed hash of its place, and the key
+stays in the user's own folder, so that nobody can try out patients' names against the output.
+"""
+
+import hashlib
+import hmac
+import json
+import secrets
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from kinemap.io.atomic import replacing
+from kinemap.io.model_file import read_model, write_model
+from kinemap.io.user_folders import user_folder
+from kinemap.workflow.cohort.discovery import STATE_FOLDER, Found
+
+_KIND = "cohort-ledger"
+
+
+class Ledger:
+    def __init__(self, out: Path) -> None:
+        self._folder = out / STATE_FOLDER
+        self._folder.mkdir(parents=True, exist_ok=True)
+
+    def name(self, root: Path, exams: Sequence[Found]) -> dict[str, Found]:
+        """The exams by neutral name. A name is kept for good, and never given to another."""
+        path = self._folder / "names.json"
+        numbers = read_model(path, _KIND, _numbers) if path.exists() else {}
+        last = max(numbers.values(), default=0)
+        secret, sharing = _secret(), Counter(exam.place for exam in exams)
+        named: dict[int, Found] = {}
+        for exam in exams:
+            study = (exam.study_uid, exam.patient_id) if sharing[exam.place] > 1 else ()
+            place = ascii((exam.place.relative_to(root).as_posix(), study))
+            # Unchanged files are known by their stamp, even to a user with another secret.
+            marks = f"{exam.stamp:x}", hmac.new(secret, place.encode(), "sha256").hexdigest()[:32]
+            known = [numbers[mark] for mark in marks if mark in numbers]
+            number = next((one for one in known if one not in named), last + 1)
+            last = max(last, number)
+            numbers |= dict.fromkeys(marks, number)
+            named[number] = exam
+        write_model(path, _KIND, {"numbers": numbers})
+        return {f"exam-{number:03d}": named[number] for number in sorted(named)}
+
+    def recall(self, entry: str, conditions: object) -> dict[str, Any] | None:
+        """What was kept under the same conditions. A damaged entry is only work to do again."""
+        try:
+            kept = json.loads((self._folder / f"{entry}.json").read_bytes())
+            return dict(kept["work"]) if kept["conditions"] == digest(conditions) else None
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def keep(self, entry: str, conditions: object, work: dict[str, Any]) -> None:
+        fields = {"conditions": digest(conditions), "work": work}
+        write_model(self._folder / f"{entry}.json", _KIND, fields)
+
+
+def digest(conditions: object) -> str:
+    return hashlib.sha256(ascii(conditions).encode()).hexdigest()
+
+
+def _numbers(document: dict[str, Any]) -> dict[str, int]:
+    return {mark: int(number) for mark, number in dict(document["numbers"]).items()}
+
+
+def _secret() -> bytes:
+    path = user_folder("settings") / "cohort-secret"
+    if not path.exists():
+        with replacing(path, private=True) as draft:
+            draft.write_bytes(secrets.token_bytes(32))
+    return path.read_bytes()

@@ -1,0 +1,105 @@
+"""The files of a cohort: its table, summary, contact sheets, scale and key."""
+
+import base64
+import json
+import re
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import asdict
+from itertools import islice
+from pathlib import Path
+
+from kinemap import __version__
+from kinemap.drawing.contact_sheet import PER_SHEET, Entry, contact_sheet
+from kinemap.drawing.figure import save_figure
+from kinemap.errors import InputError
+from kinemap.imaging.mappings.base import Key, Legend
+from kinemap.imaging.scale import Scale
+from kinemap.io.atomic import replacing
+from kinemap.io.csv_output import write_csv
+from kinemap.io.scale_file import SUFFIX, write_scale
+from kinemap.progress import Progress, Steps
+from kinemap.workflow.cohort.discovery import Found
+from kinemap.workflow.cohort.tasks import CANDIDATE_COLUMNS, EXAM_COLUMNS, Recipe, Work
+from kinemap.workflow.cohort.workers import Failure
+
+Results = Callable[[], Iterator[tuple[str, Work | Failure]]]
+
+TABLE, SUMMARY, SCALE = "cohort.csv", "summary.json", f"scale{SUFFIX}"
+_SHEET = re.compile(r"contact-sheet(-[0-9]+)?\.png")
+
+
+def check_key(key: Path | None, out: Path) -> None:
+    if key is not None and key.resolve() in [out.resolve() / one for one in (TABLE, SUMMARY)]:
+        raise InputError(f"The key cannot be called {key.name}: that is one of the results.")
+
+
+def write_key(path: Path, exams: Mapping[str, Found]) -> None:
+    rows = (
+        (name, str(exam.place).encode(errors="replace").decode(), exam.patient_id, exam.study_uid)
+        for name, exam in exams.items()
+    )
+    write_csv(path, ("exam", "path", "patient_id", "study_uid"), rows, private=True)
+
+
+def write_outputs(out: Path, results: Results, recipe: Recipe, scale: Scale | None) -> Steps[None]:
+    """The table comes last, so a folder that has a new one is complete."""
+    yield from _write_sheets(out, results)
+    if scale is not None:
+        write_scale(out / SCALE, scale)
+    details, tiles = {}, 0
+    for name, result in results():
+        if isinstance(result, Failure):
+            details[name] = {"status": "failed", "reason": result.reason}
+        else:
+            details[name] = {"status": "ok", **result["details"]}
+            tiles = max(tiles, len(result["shares_percent"]))
+    summary = {
+        "version": __version__,
+        "use": "For research use only.",
+        "tiles": SCALE if scale else "each exam's own map, ranked by mean enhancement",
+        "settings": asdict(recipe),
+        "exams": details,
+    }
+    with replacing(out / SUMMARY) as draft:
+        draft.write_text(json.dumps(summary, indent=2), "utf-8")
+    header = [
+        *("exam", "status", "reason", *EXAM_COLUMNS),
+        *(f"candidate_{column}" for column in CANDIDATE_COLUMNS),
+        *(f"{'tile' if scale else 'tile_rank'}_{n:03d}" for n in range(1, tiles + 1)),
+    ]
+    write_csv(out / TABLE, header, (_row(*result, len(header)) for result in results()))
+
+
+def _row(name: str, result: Work | Failure, length: int) -> list[object]:
+    if isinstance(result, Failure):
+        row: list[object] = [name, "failed", result.reason]
+    else:
+        cells = [*result["cells"], *result["shares_percent"]]
+        row = [name, "ok", "", *(float(f"{c:.6g}") if isinstance(c, float) else c for c in cells)]
+    return row + [None] * (length - len(row))
+
+
+def _write_sheets(out: Path, results: Results) -> Steps[None]:
+    entries = (_entry(*result) for result in results())
+    written: set[str] = set()
+    while page := list(islice(entries, PER_SHEET)):
+        yield Progress("Drawing contact sheets", 0.0)
+        name = f"contact-sheet-{len(written) + 1}.png" if written else "contact-sheet.png"
+        save_figure(contact_sheet(page), out / name, scale=1)
+        written.add(name)
+    for path in list(out.iterdir()):
+        if _SHEET.fullmatch(path.name) and path.name not in written:
+            path.unlink()
+
+
+def _entry(name: str, result: Work | Failure) -> Entry:
+    if isinstance(result, Failure):
+        return Entry(name, result.reason)
+    title, keys = result["legend"]
+    legend = Legend(
+        title,
+        tuple(Key(label, tuple(map(tuple, colours)), tuple(ends)) for label, colours, ends in keys),
+        "",
+    )
+    picture = base64.b64decode(result["picture"])
+    return Entry(name, result["caption"], picture, tuple(result["sides"]), legend)

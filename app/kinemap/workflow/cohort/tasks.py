@@ -1,0 +1,140 @@
+"""The work on one exam, which is the same in a local process and on a cluster.
+
+Results are plain JSON values that say nothing of whose exam it is.
+"""
+
+import base64
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from kinemap.drawing.contact_sheet import thumbnail
+from kinemap.imaging.case import Case, MapSettings
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.lesions.measurements import measured
+from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.scale import Scale
+from kinemap.io.exams import read_exam
+from kinemap.progress import Steps, finish
+from kinemap.workflow.analysis import prepare_case, train
+from kinemap.workflow.cohort.discovery import Found
+from kinemap.workflow.cohort.reasons import neutral_reason
+from kinemap.workflow.cohort.workers import Failure
+from kinemap.workflow.landmarks import most_enhancing_point
+from kinemap.workflow.measurement import record
+from kinemap.workflow.scales import apply_scale, draw_curves
+
+Work = dict[str, Any]
+Task = Callable[[list[Path]], Work]
+
+EXAM_COLUMNS = ("region_cc", "enhancing_cc", "candidates")
+CANDIDATE_COLUMNS = (
+    "side",
+    "volume_cc",
+    "diameter_mm",
+    "ftv_cc",
+    "mean_early_percent",
+    "washout_percent",
+    "plateau_percent",
+    "persistent_percent",
+)
+"""Keys of `record`, for the first candidate."""
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """What is done to every exam."""
+
+    map: MapSettings = field(default_factory=MapSettings)
+    colours: ColourSettings = field(default_factory=ColourSettings)
+    times_s: tuple[float, ...] | None = None
+    series: tuple[int, ...] = ()
+    correct_motion: bool = False
+
+
+def attempt(task: Task, exam: Found) -> Work | Failure:
+    """No fault in one exam may stop the others, nor carry its name into a log."""
+    paths = [exam.place]
+    try:
+        return task(paths := exam.paths())
+    except Exception as error:
+        return Failure(neutral_reason(error, paths[0]))
+
+
+def sample_exam(recipe: Recipe, most: int, paths: list[Path]) -> Work:
+    """Its share of the curves that a common scale is trained on."""
+    times_s, curves = finish(draw_curves(partial(_read, recipe, paths), recipe.map, most))
+    packed = base64.b64encode(curves.astype("<f4").tobytes()).decode()
+    return {"times_s": list(times_s), "curves": packed}
+
+
+def analyse_one(recipe: Recipe, scale: Scale | None, paths: list[Path]) -> Work:
+    case = finish(prepare_case(finish(_read(recipe, paths)), recipe.colours))
+    case = finish(apply_scale(case, scale) if scale else train(case, recipe.map))
+    candidates = finish(find_candidates(case.exam, case.survey, case.enhancing))
+    first = candidates[0] if candidates else None
+    found = record(case.exam, first, measured(case, first)) if first else _no_candidate(case)
+    counts = case.tally.in_region()
+    if scale is None:
+        # Tile 7 of one map has nothing to do with tile 7 of another, but their ranks compare.
+        counts = counts[case.map.weights.mean(axis=1).argsort(kind="stable")]
+    voxel_cc = case.exam.grid.voxel_mm3 / 1000
+    enhancing = np.count_nonzero(case.enhancing & case.region.mask)
+    legend = case.colouring.legend
+    return {
+        "cells": [
+            float(counts.sum() * voxel_cc),
+            float(enhancing * voxel_cc),
+            len(candidates),
+            *map(found.get, CANDIDATE_COLUMNS),
+        ],
+        "shares_percent": (100 * counts / max(1, counts.sum())).tolist(),
+        "caption": _caption(found, first),
+        "picture": base64.b64encode(_picture(case, first)).decode(),
+        "sides": [*case.exam.grid.side_letters(2), *case.exam.grid.side_letters(1)],
+        "legend": [legend.title, [[key.label, key.colours, key.ends] for key in legend.keys]],
+        "details": {
+            "times_s": case.exam.times_s,
+            "time_source": case.exam.timing.source,
+            "region": case.region.kind,
+            "colour_rule": legend.rule,
+            "kinetic_rule": found.get("kinetic_rule"),
+            "ftv_rule": found.get("ftv_rule"),
+            "notes": case.exam.notes,
+        },
+    }
+
+
+def _read(recipe: Recipe, paths: list[Path]) -> Steps[Exam]:
+    exam = yield from read_exam(paths, series=recipe.series, times_s=recipe.times_s)
+    if recipe.correct_motion:
+        from kinemap.imaging.motion import correct_motion
+
+        exam = (yield from correct_motion(exam)).exam
+    return exam
+
+
+def _no_candidate(case: Case) -> Work:
+    ftv_cc = None if case.exam.times_s is None else 0.0
+    return {"volume_cc": 0.0, "diameter_mm": 0.0, "ftv_cc": ftv_cc}
+
+
+def _caption(found: Work, candidate: Lesion | None) -> str:
+    if candidate is None:
+        return "No candidate"
+    sizes = f"{found['diameter_mm']:.0f} mm, {found['volume_cc']:.2f} cc"
+    return ", ".join(filter(None, [found["side"], sizes]))
+
+
+def _picture(case: Case, candidate: Lesion | None) -> bytes:
+    if candidate is None:
+        return thumbnail(case, most_enhancing_point(case), None)
+    z, y, x = candidate.corner
+    widest = z + int(candidate.mask.sum(axis=(1, 2)).argmax())
+    return thumbnail(case, case.exam.grid.point((widest, y, x)), candidate)
