@@ -94,7 +94,7 @@ def _by_enhancement(
     offsets = random.integers(-1, 2, (3, count)) * np.array(reach)[:, None]
     moved = np.unravel_index(centres, grid.shape) + offsets
     voxels = np.ravel_multi_index(tuple(moved), grid.shape, mode="clip")
-    return np.where(region.ravel()[voxels], voxels, centres)
+    return np.asarray(np.where(region.ravel()[voxels], voxels, centres))
 
 
 def _step_weights(counts: Array, voxel_mm3: float) -> Array:

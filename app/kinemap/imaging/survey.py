@@ -45,7 +45,7 @@ def survey_exam(exam: Exam) -> Steps[Survey]:
     frames = exam.signal[0], exam.signal[early.stop - 1], exam.signal[-1]
     blocks = Blocks(exam.grid)
     before, after, last = (blocks.means(frame) for frame in frames)
-    levels = (before + after + last) / np.float32(3)
+    levels = np.divide(before + after + last, 3, dtype=np.float32)
     noise = estimate_noise(exam.signal)
     limit = air_limit(levels, noise)
     solid = levels > limit

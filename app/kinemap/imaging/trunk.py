@@ -17,6 +17,7 @@ _SKIN_BEHIND_TRUNK = 0.12
 _LEAST_HEIGHT_MM = 20.0
 _STERNUM_WITHIN_MM = 15.0
 _LEAST_OFF_MIDLINE_MM = 45.0
+_MOST_OFF_MIDLINE_MM = 160.0
 _LEAST_WIDTH_MM = 40.0
 _LEAST_FOOT_MM = 7.0
 _LEAST_FILLED = 2 / 3
@@ -106,10 +107,11 @@ def breasts_in_view(skin: Skin, trunk_mm: Doubles, grid: Grid) -> Literal["one",
     foot_mm = max(_hollow_mm(outline[z], int(column)), _hollow_mm(outline[:, column], int(z)))
     if foot_mm < _LEAST_FOOT_MM or body.mean() < _LEAST_FILLED:
         return None
-    if wide:
-        spans_midline = min(-right_mm, left_mm) > 2 * _STERNUM_WITHIN_MM
-        return "both" if spans_midline and stands_beside(0) else None
-    return "one" if abs(np.median(x[mound])) >= _LEAST_OFF_MIDLINE_MM else None
+    if not _LEAST_OFF_MIDLINE_MM <= abs(np.median(x[mound])) <= _MOST_OFF_MIDLINE_MM:
+        return None
+    if not wide:
+        return "one"
+    return "both" if right_mm < 0 < left_mm and stands_beside(0) else None
 
 
 def _hollow_mm(line_mm: Doubles, through: int) -> float:

@@ -1,0 +1,174 @@
+"""From a DICOM folder to a clickable lattice: its time, its memory and the map's worth."""
+
+import contextlib
+import io
+import multiprocessing
+import resource
+import subprocess
+import tempfile
+import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from kinemap.imaging.case import MapSettings
+from kinemap.imaging.exam import Source
+from kinemap.imaging.gate import enhancing_voxels
+from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.io.exams import read_exam
+from kinemap.learning.som import default_steps
+from kinemap.progress import finish
+from kinemap.workflow.analysis import analyse_exam, prepare_case
+from tests.benchmarks.harness import Row, best_s, duration, versus, within
+from tests.imaging.lesion_error import TARGETS, lesion_errors, read_lesion
+from tests.samples import BREAST_EXAMS, program, sample
+
+
+def run():
+    yield peak_memory()  # First, as a new process starts with its parent's peak.
+    yield from folder_to_lattice()
+    yield within("Build the demo", best_s(make_phantom, 3), 1.0)
+    yield from ten_times_the_size()
+    yield from lesion_maps()
+
+
+def open_in_window():
+    """The bytes of the pixels, and the most that the process has held."""
+    from kinemap.gui.application import make_application
+    from kinemap.gui.window import Window
+    from tests.gui.driver import Driver
+
+    make_application()
+    window = Window()
+    window.assemble()
+    window.show()
+    driver = Driver(window)
+    window.runner.open_source(Source((sample("duke-153"),)))
+    driver.settle()
+    driver.click_tile(0)
+    pixel_bytes = window.state.case.exam.signal.nbytes
+    driver.close()
+    return pixel_bytes, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+
+def peak_memory():
+    for _ in range(2):  # The first may have to compile.
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+            pixel_bytes, peak = process.submit(open_in_window).result()
+    budget = 3 * pixel_bytes + 500e6
+    sizes = megabytes(peak), f"{megabytes(pixel_bytes)} of pixels", megabytes(budget)
+    return Row("Peak memory, duke-153 in the window", *sizes, peak <= budget)
+
+
+def megabytes(count):
+    return f"{count / 1e6:,.0f} MB"
+
+
+def by_dcm2niix(series):
+    import nibabel
+
+    with tempfile.TemporaryDirectory() as out:
+        for number, folder in enumerate(series):
+            options = ["-z", "n", "-b", "n", "-f", str(number), "-o", out]
+            subprocess.run([program("dcm2niix"), *options, folder], check=True, capture_output=True)
+        return np.stack([nibabel.load(path).dataobj[...].T for path in sorted(Path(out).iterdir())])
+
+
+def by_simpleitk(series):
+    import SimpleITK as sitk
+
+    files = map(sitk.ImageSeriesReader.GetGDCMSeriesFileNames, map(str, series))
+    return np.stack([sitk.GetArrayFromImage(sitk.ReadImage(names)) for names in files])
+
+
+def by_pydicom(series):
+    import pydicom
+
+    def volume(folder):
+        images = map(pydicom.dcmread, folder.iterdir())
+        return [i.pixel_array for i in sorted(images, key=lambda i: i.ImagePositionPatient[2])]
+
+    return np.array([volume(folder) for folder in series])
+
+
+def by_peers(signal, air_limit):
+    """NumPy curves of the tissue, a uniform sample, numbasom for as many steps as ours, FAISS."""
+    import faiss
+    import numbasom
+
+    flat = signal.reshape(len(signal), -1)
+    tissue = np.flatnonzero(flat[-1] > air_limit)
+    columns = flat.take(tissue, axis=1).astype(np.float32)
+    baseline = columns[0].copy()
+    columns -= baseline
+    columns *= 100 / np.maximum(baseline, air_limit)
+    curves = np.ascontiguousarray(columns.T)
+    chosen = curves[np.random.default_rng(0).integers(len(curves), size=40_000)]
+    with contextlib.redirect_stdout(io.StringIO()):
+        lattice = numbasom.SOM((10, 10)).train(chosen, default_steps(100))
+    index = faiss.IndexFlatL2(len(signal))
+    index.add(lattice.reshape(100, -1).astype(np.float32))
+    labels = np.zeros(flat.shape[1], np.uint16)
+    labels[tissue] = index.search(curves, 1)[1][:, 0] + 1
+    return labels
+
+
+def folder_to_lattice():
+    """The peers are told which series to read, and label as many voxels as we do."""
+    folder = sample("duke-153")
+
+    def ours():
+        return finish(analyse_exam(finish(read_exam([folder]))))
+
+    ours_s, case = best_s(ours), ours()
+    exam, survey = case.exam, case.survey
+    series = sorted(folder.glob("*ax dyn*"), key=lambda path: float(path.name.split("-")[0]))
+    readers = {"dcm2niix": by_dcm2niix, "SimpleITK": by_simpleitk, "pydicom": by_pydicom}
+    air_limit = int(np.quantile(exam.signal[-1], 1 - survey.tissue.mean()))
+    rest_s = best_s(partial(by_peers, exam.signal, air_limit), 3)
+    peers_s = {
+        f"{name}, NumPy, numbasom and FAISS": best_s(partial(read, series), 2) + rest_s
+        for name, read in readers.items()
+    }
+    yield versus("duke-153, DICOM folder to clickable lattice", ours_s, peers_s, 3)
+    gate_s = best_s(partial(enhancing_voxels, exam, survey, exam.timing.early(), 30))
+    yield within("duke-153, a new threshold for the colour gate", gate_s, 0.08)
+
+
+def ten_times_the_size():
+    """The same phantom on 10 million voxels and on 100 million, in six phases."""
+
+    def cost(shape):
+        exam = make_phantom(phantom_grid(shape)).exam
+        seconds = best_s(lambda: finish(analyse_exam(exam)), 3)
+        tracemalloc.start()
+        finish(analyse_exam(exam))
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return seconds, exam.signal.nbytes + peak
+
+    usual, large = cost((100, 280, 360)), cost((215, 604, 776))
+    for what, show, small, big in zip(
+        ("time", "memory"), (duration, megabytes), usual, large, strict=True
+    ):
+        against = f"{big / small:.1f}x the usual ({show(small)})"
+        yield Row(
+            f"An exam ten times the size: {what}", show(big), against, "11x", big <= 11 * small
+        )
+
+
+def lesion_maps():
+    """The worst of five seeds, as a share of what a uniform sample of all tissue gives."""
+    for name in BREAST_EXAMS:
+        case = finish(prepare_case(finish(read_exam([sample(name)]))))
+        lesion = read_lesion(name, case)
+        som, gcs = (
+            np.max([lesion_errors(case, lesion, MapSettings(model, seed=i)) for i in range(5)], 0)
+            for model in ("som", "gcs")
+        )
+        for work, *errors, target in zip(("", ", magnified"), som, gcs, TARGETS[name], strict=True):
+            figures = "SOM {:.2f}, GCS {:.2f}".format(*errors)
+            met = max(errors) <= target
+            yield Row(f"Lesion error, {name}{work}", figures, "uniform sample", f"{target}", met)
