@@ -7,6 +7,7 @@ import numpy as np
 from kinemap.errors import InputError
 from kinemap.imaging.mappings.inputs import InputFunction, T1Map
 from kinemap.io.volumes.formats import read_volumes
+from kinemap.progress import finish
 
 _SECONDS_BELOW = 20
 """No tissue has a T1 over 20 s or under 20 ms, so a map's median tells its unit."""
@@ -29,7 +30,9 @@ def read_t1_map(path: Path) -> T1Map:
 
 def read_input_function(path: Path) -> InputFunction:
     """A table of two columns: seconds, and whole-blood concentration in mM."""
-    rows = _numbers(path)
+    from kinemap.io.tables.reader import read_table
+
+    rows = finish(read_table(path)).numbers
     if rows.shape[1] != 2 or len(rows) < 3 or not np.isfinite(rows).all():
         raise InputError(f"“{path.name}” must have two full columns of numbers: seconds and mM.")
     times_s, blood_mm = np.array(rows.T, np.float64)

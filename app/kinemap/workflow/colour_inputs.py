@@ -17,7 +17,7 @@ from kinemap.workflow.analysis import recolour
 
 
 def with_lessons(settings: ColourSettings, lessons: tuple[Lesson, ...]) -> ColourSettings:
-    """Settings with other labels, for `teach_and_recolour`. Two classes switch the classifier on."""
+    """Settings for `teach_and_recolour`. Labels of two classes switch the classifier on."""
     name = classifier.MAPPING.name
     if len(lessons) >= 2:
         return replace(settings, lessons=lessons, classifier=None, name=name)

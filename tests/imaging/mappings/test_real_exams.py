@@ -48,13 +48,6 @@ def test_pe_and_ser_agree_with_ucsfs_maps(cases, name):
     folders = (next(sample(name).glob(pattern)) for pattern in MAPS[name])
     pe, ser = (published(folder, case.exam.grid).take(voxels) for folder in folders)
     agree = np.abs(np.minimum(ours["ser"], 3) - ser) <= 0.001 + 1e-6
-        name,
-        np.abs(ours["pe"] - pe).max(),
-        np.mean(np.abs(ours["pe"] - pe) <= 1.001),
-        agree.mean(),
-        case.survey.floor,
-        case.exam.signal[0].take(voxels).min(),
-    )
     assert np.abs(ours["pe"] - pe).max() <= 1 + 1e-3
     assert agree.mean() >= 0.99
 

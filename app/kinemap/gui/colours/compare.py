@@ -118,10 +118,8 @@ class Comparison(QWidget):
         if before is not None and before.training is not case.training:
             self._show(None, None, None)
         settings = case.colour_settings
-        if (
-            (self._other == case.colouring.name
-            and before is None)
-            or not _possible(case, self._other)
+        if (self._other == case.colouring.name and before is None) or not _possible(
+            case, self._other
         ):
             others = (name for name in _FIRST_CHOICES if name != case.colouring.name)
             self._other = next(name for name in others if _possible(case, name))

@@ -30,7 +30,7 @@ class ColourControl(QObject):
         super().__init__(window)
         self._window, self._state = window, window.state
         self._wanted: ColourSettings | None = None
-        self._last_step: tuple[str, float, Case | None] = ("", 0.0, None)
+        self._last_step: tuple[str, float, ColourSettings | None] = ("", 0.0, None)
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self.changed)
         self._state.case_changed.connect(self._soon.start)
@@ -68,11 +68,11 @@ class ColourControl(QObject):
             return
 
         def done(after: Case) -> None:
-            last_label, last_s, last_case = self._last_step
-            follows = last_case is self._state.case and last_label == label
+            last_label, last_s, last_settings = self._last_step
+            follows = last_settings is before.colour_settings and last_label == label
             soon = time.monotonic() - last_s < _ONE_STEP_WITHIN_S
             self._state.merge(None if stepping and follows and soon else label, before, after)
-            self._last_step = label, time.monotonic(), self._state.case
+            self._last_step = label, time.monotonic(), after.colour_settings
 
         steps = teach_and_recolour(before, wanted)
         self._window.jobs.start("colour", steps, done, on_end=self._end)

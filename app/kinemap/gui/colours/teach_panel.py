@@ -133,7 +133,7 @@ class TeachPanel(QWidget):
     def _open(self) -> None:
         def use(opened: Classifier) -> None:
             name = classifier.MAPPING.name
-            self._control.change("Open a classifier", classifier=opened, name=name)
+            self._control.change("Open a classifier", classifier=opened, lessons=(), name=name)
 
         if path := file_to_open(self, "Open a classifier", _KINDS):
             steps = single_step("Reading", partial(read_classifier, path))
