@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any, cast
 
 import numpy as np
 import shiboken6
@@ -41,7 +42,8 @@ def polygon_of(x: Array, y: Array) -> QPolygonF:
     polygon = QPolygonF()
     polygon.resize(x.size)
     if x.size:
-        memory = shiboken6.VoidPtr(polygon.data(), 16 * x.size, True)  # type: ignore[call-overload]
+        # As pyqtgraph does it. The stubs know only the constructor that takes an address.
+        memory = cast(Any, shiboken6.VoidPtr)(polygon.data(), 16 * x.size, True)
         points = np.frombuffer(memory, np.float64).reshape(-1, 2)
         points[:, 0], points[:, 1] = x.ravel(), y.ravel()
     return polygon

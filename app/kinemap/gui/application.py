@@ -8,6 +8,7 @@ from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
 from kinemap import __version__
+from kinemap.gui.faults import Faults
 from kinemap.gui.theme import apply_theme
 from kinemap.gui.window import Window
 
@@ -29,6 +30,7 @@ def run_window(begin: Callable[[Window], object]) -> int:
     """Show the window, call `begin` once it is whole, and return when it closes."""
     application = make_application()
     window = Window()
+    Faults(window)
     window.show()
 
     def assemble() -> None:

@@ -105,7 +105,7 @@ class CurvePlot(QWidget):
         if pointer is not None:
             traces.append(voxel_trace(case, pointer.voxel, "Voxel", POINTER))
         if traces and case.colouring.fitted is not None and (pointer or tile is not None or chosen):
-            voxels = pointer and np.array([pointer.voxel])
+            voxels = np.array([pointer.voxel]) if pointer else None
             fit = case.colouring.fitted(traces[-1].values[None].astype(np.float32), voxels)[0]
             failed = not np.isfinite(fit).all()
             traces.append(Trace("Fit failed" if failed else "Fit", fit, "#ff9f43", dashed=True))

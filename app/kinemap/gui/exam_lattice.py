@@ -8,6 +8,7 @@ from kinemap.gui.lattice_view import LatticeView
 from kinemap.gui.layers import Layers
 from kinemap.gui.selection_status import voxels_text
 from kinemap.gui.state import State
+from kinemap.imaging.case import Case
 from kinemap.imaging.selection import Selection, count_selected
 
 
@@ -16,6 +17,7 @@ class ExamLattice(LatticeView):
         super().__init__(layers.lattice)
         self._state = state
         self._extras: dict[str, Any] = {}
+        self._extras_for: object = None
         self._shown: tuple[object, ...] = ()
         self.describe = self._describe
         self.picked.connect(self._select)
@@ -29,6 +31,7 @@ class ExamLattice(LatticeView):
     def show_extras(self, **extras: Any) -> None:
         """Set fields of `Tiles`, such as `bars` or a layer."""
         self._extras |= extras
+        self._extras_for = self._state.case and self._state.case.training
         self._shown = ()
         self._refresh()
 
@@ -40,15 +43,14 @@ class ExamLattice(LatticeView):
             self.set_tiles(None)
         elif self._shown != (shown := (growing, case.training, case.colouring)):
             self._shown = shown
-            # A layer of the last map can outlive it by one signal.
-            fits = {
-                name: extra
-                for name, extra in self._extras.items()
-                if isinstance(extra, bool)
-                or (not growing and extra is not None and len(extra) == len(case.map))
-            }
-            self.set_tiles(replace(case_tiles(case, growing), **fits), live=growing is None)
+            self.set_tiles(replace(case_tiles(case, growing), **self._fitting(case)), not growing)
         self._show_selection()
+
+    def _fitting(self, case: Case) -> dict[str, Any]:
+        """The extras, without arrays that were made for another map."""
+        if self._state.growing is None and self._extras_for is case.training:
+            return self._extras
+        return {name: extra for name, extra in self._extras.items() if isinstance(extra, bool)}
 
     def _select(self, tiles: frozenset[int]) -> None:
         self._state.select(Selection(tiles))

@@ -1,10 +1,10 @@
 """The progress of jobs, in a status bar."""
 
-from PySide6.QtCore import QElapsedTimer, Qt
+from PySide6.QtCore import QElapsedTimer
 from PySide6.QtWidgets import QProgressBar, QPushButton, QStatusBar
 
 from kinemap.gui.jobs import Jobs
-from kinemap.gui.widgets import plain_label
+from kinemap.gui.widgets import plain_label, unfocused
 
 
 class JobProgress:
@@ -16,7 +16,7 @@ class JobProgress:
         self.stage = plain_label(muted=True)
         self.meter = QProgressBar(maximum=100, textVisible=False)
         self.meter.setFixedSize(140, 8)
-        self.cancel = QPushButton("Cancel", focusPolicy=Qt.FocusPolicy.NoFocus)
+        self.cancel = unfocused(QPushButton("Cancel"))
         self.cancel.clicked.connect(lambda: jobs.cancel_all(quiet_too=False))
         bar.setMinimumHeight(self.cancel.sizeHint().height() + 6)
         for widget in (self.stage, self.meter, self.cancel):

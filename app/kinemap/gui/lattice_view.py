@@ -62,7 +62,7 @@ class LatticeView(Canvas):
             self.update()
 
     def tile_layout(self) -> TileLayout | None:
-        return self.tiles and lattice_layout(self._inner(), self.tiles)
+        return lattice_layout(self._inner(), self.tiles) if self.tiles else None
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:

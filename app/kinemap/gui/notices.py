@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QToolButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
-from kinemap.gui.widgets import plain_label
+from kinemap.gui.widgets import plain_label, unfocused
 
 
 class Notices(QWidget):
@@ -22,17 +21,17 @@ class Notices(QWidget):
     ) -> None:
         """Replaces the notice with the same key. Any of its buttons dismisses it."""
         self.dismiss(key)
-        frame = QFrame(objectName="notice")
+        frame = QFrame()
+        frame.setObjectName("notice")
         row = QHBoxLayout(frame)
         row.setContentsMargins(10, 3, 4, 3)
         row.addWidget(plain_label(text, wrap=True), 1)
-        for name, action in (buttons or {}).items():
-            button = QPushButton(name, focusPolicy=Qt.FocusPolicy.NoFocus)
-            button.clicked.connect(lambda _=False, action=action: (self.dismiss(key), action()))
+        for name, action in [*(buttons or {}).items(), ("×", None)]:
+            button = unfocused(QPushButton(name), "" if action else "Dismiss")
+            button.clicked.connect(lambda: self.dismiss(key))
+            if action is not None:
+                button.clicked.connect(lambda _=False, action=action: action())
             row.addWidget(button)
-        close = QToolButton(text="×", toolTip="Dismiss", focusPolicy=Qt.FocusPolicy.NoFocus)
-        close.clicked.connect(lambda: self.dismiss(key))
-        row.addWidget(close)
         self._shown[key], self.texts[key] = frame, text
         self._column.addWidget(frame)
 

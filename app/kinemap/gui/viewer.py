@@ -10,7 +10,7 @@ from kinemap.gui.legend_bar import LegendBar
 from kinemap.gui.slice_pane import SlicePane
 from kinemap.gui.slice_view import SliceView
 from kinemap.gui.state import State
-from kinemap.gui.widgets import plain_label
+from kinemap.gui.widgets import plain_label, unfocused
 
 
 class Viewer(QWidget):
@@ -50,7 +50,7 @@ class Viewer(QWidget):
 
     def add_button(self, action: QAction) -> None:
         """Show an action under the slices."""
-        button = QToolButton(focusPolicy=Qt.FocusPolicy.NoFocus)
+        button = unfocused(QToolButton())
         button.setDefaultAction(action)
         self._controls.insertWidget(self._controls.count() - 1, button)
 
@@ -92,15 +92,15 @@ class Viewer(QWidget):
 
     @staticmethod
     def _slider(tip: str) -> QSlider:
-        slider = QSlider(Qt.Orientation.Horizontal, toolTip=tip, pageStep=1)
-        slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        slider = unfocused(QSlider(Qt.Orientation.Horizontal), tip)
+        slider.setPageStep(1)
         return slider
 
     def _refresh(self) -> None:
         subject, style = self._state.subject(), self._state.style
         if subject is None:
             return
-        self.legend.set_legend(subject.case and legend_of(subject.case, style))
+        self.legend.set_legend(legend_of(subject.case, style) if subject.case else None)
         with QSignalBlocker(self.phase), QSignalBlocker(self.opacity):
             self.phase.setRange(0, len(subject.exam.signal) - 1)
             self.phase.setValue(style.phase_in(subject.exam))

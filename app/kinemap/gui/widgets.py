@@ -3,6 +3,7 @@
 import html
 from collections.abc import Callable
 from pathlib import Path
+from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSettings, QSize, Qt
 from PySide6.QtGui import QEnterEvent, QPainter, QPaintEvent
@@ -21,9 +22,18 @@ from PySide6.QtWidgets import (
 
 from kinemap.io.user_folders import user_folder
 
+W = TypeVar("W", bound=QWidget)
+
 
 def settings() -> QSettings:
     return QSettings(str(user_folder("settings") / "kinemap.ini"), QSettings.Format.IniFormat)
+
+
+def unfocused(control: W, tip: str = "") -> W:
+    """A control that leaves the arrow keys to the slices and the lattice."""
+    control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    control.setToolTip(tip)
+    return control
 
 
 def plain_label(text: str = "", wrap: bool = False, muted: bool = False) -> QLabel:

@@ -41,7 +41,8 @@ class Window(QMainWindow):
     """After the last job has ended."""
 
     def __init__(self) -> None:
-        super().__init__(windowTitle="Kinemap")
+        super().__init__()
+        self.setWindowTitle("Kinemap")
         self.jobs = Jobs(self)
         self.jobs.failed.connect(self.show_error)
         self.menus = Menus(self.menuBar())
@@ -159,7 +160,8 @@ class Window(QMainWindow):
         needs: Needs = "exam",
     ) -> QDockWidget:
         """A dock that starts closed, and whose contents are built when it first opens."""
-        dock = QDockWidget(title, self, objectName=title)
+        dock = QDockWidget(title, self)
+        dock.setObjectName(title)
         docks = [other for other in self.findChildren(QDockWidget) if other is not dock]
         self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
         if docks:

@@ -49,7 +49,8 @@ class Cut:
         rows, columns = np.divmod(pixels, mask.shape[1])
         _, height, width = shape = self.source.shape
         flat = np.zeros(len(pixels), np.intp)
-        turns = zip((self.index, rows, columns), self.facing.order, self.facing.flips, strict=True)
+        indices: tuple[Array, ...] = (np.array(self.index), rows, columns)
+        turns = zip(indices, self.facing.order, self.facing.flips, strict=True)
         for index, axis, flip in turns:
             flat += (shape[axis] - 1 - index if flip else index) * (height * width, width, 1)[axis]
         return pixels, flat

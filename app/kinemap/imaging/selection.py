@@ -78,7 +78,8 @@ def selected_voxels(case: Case, selection: Selection, outside_in_full: bool = Fa
 
 def strength_of(table: Array, labels: Array, region: Mask, enhancing: Mask) -> Array:
     """Look voxels up in a table of `strengths`."""
-    return np.take(table, 4 * labels + 2 * region.view(np.uint8) + enhancing.view(np.uint8))
+    places = 4 * labels + 2 * region.view(np.uint8) + enhancing.view(np.uint8)
+    return np.asarray(np.take(table, places))
 
 
 def _mask_per_slice(mask: Mask, axis: int) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox
 
-from kinemap.gui.widgets import plain_label
+from kinemap.gui.widgets import plain_label, unfocused
 from kinemap.gui.window import Window
 from kinemap.imaging.case import MapSettings
 
@@ -18,7 +18,7 @@ _OFFERED = (
 class MapChooser:
     def __init__(self, window: Window) -> None:
         self._window, self._runner = window, window.runner
-        self.box = QComboBox(focusPolicy=Qt.FocusPolicy.NoFocus, maxVisibleItems=20)
+        self.box = unfocused(QComboBox(maxVisibleItems=20))
         self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.box.setToolTip(
             "How many curve types to show: in a square lattice (SOM), or a mesh that grows (GCS)"

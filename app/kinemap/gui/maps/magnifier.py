@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSlider
 from kinemap.arrays import Mask
 from kinemap.errors import InputError
 from kinemap.gui.drag_tool import DragTool
+from kinemap.gui.widgets import unfocused
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case, Magnification
 from kinemap.imaging.sampling import MAGNIFY_STRENGTH
@@ -31,9 +32,10 @@ class Magnifier:
         self.back = window.add_action(
             "Map/train", "&Back", self._go_back, "Backspace", needs="map", tip=tip
         )
-        self.strength = QSlider(Qt.Orientation.Horizontal, minimum=10, maximum=98, tracking=False)
-        self.strength.setToolTip("Strength: the share of training curves from the magnified area")
-        self.strength.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        tip = "Strength: the share of training curves from the magnified area"
+        self.strength = unfocused(QSlider(Qt.Orientation.Horizontal), tip)
+        self.strength.setRange(10, 98)
+        self.strength.setTracking(False)
         self.strength.setFixedWidth(80)
         self.strength.setValue(round(100 * MAGNIFY_STRENGTH))
         self.strength.valueChanged.connect(self._change_strength)

@@ -117,26 +117,23 @@ class MipView(Canvas):
             )
             return columns_of(mask, case.exam.grid)
 
-        basis = case and (case.exam, case.region, case.colour_settings.early_s, in_full)
-        self._keep("grey", basis, subtraction_columns)
-        self._keep("colours", case and basis and (*basis, case.colouring), colour_columns)
-        self._keep(
-            "selection",
-            case and basis and (*basis, case.colouring, selection) if selection else None,
-            selected,
-        )
+        grey = (case.exam, case.region, case.colour_settings.early_s, in_full) if case else ()
+        coloured = (*grey, case.colouring) if case else ()
+        self._keep("grey", grey, subtraction_columns)
+        self._keep("colours", coloured, colour_columns)
+        self._keep("selection", (*coloured, selection) if case and selection else (), selected)
         self._repaint()
 
     def _keep(
         self,
         part: str,
-        basis: tuple[object, ...] | None,
+        basis: tuple[object, ...],
         make: Callable[[Case, bool], Steps[Columns]],
     ) -> None:
         """Make a part again when what it is made from has changed."""
-        if self._made_from.get(part, ()) == (basis or ()):
+        if self._made_from.get(part, ()) == basis:
             return
-        self._made_from[part] = basis or ()
+        self._made_from[part] = basis
         self.columns.pop(part, None)
         self._jobs.cancel(f"mip {part}")
         if basis and (case := self._state.ready):

@@ -116,7 +116,7 @@ class Document(QObject):
         self._window.runner.open_case(steps(), failed, opened)
 
     def _work(self, case: Case) -> tuple[object, ...]:
-        """What it would hurt to lose. Maps and colours are soon had again, unless they were saved."""
+        """What it would hurt to lose. Maps and colours count only once they have been saved."""
         colours = case.colour_settings
         by_hand = (
             case.lesions,
@@ -132,7 +132,7 @@ class Document(QObject):
 
     def _begin(self) -> None:
         self.path = None
-        self._saved = self._state.case and self._work(self._state.case)
+        self._saved = self._work(self._state.case) if self._state.case else None
 
     def _refresh(self) -> None:
         name = f"{self.path.name.replace('[*]', '')}[*] – " if self.path else ""
