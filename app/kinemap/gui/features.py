@@ -19,4 +19,6 @@ FEATURES = (
     # follow_up
     # projection
     # tables
+    "help",
+    "preferences",
 )
