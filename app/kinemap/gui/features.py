@@ -6,7 +6,7 @@ Their order is that of their menu entries and toolbar controls.
 FEATURES = (
     "files",
     "opening",
-    # pacs
+    "pacs",
     "workspaces",
     "figures",
     "views",
