@@ -48,3 +48,6 @@ class PrototypeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         # The search converts and checks the values as it goes, which saves a pass and a copy.
         rows = validate_data(self, X, reset=False, ensure_all_finite=False)
         return nearest(rows, self.prototypes_)
+
+    def fit_predict(self, X: Any, y: Any = None) -> Array:
+        return self.fit(X).predict(X)

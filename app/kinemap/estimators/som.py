@@ -8,7 +8,7 @@ from sklearn.utils import check_scalar
 from kinemap.arrays import Floats
 from kinemap.estimators.base import PrototypeEstimator
 from kinemap.learning.prototype_map import PrototypeMap
-from kinemap.learning.som import train_som
+from kinemap.learning.som import MAX_SIDE, train_som
 from kinemap.progress import Steps
 
 
@@ -31,6 +31,6 @@ class SOM(PrototypeEstimator):
         self.random_state = random_state
 
     def _train(self, samples: Floats, seed: int) -> Steps[PrototypeMap]:
-        check_scalar(self.rows, "rows", Integral, min_val=1)
-        check_scalar(self.cols, "cols", Integral, min_val=1)
+        check_scalar(self.rows, "rows", Integral, min_val=1, max_val=MAX_SIDE)
+        check_scalar(self.cols, "cols", Integral, min_val=1, max_val=MAX_SIDE)
         return train_som(samples, self.rows, self.cols, steps=self.steps, seed=seed)

@@ -26,7 +26,7 @@ def quantisation_error(rows: Array, weights: Array) -> float:
 def topographic_error(rows: Array, prototype_map: PrototypeMap) -> float:
     """The share of `rows` whose two nearest prototypes are not neighbours.
 
-    A SOM's prototype has the eight around it as neighbours, and a GCS's those that edges join it to.
+    In a SOM, neighbours are the eight tiles around; in a GCS, the cells joined by an edge.
     """
     if len(prototype_map) == 1:
         return 0.0

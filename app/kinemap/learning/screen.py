@@ -201,7 +201,9 @@ def _screen_tile(
 
 
 @inlined
-def _limits(best: Vector, squares: Vector, errors: Vector, features: int, rounding: float) -> Vector:
+def _limits(
+    best: Vector, squares: Vector, errors: Vector, features: int, rounding: float
+) -> Vector:
     """The highest score that the nearest prototype can have: best + 2 e (|X - W| + e).
 
     `excess` and the small constants outweigh the rounding of this arithmetic in float32.

@@ -20,7 +20,7 @@ MAX_SIDE = 255
 STAGES = 32
 FIRST_RATE, LAST_RATE = 0.3, 0.01
 # Narrower breaks the lattice's order; wider keeps its corners from reaching rare curves.
-LAST_WIDTH = 0.6
+LAST_WIDTH = 0.65
 # About 30 ms, counted as prototypes x features x steps.
 _WORK_PER_YIELD = 2**28
 
@@ -31,11 +31,11 @@ def default_steps(prototypes: int) -> int:
 
 
 def schedule(rows: int, cols: int) -> tuple[Doubles, Doubles]:
-    """The rate and the width (in tiles) of each stage. Both fall geometrically."""
+    """The rate and the width (in tiles) of each stage. Most stages refine an ordered map."""
     time = np.arange(STAGES) / (STAGES - 1)
     first_width = max(rows / 3, cols / 3, 1)
     rates = FIRST_RATE * (LAST_RATE / FIRST_RATE) ** time
-    return rates, first_width * (LAST_WIDTH / first_width) ** time
+    return rates, LAST_WIDTH * (first_width / LAST_WIDTH) ** ((1 - time) ** 2)
 
 
 def train_som(
@@ -56,12 +56,14 @@ def train_som(
     start = random.choice(len(samples), count, replace=len(samples) < count)
     scale = safe_scale(samples[start])
     samples = read_only(samples if scale == 1 else samples * scale)
-    blocks = to_blocks(samples[start])
+    examples = samples[start]
+    fixed = _constant_lead(samples, examples)
+    blocks = to_blocks(examples[:, fixed:])
     positions, edges = _lattice(rows, cols)
     neighbourhood = Neighbourhood(rows, cols, *schedule(rows, cols))
 
     def snapshot() -> PrototypeMap:
-        weights = from_blocks(blocks, count)
+        weights = np.concatenate((examples[:, :fixed], from_blocks(blocks, count)), axis=1)
         return PrototypeMap(weights if scale == 1 else weights / scale, positions, edges, "som")
 
     # The first sample is the one that prototype 0 starts as, so its winner is known.
@@ -75,6 +77,14 @@ def train_som(
             draws = random.random(min(stride, end - done))
             pick, winner = take_steps(blocks, samples, pick, winner, draws, *pulls)
     return snapshot()
+
+
+def _constant_lead(samples: Floats, examples: Floats) -> int:
+    """How many features at the start, such as a baseline, are constant and need no training."""
+    for f in range(samples.shape[1] - 1):
+        if not all((values[:, f] == examples[0, f]).all() for values in (examples, samples)):
+            return f
+    return int(samples.shape[1] - 1)
 
 
 def _lattice(rows: int, cols: int) -> tuple[Floats, Array]:

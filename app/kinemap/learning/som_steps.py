@@ -16,8 +16,8 @@ from kinemap.learning.winner import (
     winner_of,
 )
 
-# The Gaussian is cut off where it has fallen to 0.03% along either axis.
-REACH_WIDTHS = 4.0
+# The Gaussian is cut off where it has fallen to 0.2% along either axis.
+REACH_WIDTHS = 3.5
 _LOOK_AHEAD = 8
 
 
@@ -70,11 +70,13 @@ def take_steps(
 
     A step learns from `samples[pick]`, whose nearest prototype is `winner`, and its draw chooses
     the next pick. Prototype j is pulled by `pulls[starts[winner] + j]`, which is zero outside the
-    `moved` blocks from `firsts[winner]` on.
+    `moved` blocks from `firsts[winner]` on. `blocks` may leave out the first features of `samples`.
     """
     job = (blocks, samples, pick, winner, draws, pulls, starts, firsts, moved)
     # With as few phases as breast exams have, a constant length keeps the samples in registers.
-    features = samples.shape[1]
+    features = blocks.shape[1]
+    if features == 2:
+        return _steps(np.intp(2), *job)
     if features == 3:
         return _steps(np.intp(3), *job)
     if features == 4:
@@ -107,13 +109,15 @@ def _steps(
     """
     lanes.defer_unrolling()
     count = len(blocks)
+    choices, length = samples.shape
+    skipped = length - features
     for step in range(len(draws)):
-        ahead = int(lanes.item(draws, min(step + _LOOK_AHEAD, len(draws) - 1)) * len(samples))
-        lanes.prefetch(samples, ahead * features)
-        lanes.prefetch(samples, ahead * features + features - 1)
-        now = pick * features
-        pick = int(lanes.item(draws, step) * len(samples))
-        then = pick * features
+        ahead = int(lanes.item(draws, min(step + _LOOK_AHEAD, len(draws) - 1)) * choices)
+        lanes.prefetch(samples, ahead * length + skipped)
+        lanes.prefetch(samples, ahead * length + length - 1)
+        now = pick * length + skipped
+        pick = int(lanes.item(draws, step) * choices)
+        then = pick * length + skipped
         first = lanes.item(firsts, winner)
         start = lanes.item(starts, winner)
         leaders = no_leaders()
