@@ -8,35 +8,39 @@ from kinemap.imaging.exam import Exam
 from kinemap.imaging.motion.field import Displacement
 from kinemap.imaging.motion.registration import SCALES
 from kinemap.imaging.motion.resampling import resample
-from kinemap.imaging.motion.tracking import track
+from kinemap.imaging.motion.tracking import runs_of, track
 from kinemap.progress import Progress, Steps, span
 
-_VOXELS_PER_STEP = 3_000_000
+STAGE = "Correcting motion"
 
 
 @dataclass(frozen=True, eq=False)
 class Correction:
-    """`fields` has each phase's displacement, or None for a phase that was left as it was."""
+    """`fields` has the displacement of each phase that was moved. The rest are as they were."""
 
     exam: Exam
     original: Exam
-    fields: tuple[Displacement | None, ...]
+    fields: dict[int, Displacement]
 
 
 def correct_motion(exam: Exam) -> Steps[Correction]:
     """Move every phase to where the patient lay before contrast. The same exam gives the same."""
-    phases, depth = exam.signal.shape[:2]
-    fields = yield from span(track(exam, SCALES, range(phases)), 0, 0.6)
-    signal = np.empty_like(exam.signal)
-    slab = max(1, _VOXELS_PER_STEP // exam.signal[0, 0].size)
-    for phase, field in enumerate(fields):
-        if field is None:
+    fields = yield from span(track(exam, SCALES, runs_of(exam.timing)), 0, 0.75)
+    signal = np.empty_like(exam.signal) if fields else exam.signal
+    for phase in range(len(signal)) if fields else ():
+        done = 0.75 + 0.25 * phase / len(signal)
+        yield Progress(STAGE, done)
+        if phase in fields:
+            for share in resample(exam.signal[phase], exam.grid, fields[phase], signal[phase]):
+                yield Progress(STAGE, done + 0.25 * share / len(signal))
+        else:
             signal[phase] = exam.signal[phase]
-            continue
-        for start in range(0, depth, slab):
-            yield Progress("Correcting motion", 0.6 + 0.4 * (phase + start / depth) / phases)
-            slices = range(start, min(start + slab, depth))
-            resample(exam.signal[phase], exam.grid, field, slices, signal[phase])
-    notes = (*exam.notes, "Motion was corrected.")
+    notes = (*exam.notes, _note(len(fields), len(signal)))
     corrected = replace(exam, signal=signal, notes=notes, motion_corrected=True)
-    return Correction(corrected, exam, tuple(fields))
+    return Correction(corrected, exam, fields)
+
+
+def _note(moved: int, phases: int) -> str:
+    if not moved:
+        return "Motion correction found no phase that it could improve, and changed nothing."
+    return f"Motion was corrected in {moved} of {phases} phases."

@@ -63,28 +63,34 @@ class Displacement:
         steps_mm = np.where(extent_mm > 0, extent_mm / cells, step_mm)
         return cls(np.zeros((3, *counts), np.float32), tuple(steps_mm.tolist()))
 
-    @property
-    def knots_mm(self) -> list[Doubles]:
-        pairs = zip(self.controls_mm.shape[1:], self.step_mm, strict=True)
-        return [(np.arange(count) - float(count > 1)) * step for count, step in pairs]
+    @classmethod
+    def affine(cls, grid: Grid, matrix: Doubles) -> Self:
+        """The displacement that takes p to `matrix` (4 x 4) p, which a B-spline holds exactly."""
+        field = cls.zero(grid, 1e6)
+        pairs = zip(field.controls_mm.shape[1:], field.step_mm, strict=True)
+        axes = [(np.arange(count) - (count > 1)) * step for count, step in pairs]
+        knots = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+        moved = knots @ matrix[:3, :3].T + matrix[:3, 3]
+        return field.with_controls(np.moveaxis(moved - knots, -1, 0))
 
     def with_controls(self, controls_mm: Array) -> Self:
         return replace(self, controls_mm=np.ascontiguousarray(controls_mm, np.float32))
 
-    def with_affine(self, matrix: Doubles) -> Self:
-        """The displacement that takes p to `matrix` (4 x 4) p, which a B-spline holds exactly."""
-        knots = np.stack(np.meshgrid(*self.knots_mm, indexing="ij"), axis=-1)
-        moved = knots @ matrix[:3, :3].T + matrix[:3, 3]
-        return self.with_controls(np.moveaxis(moved - knots, -1, 0))
+    def halved(self) -> Self:
+        """No displacement, on controls that lie half as far apart as these."""
+        counts = [max(2 * count - 3, 1) for count in self.controls_mm.shape[1:]]
+        return type(self)(np.zeros((3, *counts), np.float32), tuple(mm / 2 for mm in self.step_mm))
 
-    def fitted_to(self, other: "Displacement") -> Self:
-        """The nearest that these controls come to another displacement of the same volume."""
-        matrices = []
-        for axis, knots in enumerate(self.knots_mm):
-            points = np.linspace(0, knots[-2:][0], 3 * len(knots))
-            fit = np.linalg.lstsq(self.basis(axis, points), other.basis(axis, points))
-            matrices.append(fit[0].astype(np.float32))
-        return self.with_controls(separable(matrices, other.controls_mm))
+    def probes(self, per_step: int) -> list[Doubles]:
+        """A lattice of points over the volume, `per_step` to each distance between controls."""
+        cells = [max(count - 3, 0) for count in self.controls_mm.shape[1:]]
+        pairs = zip(cells, self.step_mm, strict=True)
+        return [np.arange(count * per_step + 1) * (step / per_step) for count, step in pairs]
+
+    def fitted(self, axes: Axes, shifts_mm: Floats) -> Self:
+        """The nearest that these controls come to (3, nz, ny, nx) shifts on a lattice."""
+        inverses = [np.linalg.pinv(basis.astype(np.float64)) for basis in self.bases(axes)]
+        return self.with_controls(separable([m.astype(np.float32) for m in inverses], shifts_mm))
 
     def basis(self, axis: int, positions_mm: Doubles, slope: bool = False) -> Floats:
         """(n, controls): the weight of each control at each position, or its derivative."""

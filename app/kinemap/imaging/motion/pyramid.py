@@ -41,7 +41,7 @@ def _shrunk(volume: Array, spacing_mm: Doubles, origin_mm: Doubles, voxel_mm: fl
     factors = np.clip(np.rint(voxel_mm / spacing_mm), 1, most).astype(np.int64)
     image = np.empty(shape // factors, np.float32)
     z, y, x = (
-        _taps(factor, 0.75 * min(voxel_mm / mm, 1.5 * factor))
+        _taps(factor, 0.85 * np.clip(voxel_mm / mm, 0.7, 1.5 * factor))
         for factor, mm in zip(factors, spacing_mm, strict=True)
     )
     in_parallel(lambda a, b: _shrink(volume, factors, z, y, x, image, a, b), len(image), 4)

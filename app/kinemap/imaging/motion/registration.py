@@ -7,78 +7,83 @@ import numpy as np
 
 from kinemap.arrays import Doubles
 from kinemap.imaging.grid import Grid
-from kinemap.imaging.motion.blocks import FAINT, Match, brightness, free_axes, match_blocks
-from kinemap.imaging.motion.field import Displacement, voxel_axes
+from kinemap.imaging.motion.blocks import Match, Pair
+from kinemap.imaging.motion.field import Displacement
 from kinemap.imaging.motion.pyramid import Level
-from kinemap.imaging.motion.resampling import warped
 from kinemap.imaging.motion.solver import rigid_step, smooth_step
 from kinemap.progress import Progress, Steps
 
 STAGE = "Measuring motion"
+STEPS = 6
+"""At most, at each scale."""
+SETTLED = 0.03
+"""A scale is done when a step moves nearly all edges by less than this share of its voxel."""
 STEEPEST = 0.6
-"""A field whose gradient stays below 1 in norm cannot fold. This leaves room between samples."""
+"""A field whose gradient stays below 1 in norm cannot fold. This leaves room between probes."""
 
 
 @dataclass(frozen=True)
 class Scale:
-    """One round of the search: the size of its voxels, the distance between controls, its steps."""
+    """One round of the search: the size of its voxels, and the distance between its controls."""
 
     voxel_mm: float
     control_mm: float
-    steps: int
 
 
-SCALES = (Scale(6.4, 72, 5), Scale(3.2, 36, 5), Scale(1.6, 18, 5))
+SCALES = (Scale(6.8, 72), Scale(3.4, 36), Scale(1.7, 18))
 
 
-class Pair:
-    """Two images at one resolution."""
-
-    def __init__(self, fixed: Level, moving: Level) -> None:
-        self.fixed, self.moving = fixed, moving
-        self.free = free_axes(fixed)
-        self._faint = FAINT * brightness(fixed.image) or 1.0
-
-    def match(self, field: Displacement) -> Match:
-        return match_blocks(self.fixed, warped(self.moving, field, self.fixed), self._faint)
-
-
-def pairs_at(fixed: Level, moving: Level, scales: Sequence[Scale]) -> list[Pair]:
+def pairs_at(
+    fixed: Level, moving: Level, scales: Sequence[Scale], alike: bool = False
+) -> list[Pair]:
     """A pair for each scale, from the images of the last and finest."""
-    pairs = [Pair(fixed, moving)]
+    pairs = [Pair(fixed, moving, alike)]
     for scale in scales[-2::-1]:
         fixed, moving = fixed.coarser(scale.voxel_mm), moving.coarser(scale.voxel_mm)
-        pairs.insert(0, Pair(fixed, moving))
+        pairs.insert(0, Pair(fixed, moving, alike))
     return pairs
 
 
-def align_rigidly(pair: Pair, grid: Grid, matrix: Doubles, steps: int = 8) -> Doubles:
+def align_rigidly(pair: Pair, grid: Grid, matrix: Doubles, steps: int = STEPS) -> Doubles:
     """Improve a 4 x 4 motion from the fixed image's millimetres to the moving image's."""
-    field = Displacement.zero(grid, 1e6)
     for _ in range(steps):
-        step = rigid_step(pair.match(field.with_affine(matrix)), pair.free)
+        match = pair.match(Displacement.affine(grid, matrix))
+        step = rigid_step(match, pair.free)
         matrix = matrix @ step
-        if np.abs(field.with_affine(step).on(voxel_axes(grid, 50))).max() < 0.1:
+        if _settled(pair, match, Displacement.affine(grid, step)):
             break
     return matrix
 
 
-def register(pairs: Sequence[Pair], grid: Grid, scales: Sequence[Scale]) -> Steps[Displacement]:
-    """The displacement that lays the moving image on the fixed one. It has no folds."""
-    field = Displacement.zero(grid, 1e6).with_affine(align_rigidly(pairs[0], grid, np.eye(4)))
-    work = sum(pair.fixed.image.size * s.steps for pair, s in zip(pairs, scales, strict=True))
-    done = 0
-    for pair, scale in zip(pairs, scales, strict=True):
-        field = Displacement.zero(grid, scale.control_mm).fitted_to(field)
-        probes = voxel_axes(grid, scale.control_mm / 2)
+def deform(
+    pairs: Sequence[Pair], grid: Grid, scales: Sequence[Scale], field: Displacement
+) -> Steps[Displacement]:
+    """Improve a displacement that lays the moving image on the fixed one. It gets no folds."""
+    sizes = np.array([pair.fixed.image.size for pair in pairs])
+    for index, (pair, scale) in enumerate(zip(pairs, scales, strict=True)):
+        finer = Displacement.zero(grid, scale.control_mm)
+        probes = finer.probes(per_step=2)
+        field = finer.fitted(finer.probes(per_step=3), field.on(finer.probes(per_step=3)))
         stiffness = 1.0
-        for _ in range(scale.steps):
-            yield Progress(STAGE, done / work)
-            done += pair.fixed.image.size
-            change = smooth_step(pair.match(field), field, pair.free, stiffness)
-            changed = field.with_controls(field.controls_mm + change)
-            if np.square(changed.gradient(probes)).sum(axis=(0, 1)).max() < STEEPEST**2:
-                field = changed
-            else:
+        for step in range(STEPS):
+            yield Progress(STAGE, (sizes[:index].sum() + sizes[index] * step / STEPS) / sizes.sum())
+            match = pair.match(field)
+            change = field.with_controls(smooth_step(match, field, pair.free, stiffness))
+            changed = field.with_controls(field.controls_mm + change.controls_mm)
+            if not np.square(changed.gradient(probes)).sum(axis=(0, 1)).max() < STEEPEST**2:
                 stiffness *= 4
+                continue
+            field = changed
+            if _settled(pair, match, change):
+                break
     return field
+
+
+def register(pairs: Sequence[Pair], grid: Grid, scales: Sequence[Scale]) -> Steps[Displacement]:
+    """The displacement between two phases, starting from none."""
+    rigid = Displacement.affine(grid, align_rigidly(pairs[0], grid, np.eye(4)))
+    return (yield from deform(pairs, grid, scales, rigid))
+
+
+def _settled(pair: Pair, match: Match, change: Displacement) -> bool:
+    return bool(match.visible_mm(change, 99) < SETTLED * pair.fixed.spacing_mm[1:].max())

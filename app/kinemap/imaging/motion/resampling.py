@@ -1,220 +1,170 @@
-"""Reading a volume through a displacement: quickly while searching, and sharply for the result."""
+"""Reading a phase through its displacement, as sharply as it was scanned."""
+
+from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from kinemap.arrays import Array, Doubles, Floats
 from kinemap.imaging.grid import Grid
-from kinemap.imaging.motion.field import Axes, Displacement, along, voxel_axes
-from kinemap.imaging.motion.pyramid import Level
+from kinemap.imaging.motion.field import Displacement, voxel_axes
+from kinemap.imaging.motion.warping import row_controls, spline_row
 from kinemap.jit import kernel
 from kinemap.parallel import in_parallel
 
-_FRACTIONS = 256
+_VOXELS_PER_STEP = 4_000_000
 
 
-def _lanczos_table() -> Floats:
-    """(fractions, 6) weights of the voxels −2 to +3 around a position."""
-    distance = np.arange(-2, 4) - np.arange(_FRACTIONS)[:, None] / _FRACTIONS
+def _lanczos_terms() -> Floats:
+    """(6, 3): the Lanczos weights of the voxels −2 to +3 around a fraction f, as polynomials.
+
+    Each is the weight of linear interpolation plus f (1 − f) (a + b f + c f²).
+    """
+    fraction = np.linspace(0, 1, 33)[:, None]
+    distance = np.arange(-2, 4) - fraction
     weights = np.sinc(distance) * np.sinc(distance / 3)
-    return np.asarray(weights / weights.sum(axis=1, keepdims=True), np.float32)
+    extra = weights / weights.sum(axis=1, keepdims=True) - np.maximum(1 - np.abs(distance), 0)
+    terms = np.linalg.lstsq(fraction * (1 - fraction) * fraction ** np.arange(3), extra)[0]
+    return np.ascontiguousarray(terms.T, np.float32)
 
 
-_LANCZOS = _lanczos_table()
+_LANCZOS = _lanczos_terms()
 
 
-def warped(moving: Level, field: Displacement, onto: Level) -> Floats:
-    """`moving` at p + u(p) for each voxel p of `onto`, interpolated linearly; NaN outside it."""
-    out = np.empty_like(onto.image)
-    rows, basis_y = _row_controls(field, onto.axes, moving.spacing_mm)
-    z, y, x = (
-        ((positions - origin) / mm).astype(np.float32)
-        for positions, origin, mm in zip(
-            onto.axes, moving.origin_mm, moving.spacing_mm, strict=True
-        )
-    )
-
-    def work(start: int, stop: int) -> None:
-        part = slice(start, stop)
-        _linear(moving.image, rows[part], basis_y, z[part], y, x, out[part])
-
-    in_parallel(work, len(out), max(1, 50_000 // out[0].size))
-    return out
-
-
-def resample(volume: Array, grid: Grid, field: Displacement, slices: range, out: Array) -> None:
-    """Fill some slices of `out` with `volume` at p + u(p), held within the range of its type.
+def resample(volume: Array, grid: Grid, field: Displacement, out: Array) -> Iterator[float]:
+    """Fill `out` with `volume` at p + u(p), a slab at a time, and yield the share that is done.
 
     Linear interpolation would blur a moved phase beside an unmoved one, and so bend the curves of
     small lesions. This is a windowed sinc (Lanczos, 6 voxels wide), in one pass along each axis.
-    A volume with no negative value gets none.
+    Values stay within their type, and a volume with no negative value gets none.
     """
-    z, y, x = voxel_axes(grid)
-    rows, basis_y = _row_controls(field, (z[slices], y, x), np.array(grid.spacing_mm))
+    rows, basis_y = row_controls(_in_passes(field), voxel_axes(grid), np.array(grid.spacing_mm))
     whole = volume.dtype.kind != "f"
+    limits = np.iinfo(volume.dtype) if whole else np.finfo(volume.dtype)
+    lowest = limits.min if volume.dtype.kind == "u" or volume.min() < 0 else 0
 
-    def work(start: int, stop: int) -> None:
-        planes = np.empty((7, *volume.shape[1:]), np.float32)
-        for index in range(start, stop):
-            _sharp(volume, slices[index], rows[index], basis_y, _LANCZOS, planes)
-            plane = planes[0]
-            if whole:
-                np.minimum(np.rint(plane, out=plane), np.iinfo(volume.dtype).max, out=plane)
-            lowest = min(0, volume[slices[index]].min())
-            out[slices[index]] = np.maximum(plane, lowest, out=plane)
+    def work(first: int, start: int, stop: int) -> None:
+        plane, scratch = np.empty((2, *volume.shape[1:]), np.float32)
+        for z in range(first + start, first + stop):
+            _sharp(volume, z, rows[z], basis_y, scratch, plane)
+            np.clip(plane, lowest, limits.max, out=plane)
+            out[z] = np.rint(plane, out=plane) if whole else plane
 
-    in_parallel(work, len(slices), 2)
-
-
-def _row_controls(field: Displacement, axes: Axes, spacing_mm: Doubles) -> tuple[Floats, Floats]:
-    """The spline in voxels, worked out along z and x as (nz, 3, cy, nx); and its basis along y."""
-    basis_z, basis_y, basis_x = field.bases(axes)
-    controls = field.controls_mm / spacing_mm.astype(np.float32)[:, None, None, None]
-    rows = along(basis_x, along(basis_z, controls, 0).swapaxes(0, 1), 2)
-    return np.ascontiguousarray(rows), basis_y
+    slab = max(1, _VOXELS_PER_STEP // volume[0].size)
+    for first in range(0, len(volume), slab):
+        yield first / len(volume)
+        in_parallel(partial(work, first), min(slab, len(volume) - first), max(1, slab // 8))
 
 
-@kernel(fastmath={"contract"})
-def _spline_row(controls: Floats, weights: Floats, out: Floats) -> None:
-    out[:] = 0
-    for control in range(len(weights)):
-        weight = weights[control]
-        if weight != 0:
-            for x in range(len(out)):
-                out[x] += weight * controls[control, x]
-
-
-@kernel(fastmath={"contract"})
-def _linear(
-    image: Floats,
-    rows: Floats,
-    basis_y: Floats,
-    at_z: Floats,
-    at_y: Floats,
-    at_x: Floats,
-    out: Floats,
-) -> None:
-    depth, height, width = image.shape
-    flat = image.reshape(-1)
-    count = len(at_x)
-    shift = np.empty((3, count), np.float32)
-    corner = np.empty(count, np.int32)
-    missing = np.empty(count, np.float32)
-    dz, dy, dx = (
-        np.uint32(height * width * (depth > 1)),
-        np.uint32(width * (height > 1)),
-        np.uint32(width > 1),
-    )
-    for z in range(len(at_z)):
-        for y in range(len(at_y)):
-            for axis in range(3):
-                _spline_row(rows[z, axis], basis_y[y], shift[axis])
-            for x in range(count):
-                shift[0, x] += at_z[z]
-                shift[1, x] += at_y[y]
-                shift[2, x] += at_x[x]
-            corner[:] = 0
-            missing[:] = 0
-            _split(shift[0], depth, corner, missing)
-            _split(shift[1], height, corner, missing)
-            _split(shift[2], width, corner, missing)
-            for x in range(count):
-                a = np.uint32(corner[x])
-                b, c, d = a + dy, a + dz, a + dz + dy
-                fz, fy, fx = shift[0, x], shift[1, x], shift[2, x]
-                va = flat[a] + fx * (flat[a + dx] - flat[a])
-                vb = flat[b] + fx * (flat[b + dx] - flat[b])
-                vc = flat[c] + fx * (flat[c + dx] - flat[c])
-                vd = flat[d] + fx * (flat[d + dx] - flat[d])
-                near, far = va + fy * (vb - va), vc + fy * (vd - vc)
-                out[z, y, x] = near + fz * (far - near) + missing[x]
-
-
-@kernel()
-def _split(positions: Floats, size: int, corner: Array, missing: Floats) -> None:
-    """Add an axis to the flat index `corner`, and leave the fractions in `positions`."""
-    last, half = np.float32(size - 1), np.float32(0.5)
-    last_cell = np.int32(max(size - 2, 0))
-    for x in range(len(positions)):
-        held = min(max(positions[x], np.float32(0)), last)
-        missing[x] = missing[x] if abs(held - positions[x]) <= half else np.float32(np.nan)
-        cell = np.int32(min(np.int32(held), last_cell))
-        corner[x] = corner[x] * np.int32(size) + cell
-        positions[x] = held - np.float32(cell)
-
-
-@kernel()
-def _sharp(
-    volume: Array, z: int, rows: Floats, basis_y: Floats, table: Floats, planes: Floats
-) -> None:
-    """One slice, into `planes[0]`. The other planes are scratch.
+def _in_passes(field: Displacement) -> Displacement:
+    """The shifts of three passes, along z, then y, then x, that add up to `field`.
 
     The pass along x comes last and reads at x + ux. So the pass along y must give that column the
     uy of x, and the pass along z must give the point (y + uy, x + ux) the uz of (y, x).
     """
+    axes = field.probes(per_step=4)
+    shifts = field.on(axes)
+    for axis in (2, 1):
+        lines = np.ascontiguousarray(shifts.swapaxes(axis + 1, 3))
+        for earlier in range(axis):
+            _carry(lines[earlier], lines[axis], axes[axis])
+        shifts = lines.swapaxes(axis + 1, 3)
+    return field.halved().fitted(axes, shifts)
+
+
+@kernel()
+def _carry(values: Floats, shifts: Floats, positions: Doubles) -> None:
+    """Along the last axis, move each value from its position to that position plus its shift."""
+    count = len(positions)
+    if count == 1:
+        return
+    before = np.empty(count)
+    for i in range(values.shape[0]):
+        for j in range(values.shape[1]):
+            line, shift = values[i, j], shifts[i, j]
+            for k in range(count):
+                before[k] = line[k]
+            cell = 0
+            for k in range(count):
+                while cell < count - 2 and positions[cell + 1] + shift[cell + 1] <= positions[k]:
+                    cell += 1
+                low, high = positions[cell] + shift[cell], positions[cell + 1] + shift[cell + 1]
+                part = (positions[k] - low) / (high - low)
+                line[k] = before[cell] + part * (before[cell + 1] - before[cell])
+
+
+@kernel()
+def _sharp(
+    volume: Array, z: int, rows: Floats, basis_y: Floats, scratch: Floats, out: Floats
+) -> None:
     depth, height, width = volume.shape
-    uz, uy, ux = planes[0], planes[1], planes[2]
-    uy_moved, uz_moved, after_z, after_y = planes[3], planes[4], planes[5], planes[6]
+    shift, cells = np.empty(width, np.float32), np.empty(width, np.int32)
+    reach = width + 3
+    padded = np.empty(width + 2 * reach, np.float32)
+    line = padded[reach : reach + width]
     for y in range(height):
-        for axis in range(3):
-            _spline_row(rows[axis], basis_y[y], planes[axis, y])
-        _carry(uy[y], ux[y], uy_moved[y])
-        _carry(uz[y], ux[y], uz_moved[y])
-    for x in range(width):
-        _carry(uz_moved[:, x], uy_moved[:, x], uz[:, x])
-    flat = volume.reshape(-1)
+        spline_row(rows[0], basis_y[y], shift)
+        _whole_and_fraction(shift, depth, cells)
+        _pass(volume.reshape(-1), y * width, height * width, z, depth, shift, cells, scratch[y])
     for y in range(height):
-        _pass(flat, y * width, 1, height * width, depth, z, 0, uz[y], table, after_z[y])
-    for y in range(height):
-        _pass(after_z.reshape(-1), 0, 1, width, height, y, 0, uy_moved[y], table, after_y[y])
-        _pass(after_y[y], 0, 0, 1, width, 0, 1, ux[y], table, planes[0, y])
+        spline_row(rows[1], basis_y[y], shift)
+        _whole_and_fraction(shift, height, cells)
+        _pass(scratch.reshape(-1), 0, width, y, height, shift, cells, line)
+        padded[:reach] = line[0]
+        padded[reach + width :] = line[width - 1]
+        spline_row(rows[2], basis_y[y], shift)
+        _whole_and_fraction(shift, width, cells)
+        _pass(padded, 0, 1, reach, len(padded), shift, cells, out[y])
+
+
+@kernel()
+def _whole_and_fraction(shift: Floats, most: int, cells: Array) -> None:
+    for x in range(len(shift)):
+        held = min(max(shift[x], np.float32(-most)), np.float32(most))
+        whole = np.floor(held)
+        cells[x] = np.int32(whole)
+        shift[x] = held - whole
 
 
 @kernel(fastmath={"contract"})
-def _carry(values: Floats, shift: Floats, out: Floats) -> None:
-    """out[i + shift[i]] = values[i], interpolated, for a shift that keeps the order."""
-    last = len(values) - 1
-    cell = 0
-    for target in range(last + 1):
-        while cell < last - 1 and np.float32(cell + 1 - target) + shift[cell + 1] <= 0:
-            cell += 1
-        here, after = np.uintp(cell), np.uintp(min(cell + 1, last))
-        part = (np.float32(target - cell) - shift[here]) / (
-            np.float32(1) + shift[after] - shift[here]
-        )
-        part = min(max(part, np.float32(-3)), np.float32(4))
-        out[target] = values[here] + part * (values[after] - values[here])
-
-
-@kernel(fastmath={"contract"}, inline="always")
 def _pass(
     source: Array,
     offset: int,
-    offset_step: int,
     stride: int,
-    size: int,
     index: int,
-    index_step: int,
-    shift: Floats,
-    table: Floats,
+    size: int,
+    fractions: Floats,
+    cells: Array,
     out: Floats,
 ) -> None:
-    """Interpolate a row along an axis of `size` voxels that lie `stride` apart in `source`.
+    """Interpolate between `size` rows, which lie `stride` apart in `source` from `offset` on.
 
-    Voxel x of the row is at `index + x index_step` on the line that starts at
-    `offset + x offset_step`.
+    Voxel x is read at row `index + cells[x] + fractions[x]`. The field is smooth, so long runs of
+    voxels read the same six rows, and those are done on vector instructions.
     """
-    for x in range(len(out)):
-        fine = (index + x * index_step) * _FRACTIONS + int(np.rint(shift[x] * _FRACTIONS))
-        fine = min(max(fine, 0), (size - 1) * _FRACTIONS)
-        first, fraction = fine // _FRACTIONS - 2, np.uintp(fine % _FRACTIONS)
-        line = offset + x * offset_step
-        total = np.float32(0)
-        if first >= 0 and first + 6 <= size:
+    start = 0
+    while start < len(out):
+        stop = start + 1
+        while stop < len(out) and cells[np.uintp(stop)] == cells[np.uintp(start)]:
+            stop += 1
+        row = index + cells[start]
+        firsts = (
+            offset + stride * min(max(row - 2, 0), size - 1),
+            offset + stride * min(max(row - 1, 0), size - 1),
+            offset + stride * min(max(row, 0), size - 1),
+            offset + stride * min(max(row + 1, 0), size - 1),
+            offset + stride * min(max(row + 2, 0), size - 1),
+            offset + stride * min(max(row + 3, 0), size - 1),
+        )
+        for x in range(np.uintp(start), np.uintp(stop)):
+            a = b = c = np.float32(0)
             for tap in range(6):
-                value = source[np.uintp(line + (first + tap) * stride)]
-                total += table[fraction, tap] * np.float32(value)
-        else:
-            for tap in range(6):
-                value = source[np.uintp(line + min(max(first + tap, 0), size - 1) * stride)]
-                total += table[fraction, tap] * np.float32(value)
-        out[x] = total
+                value = np.float32(source[np.uintp(firsts[tap]) + x])
+                a += _LANCZOS[tap, 0] * value
+                b += _LANCZOS[tap, 1] * value
+                c += _LANCZOS[tap, 2] * value
+            here = np.float32(source[np.uintp(firsts[2]) + x])
+            step = np.float32(source[np.uintp(firsts[3]) + x]) - here
+            f = fractions[x]
+            out[x] = here + f * (step + (np.float32(1) - f) * (a + f * (b + f * c)))
+        start = stop

@@ -9,12 +9,13 @@ from kinemap.arrays import Array, Doubles, Floats
 from kinemap.imaging.motion.blocks import Match
 from kinemap.imaging.motion.field import Displacement, along, separable
 
-BENDING_MM2 = 30.0
-"""The weight of the squared second derivatives, against the blocks' cost."""
-SWELLING = 0.1
-"""The weight of the squared divergence: tissue keeps its volume."""
-SWELLING_WHERE_ENHANCING = 3.0
-ITERATIONS = 30
+BENDING = 0.1
+"""The weight of the squared second derivatives, times the squared distance between controls."""
+SWELLING, SWELLING_WHERE_ENHANCING = 0.1, 3.0
+"""The weight of the squared divergence: tissue keeps its volume, and a lesion above all."""
+ONE_SLICE = 6
+"""A single slice is held this much stiffer, since far fewer blocks bear on each control."""
+ITERATIONS = 20
 
 
 def rigid_step(match: Match, free: Array) -> Doubles:
@@ -44,12 +45,13 @@ def smooth_step(match: Match, field: Displacement, free: Array, stiffness: float
     """The change of the controls that minimises the blocks' cost, bending and swelling."""
     spread = field.bases(match.axes)
     gather = [np.ascontiguousarray(basis.T) for basis in spread]
-    cell = stiffness * match.slope[0].size / math.prod(max(n - 3, 1) for n in field.controls_mm.shape[1:])
-    changed = separable(gather, match.change**2) / (
-        separable(gather, np.ones_like(match.change)) + 1e-6
-    )
-    swelling = cell * (SWELLING + SWELLING_WHERE_ENHANCING * changed)
-    resist, firmness = _elasticity(field, free, cell * BENDING_MM2, swelling)
+    cells = math.prod(max(count - 3, 1) for count in field.controls_mm.shape[1:])
+    firm = stiffness * match.change.size / cells * (1 if free.all() else ONE_SLICE)
+    reach = separable(gather, np.ones_like(match.change))
+    changed = separable(gather, match.change**2) / (reach + 1e-6)
+    bending = firm * BENDING * max(field.step_mm[1:]) ** 2
+    swelling = firm * (SWELLING + SWELLING_WHERE_ENHANCING * changed)
+    resist, firmness = _elasticity(field, free, bending, swelling)
     movable = free.astype(np.float32)[:, None, None, None]
 
     def cost_slope(change: Floats) -> Floats:
@@ -77,9 +79,9 @@ def _elasticity(
         central.append(np.gradient(identity, step, axis=0) if count > 1 else 0 * identity)
 
     def resist(controls: Floats) -> Floats:
-        total = sum(along(pure[axis], controls, axis) for axis in range(3))
         in_x = along(first[2], controls, 2)
-        total += 2 * along(first[1], in_x, 1)
+        total = 2 * along(first[1], in_x, 1)
+        total += sum(along(pure[axis], controls, axis) for axis in range(3))
         total += 2 * along(first[0], in_x + along(first[1], controls, 1), 0)
         total *= bending
         pressure = swelling * sum(along(central[a], controls[a], a) for a in range(3))

@@ -1,4 +1,4 @@
-"""Where each phase lies, relative to the pre-contrast scan."""
+"""Where each phase lies, relative to where the patient lay before contrast."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,44 +6,89 @@ from dataclasses import replace
 import numpy as np
 
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.grid import Grid
+from kinemap.imaging.motion.blocks import Pair
 from kinemap.imaging.motion.field import Displacement
-from kinemap.imaging.motion.pyramid import level_of
-from kinemap.imaging.motion.registration import Pair, Scale, pairs_at, register
-from kinemap.imaging.motion.resampling import warped
+from kinemap.imaging.motion.pyramid import Level, level_of
+from kinemap.imaging.motion.registration import Scale, pairs_at, register
+from kinemap.imaging.motion.warping import warped
+from kinemap.imaging.timing import Timing
 from kinemap.progress import Steps, span
 
-MEMORY_FRAMES = 8
-"""The template follows the contrast over about this many frames."""
-LEAST_GAIN = 0.005
+RUN_S = 60.0
+RUN_FRAMES = (5, 11)
+"""Frames are taken in runs when at least 5 fit in `RUN_S`. A run holds about 11 at most."""
+MEMORY = 3
+"""The template follows the contrast over about this many runs."""
+STILL_VOXELS = {50: 0.125, 95: 0.5, 99.5: 1.25}
+"""A phase lies still if these percentages of its edges moved by less than these many voxels."""
 
 
-def track(exam: Exam, scales: Sequence[Scale], phases: Sequence[int]) -> Steps[list[Displacement | None]]:
-    """The displacement of each of `phases` from the first; None where it is best left alone.
+def runs_of(timing: Timing) -> list[range]:
+    """Consecutive phases that show about the same contrast. Slow phases each stand alone."""
+    if timing.times_s is None:
+        size = timing.phases // 8
+    else:
+        size = int(RUN_S / max(float(np.median(np.diff(timing.times_s))), 1e-3))
+    runs: list[range] = []
+    for part in (range(timing.baseline_frames), range(timing.baseline_frames, timing.phases)):
+        # The median of two frames would show both, and each would match its own ghost.
+        alone = size < RUN_FRAMES[0] or len(part) < 3
+        count = len(part) if alone else max(1, round(len(part) / min(size, RUN_FRAMES[1])))
+        runs += [part[i * len(part) // count : (i + 1) * len(part) // count] for i in range(count)]
+    return runs
 
-    Each is compared with a running mean of those before it, already in place. So only one
+
+def track(
+    exam: Exam, scales: Sequence[Scale], runs: Sequence[Sequence[int]]
+) -> Steps[dict[int, Displacement]]:
+    """The displacement of each phase of `runs` that is the better for it.
+
+    The median of each run is laid on a template, the running mean of those before it. So only one
     comparison spans the arrival of contrast, and what error it has is shared by all later phases,
-    where it cannot pass for wash-out.
+    where it cannot pass for wash-out. A run's frames are then laid on their median, which puts a
+    breathing patient in the usual position and not in that of whichever frame came first.
     """
-    voxel_mm = scales[-1].voxel_mm
-    template = level_of(exam.signal[phases[0]], exam.grid, voxel_mm)
-    fields: list[Displacement | None] = [None]
-    held = 1
-    for done, phase in enumerate(phases[1:]):
-        moving = level_of(exam.signal[phase], exam.grid, voxel_mm)
-        pairs = pairs_at(template, moving, scales)
-        share = 1 / (len(phases) - 1)
-        field = yield from span(register(pairs, exam.grid, scales), done * share, (done + 1) * share)
-        helps = _helps(pairs[-1], field)
-        fields.append(field if helps else None)
-        placed = warped(moving, field, template) if helps else moving.image
-        placed = np.where(np.isnan(placed), template.image, placed)
-        held = 1 if done + 2 == len(phases) or phase == exam.timing.baseline_frames else min(held + 1, MEMORY_FRAMES)
-        template = replace(template, image=template.image + (placed - template.image) / held)
+    fields: dict[int, Displacement] = {}
+    template, held = None, 0
+    for done, run in enumerate(runs):
+        marks = (done + np.linspace(0, 1, 2 + (len(run) > 1) * len(run))) / len(runs)
+        frames = [level_of(exam.signal[phase], exam.grid, scales[-1].voxel_mm) for phase in run]
+        usual, field = frames[0], None
+        if len(run) > 1:
+            usual = replace(usual, image=np.median([frame.image for frame in frames], axis=0))
+        if template is not None:
+            field = yield from span(_place(template, usual, exam.grid, scales), *marks[:2])
+            if field is not None:
+                image = warped(usual, field, template)
+                usual = replace(usual, image=np.where(np.isnan(image), template.image, image))
+        for index, (phase, frame) in enumerate(zip(run, frames, strict=True)):
+            if len(run) > 1:
+                steps = _place(usual, frame, exam.grid, scales, alike=True)
+                field = yield from span(steps, *marks[index + 1 : index + 3])
+            if field is not None:
+                fields[phase] = field
+        if template is None or runs[done - 1][0] < exam.timing.baseline_frames <= run[0]:
+            template, held = usual, 1
+        else:
+            held = min(held + 1, MEMORY)
+            template = replace(usual, image=template.image + (usual.image - template.image) / held)
     return fields
 
 
-def _helps(pair: Pair, field: Displacement) -> bool:
-    before = pair.match(field.with_controls(0 * field.controls_mm)).agreement
-    after = pair.match(field).agreement
-    both = np.isfinite(before + after)
-    return bool(after[both].sum() > (1 + LEAST_GAIN) * before[both].sum())
+def _place(
+    fixed: Level, moving: Level, grid: Grid, scales: Sequence[Scale], alike: bool = False
+) -> Steps[Displacement | None]:
+    pairs = pairs_at(fixed, moving, scales, alike)
+    field = yield from register(pairs, grid, scales)
+    return field if _helps(pairs[-1], grid, field) else None
+
+
+def _helps(pair: Pair, grid: Grid, field: Displacement) -> bool:
+    """Not if the phase lay still, for then the field is noise; nor if it would match less well."""
+    before, after = pair.match(Displacement.zero(grid, 1e6)), pair.match(field)
+    moved_voxels = after.visible_mm(field, list(STILL_VOXELS)) / max(grid.spacing_mm[1:])
+    if np.all(moved_voxels < list(STILL_VOXELS.values())):
+        return False
+    both = np.isfinite(before.agreement + after.agreement)
+    return bool(after.agreement[both].sum() > before.agreement[both].sum())
