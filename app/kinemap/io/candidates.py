@@ -127,7 +127,7 @@ class ChoiceNeeded(InputError):
 
     @property
     def problem(self) -> str:
-        if len({candidate.visit for candidate in self.candidates}) > 1:
+        if _visits(self.candidates) > 1:
             return "These files hold more than one patient or visit."
         if all(candidate.rank == Rank.ON_REQUEST for candidate in self.candidates):
             return "Nothing in these files looks like a contrast-enhanced dynamic series."
@@ -163,6 +163,7 @@ def in_order(found: Sequence[Finding]) -> list[Finding]:
             -voxels,
             -len(candidate.series),
             candidate.series,
+            candidate.identity.description,
             candidate.key,
         )
 
@@ -177,10 +178,14 @@ def choose(found: Sequence[Finding], source: Source) -> Finding | None:
                 return finding
         return None
     usable = [f for f in found if source.series or f.candidate.rank < Rank.ON_REQUEST]
-    if len({finding.candidate.visit for finding in usable}) != 1:
+    if _visits([finding.candidate for finding in usable]) != 1:
         return None
     best = [finding for finding in usable if finding.candidate.rank == usable[0].candidate.rank]
     return best[0] if len(best) == 1 else None
+
+
+def _visits(candidates: Sequence[Candidate]) -> int:
+    return len({(candidate.visit, candidate.identity.date) for candidate in candidates})
 
 
 def key_of(*parts: object) -> str:

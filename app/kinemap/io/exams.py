@@ -121,11 +121,9 @@ def _left_out(found: Sequence[Finding], chosen: Finding) -> list[str]:
     others = [finding.candidate for finding in found if finding is not chosen]
     ours = [other for other in others if other.visit == chosen.candidate.visit]
     ours.sort(key=lambda other: (other.series, other.kind))
-    names = list(dict.fromkeys(f"{other.series_text}, {other.size_text}" for other in ours))
-    notes = []
-    if names:
-        rest = f"; and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-        notes.append(f"Not part of the exam: {'; '.join(names[:_MOST_LISTED])}{rest}.")
+    notes = list(dict.fromkeys(f"Left out: {o.series_text}, {o.size_text}." for o in ours))
+    if len(notes) > _MOST_LISTED:
+        notes[_MOST_LISTED:] = [f"Left out: {len(notes) - _MOST_LISTED} more."]
     if len(ours) < len(others):
         notes.append("Images of another patient or visit were left out.")
     return notes

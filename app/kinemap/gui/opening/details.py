@@ -73,6 +73,7 @@ class Details(QDialog):
         table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         table.setEditTriggers(table.editTriggers() | QTableView.EditTrigger.SelectedClicked)
+        table.horizontalHeader().setHighlightSections(False)
         table.setTabKeyNavigation(False)
         table.setCurrentIndex(self.phases.index(0, SECONDS))
         return table
@@ -96,7 +97,7 @@ class Details(QDialog):
         if self._exam.notes:
             notes = QPlainTextEdit("\n".join(f"• {note}" for note in self._exam.notes))
             notes.setReadOnly(True)
-            notes.setMaximumHeight(7 * self.fontMetrics().lineSpacing())
+            notes.setMaximumHeight(9 * self.fontMetrics().lineSpacing())
             column.addWidget(notes, 1)
         column.addWidget(self.problem)
         column.addWidget(self.buttons)
@@ -135,9 +136,10 @@ class Details(QDialog):
                 self.injection.setValue(phases.corrections.injection_s)
         self.injection.setEnabled(phases.times_s is not None)
         self.source.setText(
-            "The files give no times. Type the centre of each phase, or space them evenly."
+            "The files give no times. Type the seconds from the injection to the centre of each "
+            "phase, or space the phases evenly."
             if phases.times_s is None
-            else f"Times are the centres of the phases. Source: {phases.source}."
+            else f"From the injection to the centre of each phase. Source: {phases.source}."
         )
         self.problem.setText(phases.problem)
         self.buttons.button(_Button.Ok).setEnabled(not phases.problem)

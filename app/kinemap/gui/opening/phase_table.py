@@ -13,7 +13,7 @@ from kinemap.imaging.timing import Timing, clock
 
 Index = QModelIndex | QPersistentModelIndex
 PHASE, SECONDS, MINUTES, ROLE = range(4)
-_HEADINGS = ("Phase", "Seconds from injection", "Minutes", "Role")
+_HEADINGS = ("Phase", "Seconds", "Minutes", "Role")
 _Role, _Flag = Qt.ItemDataRole, Qt.ItemFlag
 
 

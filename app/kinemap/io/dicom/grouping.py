@@ -7,9 +7,11 @@ from dataclasses import replace
 from datetime import date
 from itertools import chain
 
+import numpy as np
+
 from kinemap.io.dicom import kinds
 from kinemap.io.dicom.frames import same_pixels
-from kinemap.io.dicom.phases import UNORDERED, order_keys
+from kinemap.io.dicom.phases import TIMES_OF_DAY, UNORDERED, Phase, order_keys
 from kinemap.io.dicom.runs import Run
 from kinemap.io.dicom.series import Series
 from kinemap.io.dicom.stacks import overlap
@@ -37,7 +39,20 @@ def group_runs(runs: Sequence[Run], chosen: bool) -> list[Group]:
     return groups
 
 
-def phase_count(group: Group) -> int:
+def phases_of(group: Group) -> list[Phase]:
+    """In order. One run may lie between the phases of another."""
+    phases = [phase for run in group for phase in run.phases]
+    if 1 < len(group) < len(phases):
+        runs = np.repeat(range(len(group)), [len(run.phases) for run in group])
+        for name, values in order_keys([phase.marks for phase in phases]):
+            spans_runs = name in ("temporal_index", *TIMES_OF_DAY)
+            agrees = np.all(np.diff(values)[np.diff(runs) == 0] > 0)
+            if spans_runs and agrees and len(set(values.tolist())) == len(phases):
+                return [phases[index] for index in values.argsort()]
+    return phases
+
+
+def _phase_count(group: Group) -> int:
     return sum(len(run.phases) for run in group)
 
 
@@ -57,7 +72,8 @@ def _close(one: float, other: float) -> bool:
 
 def _same_echo(one: Run, other: Run) -> bool:
     together = one.series.uid == other.series.uid or one.moment == other.moment
-    return not together or _close(one.series.echo_ms, other.series.echo_ms)
+    same_echo = not together or _close(one.series.echo_ms, other.series.echo_ms)
+    return same_echo and _same_day(one.series, other.series)
 
 
 def _same_protocol(one: Run, other: Run) -> bool:
@@ -90,8 +106,8 @@ def _same_slices(one: Run, other: Run) -> bool:
 def _with_strays(stacks: list[Group]) -> list[Group]:
     """Join a lone phase on another grid to its exam, so that it is reported and not just lost."""
     kept: list[Group] = []
-    for stack in sorted(stacks, key=lambda stack: -phase_count(stack)):
-        homes = [home for home in kept if phase_count(stack) == 1 and _belongs(stack[0], home)]
+    for stack in sorted(stacks, key=lambda stack: -_phase_count(stack)):
+        homes = [home for home in kept if _phase_count(stack) == 1 and _belongs(stack[0], home)]
         if homes:
             homes[0] += stack
         else:
@@ -106,7 +122,7 @@ def _belongs(stray: Run, home: Group) -> bool:
     if any(stray.series.uid == run.series.uid for run in home):
         return True
     own, theirs = stray.series.layout, wanted.series.layout
-    if (own.rows, own.columns) == (theirs.rows, theirs.columns) or phase_count(home) == 1:
+    if (own.rows, own.columns) == (theirs.rows, theirs.columns) or _phase_count(home) == 1:
         return True
     # A sharper scan after the last phase is a series in its own right, unless it is named alike.
     named_alike = any(_stem(stray) == _stem(run) for run in home)

@@ -102,11 +102,12 @@ def _labels(marks: Sequence[Marks], places: Array, counts: Array) -> Array | Non
             if by_value is not None and (repeats > 1 or len(distinct) < len(places)):
                 return by_value
         elif repeats > 1:
+            # A phase that lies between the slices of the others repeats no position.
+            alike = len(distinct) == repeats + 1 and not np.ptp(np.bincount(labels))
+            if by_value is not None and alike and np.ptp(counts):
+                return by_value
             if (by_rank := _by_rank(name, values, places, counts)) is not None:
                 return by_rank
-            # A phase that lies between the slices of the others repeats no position.
-            if by_value is not None and len(distinct) == repeats + 1 and np.ptp(counts):
-                return by_value
     return np.zeros(len(places), np.intp) if repeats == 1 else None
 
 

@@ -11,7 +11,7 @@ from kinemap.io.dicom import kinds
 from kinemap.io.dicom.elements import Header, text
 from kinemap.io.dicom.finding import DicomFinding
 from kinemap.io.dicom.frames import Scan, scan_files
-from kinemap.io.dicom.grouping import Group, group_runs
+from kinemap.io.dicom.grouping import Group, group_runs, phases_of
 from kinemap.io.dicom.phases import Phase
 from kinemap.io.dicom.runs import runs_of
 from kinemap.io.dicom.series import number
@@ -43,10 +43,8 @@ def find_dicom(files: FoundFiles, series: Sequence[int]) -> Steps[Findings]:
     for visit in by_visit.values():
         _compare(visit)
     reasons = {**scan.unusable, "damaged or cut off": len(damaged)}
-    counts = [
-        f"{counted(count, 'file')} ({why})" for why, count in sorted(reasons.items()) if count
-    ]
-    return Findings([*found], [f"DICOM left out: {'; '.join(counts)}."] if counts else [])
+    notes = [f"Left out: {counted(n, 'DICOM file')} ({why})." for why, n in reasons.items() if n]
+    return Findings([*found], sorted(notes))
 
 
 def _rank(group: Group) -> Rank:
@@ -61,7 +59,7 @@ def _rank(group: Group) -> Rank:
 
 def _phases(group: Group, damaged: Sequence[Header], chosen: bool) -> list[Phase | None]:
     """The group's phases, with None where there are signs that a whole phase is lost."""
-    present = [phase for run in group for phase in run.phases]
+    present = phases_of(group)
     indices = [phase.marks.temporal_index for phase in present]
     phases: list[Phase | None] = [*present]
     if not (chosen and len(group) > 1):

@@ -115,8 +115,7 @@ def numbers(values: Values, name: str, count: int) -> tuple[float, ...] | None:
 
 def series_of(values: Values) -> Series:
     identity = _identity(values)
-    image_type = text(values, "FrameType") or text(values, "ImageType")
-    words = [*(word.strip() for word in image_type.upper().split("\\")), ""]
+    words = [*_codes(values, "FrameType" if "FrameType" in values else "ImageType"), ""]
     words += [text(values, "ComplexImageComponent")]
     words += [kinds.GE_COMPONENTS.get(number(values, "GeComponent"), "")]
     echo_ms = number(values, "EffectiveEchoTime", "EchoTime")
@@ -127,7 +126,7 @@ def series_of(values: Values) -> Series:
         kind = "T2-weighted"
     series_number = number(values, "SeriesNumber")
     name = re.sub(r"\W", "", identity.patient_name.casefold())
-    options = text(values, "ScanOptions").split("\\")
+    options = _codes(values, "ScanOptions")
     suppressed = "FS" in options or text(values, "SpectrallySelectedSuppression") == "FAT"
     flip_deg, field = number(values, "FlipAngle"), number(values, "MagneticFieldStrength")
     return Series(
@@ -140,7 +139,7 @@ def series_of(values: Values) -> Series:
         signature=(*words, text(values, "EchoNumbers"), f"{echo_ms:.1f}", f"{flip_deg:.0f}"),
         # Dixon and motion-corrected images are called derived, but are the exam itself.
         derived=words[0] == "DERIVED" and kind == kinds.PLAIN and "MOCO" not in words,
-        echo_planar="EP" in text(values, "ScanningSequence").split("\\"),
+        echo_planar="EP" in _codes(values, "ScanningSequence"),
         suppression=(suppressed, kinds.says_unsuppressed(identity.description)),
         repetition_ms=number(values, "RepetitionTime"),
         echo_ms=echo_ms,
@@ -149,6 +148,10 @@ def series_of(values: Values) -> Series:
         field_t=field / 1e4 if field > 100 else field,
         layout=_layout(values),
     )
+
+
+def _codes(values: Values, name: str) -> list[str]:
+    return [code.strip() for code in text(values, name).upper().split("\\")]
 
 
 def _layout(values: Values) -> Layout:
@@ -189,8 +192,8 @@ def _decoded(values: Values, name: str) -> str:
         return plain
     from pydicom import charset
 
-    terms = text(values, "SpecificCharacterSet").split("\\")
-    encodings = [charset.python_encoding.get(term.strip(), "latin-1") for term in terms]
+    terms = _codes(values, "SpecificCharacterSet")
+    encodings = [charset.python_encoding.get(term, "latin-1") for term in terms]
     if "\x1b" not in plain:
         return plain.encode("latin-1").decode(encodings[0], "replace")
     return charset.decode_bytes(plain.encode("latin-1"), encodings, {ord("^"), ord("=")})
