@@ -103,9 +103,12 @@ def recolouring():
     def show(settings):
         start = time.perf_counter()
         control.apply("Change colours", settings)
+        driver.wait_until(lambda: not window.jobs.running("colour"))
+        window.repaint()
+        shown_s = time.perf_counter() - start
         driver.settle()
         assert not driver.messages()
-        return time.perf_counter() - start
+        return shown_s
 
     def change_s(before, after):
         return min((show(before), show(after))[1] for _ in range(3))

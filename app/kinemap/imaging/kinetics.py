@@ -52,8 +52,7 @@ def enhancement_at(curves: Floats, frames: slice) -> Floats:
 def delayed_change_percent(curves: Floats, points: TimePoints) -> Floats:
     """(n,) 100 (S2 − S1) / S1, with S1 held to at least 1% of S0."""
     early, late = enhancement_at(curves, points.early), enhancement_at(curves, points.late)
-    change: Floats = 100 * (late - early) / np.maximum(100 + early, 1)
-    return change
+    return np.asarray(100 * (late - early) / np.maximum(100 + early, 1), np.float32)
 
 
 def initial_classes(

@@ -52,7 +52,8 @@ class MappingMenu(QMenu):
 
 class MappingButton(QPushButton):
     def __init__(self, menu: MappingMenu) -> None:
-        super().__init__(toolTip="The rule that gives each curve its colour", autoDefault=False)
+        super().__init__()
+        self.setToolTip("The rule that gives each curve its colour")
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setMenu(menu)
         menu.titled.connect(self.setText)

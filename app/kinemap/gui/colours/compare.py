@@ -44,13 +44,13 @@ class Side:
 
     def show_case(self, case: Case | None) -> None:
         self.case = case
-        self.legend.set_legend(case and case.colouring.legend)
-        self.lattice.set_tiles(case and case_tiles(case))
+        self.legend.set_legend(case.colouring.legend if case else None)
+        self.lattice.set_tiles(case_tiles(case) if case else None)
         self.menu.refresh()
         self.pane.update()
 
     def _subject(self) -> Subject | None:
-        return self.case and Subject(self.case.exam, self.case)
+        return Subject(self.case.exam, self.case) if self.case else None
 
 
 class Comparison(QWidget):
@@ -102,7 +102,7 @@ class Comparison(QWidget):
 
     def _other_shown(self) -> tuple[Exam, ColourSettings] | None:
         case = self.right.case
-        return case and (case.exam, case.colour_settings)
+        return (case.exam, case.colour_settings) if case else None
 
     def _choose(self, name: str) -> None:
         self._other = name

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
@@ -15,6 +16,7 @@ from kinemap.imaging.exam import Exam
 from kinemap.imaging.mappings.base import ColourSettings, Parameter
 from kinemap.imaging.selection import selected_voxels
 from kinemap.progress import single_step
+from kinemap.workflow.analysis import counted
 from kinemap.workflow.colour_inputs import teach_and_recolour
 
 T = TypeVar("T")
@@ -46,7 +48,7 @@ class ColourControl(QObject):
 
     def shown(self) -> tuple[Exam, ColourSettings] | None:
         case = self._state.ready
-        return case and (case.exam, self.settings)
+        return (case.exam, self.settings) if case else None
 
     def choose(self, name: str) -> None:
         self.change("Change colours", name=name)
@@ -64,8 +66,10 @@ class ColourControl(QObject):
 
     def apply(self, label: str, wanted: ColourSettings, stepping: bool = False) -> None:
         """Recolour in a job. A quick run of `stepping` changes is undone as one."""
-        if (before := self._state.ready) is None:
+        if (case := self._state.ready) is None:
             return
+        # Without its map, so that the colours do not wait for the tiles' voxels to be counted anew.
+        before = replace(case, training=None)
 
         def done(after: Case) -> None:
             last_label, last_s, last_settings = self._last_step
@@ -73,6 +77,9 @@ class ColourControl(QObject):
             soon = time.monotonic() - last_s < _ONE_STEP_WITHIN_S
             self._state.merge(None if stepping and follows and soon else label, before, after)
             self._last_step = label, time.monotonic(), after.colour_settings
+            if (merged := self._state.case) is not None:
+                counting = single_step("Counting", partial(counted, merged))
+                self._window.jobs.start("count", counting, lambda _: None, quiet=True)
 
         steps = teach_and_recolour(before, wanted)
         self._window.jobs.start("colour", steps, done, on_end=self._end)

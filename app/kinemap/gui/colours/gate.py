@@ -10,14 +10,11 @@ class GateControls(QWidget):
     def __init__(self, control: ColourControl) -> None:
         super().__init__()
         self._control = control
-        self.switch = QCheckBox(
-            "Gate",
-            toolTip="Colour only voxels that enhance credibly. Off, noise is coloured too.",
-            focusPolicy=Qt.FocusPolicy.TabFocus,
-        )
-        self.percent = QDoubleSpinBox(
-            suffix="%", decimals=0, maximum=1000, singleStep=5, keyboardTracking=False
-        )
+        self.switch = QCheckBox("Gate")
+        self.switch.setToolTip("Colour only voxels that enhance credibly. Off, noise shows too.")
+        self.switch.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.percent = QDoubleSpinBox(suffix="%", decimals=0, maximum=1000, singleStep=5)
+        self.percent.setKeyboardTracking(False)
         self.percent.setToolTip("The least early enhancement that gets a colour")
         row = QHBoxLayout(self)
         row.setContentsMargins(6, 0, 6, 0)

@@ -27,7 +27,8 @@ from kinemap.imaging.timing import EARLY_S
 
 class SettingsPanel(QScrollArea):
     def __init__(self, window: Window, control: ColourControl) -> None:
-        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QFrame.Shape.NoFrame)
         self._control = control
         self._listed: tuple[object, ...] = ()
         self.early, self.late = QComboBox(), QComboBox()
@@ -121,7 +122,8 @@ class SettingsPanel(QScrollArea):
 def _number_box(parameter: Parameter, on_change: Callable[[float], object]) -> QDoubleSpinBox:
     """Its steps are a unit of the default's second digit."""
     power = math.floor(math.log10(parameter.default or 10))
-    box = QDoubleSpinBox(decimals=2 if parameter.default < 10 else 0, keyboardTracking=False)
+    box = QDoubleSpinBox(decimals=2 if parameter.default < 10 else 0)
+    box.setKeyboardTracking(False)
     box.setRange(parameter.minimum, parameter.maximum)
     box.setSingleStep(10.0 ** (power - 1))
     box.setSuffix(f" {parameter.unit}" if parameter.unit[:1].isalpha() else parameter.unit)

@@ -44,9 +44,9 @@ class TeachPanel(QWidget):
         self.classes = QListWidget()
         self.new_class = QLineEdit(placeholderText="Add a class of your own, then press Enter")
         self.new_class.setMaxLength(classifier.LONGEST_NAME)
-        self.label = QPushButton("Label selection", toolTip="Give the selected tiles this class")
-        self.paint = QPushButton("Paint", checkable=True, toolTip=self.brush.hint)
-        self.forget = QPushButton("Clear class", toolTip="Take this class's labels away")
+        self.label, self.paint = QPushButton("Label selection"), QPushButton("Paint")
+        self.paint.setCheckable(True)
+        self.forget = QPushButton("Clear this class's labels")
         self.open, self.save = QPushButton("Open classifier…"), QPushButton("Save classifier…")
         self._lay_out()
 

@@ -83,10 +83,12 @@ def _prepare(given: MappingInput) -> Colouring:
 
     def chances(curves: Floats) -> Floats:
         after = curves[:, timing.baseline_frames :]
-        return probabilities(taught, after if carry is None else after @ carry)
+        return probabilities(
+            taught, after if carry is None else np.einsum("nd,de->ne", after, carry)
+        )
 
     def colours(curves: Floats, _: Array | None) -> Bytes:
-        return palette.opaque(channels @ chances(curves))
+        return palette.opaque(np.einsum("ck,kn->cn", channels, chances(curves)))
 
     # The names become file names, so those that users typed are numbered instead.
     names = [

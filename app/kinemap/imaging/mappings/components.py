@@ -65,11 +65,15 @@ def _signs(scores: Floats, examples: Floats) -> Floats:
 
 
 def _prepare(given: MappingInput, mapping: Mapping, fit: Callable[[Floats], Scores]) -> Colouring:
+    from threadpoolctl import threadpool_limits
+
     first = given.exam.timing.baseline_frames
     examples = enhancing_examples(given, _EXAMPLES)[:, first:]
-    unsigned = fit(examples)
-    scores = unsigned(examples)
-    signs = _signs(scores, examples)
+    # On a busy machine, BLAS's threads make these small products a hundred times slower.
+    with threadpool_limits(1):
+        unsigned = fit(examples)
+        scores = unsigned(examples)
+        signs = _signs(scores, examples)
     low, high = np.percentile(signs * scores, (2, 98), axis=1, keepdims=True).astype(np.float32)
     spans = np.maximum(high - low, 1e-6)
     ramps = (_SAFE_RAMPS if given.settings.colour_blind else _RAMPS)[: len(scores)]

@@ -45,4 +45,4 @@ def _look_alikes(colours: Array) -> Array:
 
     _, pairs = KDTree(colours).query(colours, 2)
     nearest, second = np.transpose(pairs)
-    return np.where(nearest == np.arange(len(colours)), second, nearest)
+    return np.asarray(np.where(nearest == np.arange(len(colours)), second, nearest))

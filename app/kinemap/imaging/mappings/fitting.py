@@ -7,8 +7,6 @@ from kinemap.imaging.kinetics import MEDIUM_FROM_PERCENT
 from kinemap.imaging.mappings.base import MappingInput
 
 _FEWEST = 50
-_BLOCK = 512
-"""Curves at a time: their kernel values stay in the cache, and BLAS stays on this thread."""
 
 
 def evenly(rows: Array, most: int) -> Array:
@@ -33,17 +31,11 @@ def gamma_for(centres: Floats) -> float:
 
 def kernel_sums(points: Floats, centres: Floats, gamma: float, weights: Floats) -> Floats:
     """(k, n) sums over centres (m, d) of weights (m, k) × exp(−gamma |point − centre|²)."""
-    # Centred first, as the expanded square would lose float32's precision otherwise.
-    middle, root = centres.mean(axis=0), np.float32(np.sqrt(gamma))
-    near = (centres - middle) * root
-    left = np.column_stack([2 * near, -np.square(near).sum(axis=1), -np.ones_like(near[:, 0])])
-    right = np.ones((left.shape[1], len(points)), np.float32)
-    right[:-2] = (points.T - middle[:, None]) * root
-    right[-1] = np.square(right[:-2]).sum(axis=0)
-    sums = np.empty((weights.shape[1], len(points)), np.float32)
-    for start in range(0, len(points), _BLOCK):
-        exponents = left @ right[:, start : start + _BLOCK]
-        # Below this, exp gives denormal numbers, which are very slow.
-        np.clip(exponents, -50, 0, out=exponents)
-        sums[:, start : start + _BLOCK] = weights.T @ np.exp(exponents, out=exponents)
+    from kinemap.imaging.mappings.gaussian_sums import add_gaussians
+
+    sums = np.zeros((weights.shape[1], len(points)), np.float32)
+    columns, centres, weights = (
+        np.require(each, np.float32, "CW") for each in (points.T, centres, weights)
+    )
+    add_gaussians(columns, centres, float(gamma), weights, sums)
     return sums

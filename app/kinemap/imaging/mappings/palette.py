@@ -68,7 +68,7 @@ def thirds(steps: Array) -> Array:
 def levels(values: Floats, low: float, high: float) -> Array:
     """(n,) steps of a ramp of LEVELS from `low` to `high`. NaN gives the first."""
     steps = (values - np.float32(low)) * np.float32((LEVELS - 1) / (high - low))
-    return (np.fmin(np.fmax(steps, 0), LEVELS - 1) + 0.5).astype(np.intp)
+    return np.asarray(np.fmin(np.fmax(steps, 0), LEVELS - 1) + 0.5, np.intp)
 
 
 AMOUNT_TABLE = table(shades(AMOUNT, LEVELS))

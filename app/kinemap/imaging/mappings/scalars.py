@@ -80,7 +80,7 @@ def _prepare_time_to_peak(given: MappingInput) -> Colouring:
     times_s = timing.axis_s[timing.baseline_frames :].astype(np.float32)
 
     def measure(curves: Floats) -> Floats:
-        return times_s.take(curves[:, timing.baseline_frames :].argmax(axis=1))
+        return np.asarray(times_s.take(curves[:, timing.baseline_frames :].argmax(axis=1)))
 
     first, last = float(times_s[0]), float(times_s[-1])
     rule = f"Time from injection to the highest signal {_span(timing)}"

@@ -52,7 +52,7 @@ def _prepare(given: MappingInput) -> Colouring:
     def bands(curves: Floats) -> Array:
         early, late = enhancement_at(curves, points.early), enhancement_at(curves, points.late)
         # Multiplied out, a curve that washes out to its baseline or below lands in the top band.
-        return np.sum([early > (bound + _ROUNDING) * late for bound in bounds], 0, dtype=np.intp)
+        return np.asarray(sum(early > (bound + _ROUNDING) * late for bound in bounds))
 
     def colours(curves: Floats, _: Array | None) -> Bytes:
         return palette.look_up(rgba, bands(curves), enhancement_at(curves, points.early) > 0)

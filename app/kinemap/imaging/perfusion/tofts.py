@@ -127,7 +127,7 @@ def _solve(
 ) -> tuple[float, float, float]:
     """The fall in the sum of squares, Ktrans and vp, from the products of leak, plasma and curve.
 
-    The best point of the box is inside it, or else the best of its four sides.
+    The best point of the box is inside it, or else on a side that the free solution lies beyond.
     """
     if most_vp == 0:
         ktrans = min(max(lc / ll, 0.0), kep)
@@ -136,17 +136,18 @@ def _solve(
     ktrans, vp = (lc * pp - pc * lp) * inverse, (pc * ll - lc * lp) * inverse
     if 0 <= ktrans <= kep and 0 <= vp <= most_vp:
         return ktrans * lc + vp * pc, ktrans, vp
+
+    def fall(ktrans: float, vp: float) -> tuple[float, float, float]:
+        return ktrans * (2 * lc - ktrans * ll - 2 * vp * lp) + vp * (2 * pc - vp * pp), ktrans, vp
+
     best = (0.0, 0.0, 0.0)
-    for side in range(4):
-        if side < 2:
-            vp = side * most_vp
-            ktrans = min(max((lc - vp * lp) / ll, 0.0), kep)
-        else:
-            ktrans = (side - 2) * kep
-            vp = min(max((pc - ktrans * lp) / pp, 0.0), most_vp)
-        fall = ktrans * (2 * lc - ktrans * ll - 2 * vp * lp) + vp * (2 * pc - vp * pp)
-        if fall > best[0]:
-            best = (fall, ktrans, vp)
+    if not 0 <= vp <= most_vp:
+        side = most_vp if vp > 0 else 0.0
+        best = fall(min(max((lc - side * lp) / ll, 0.0), kep), side)
+    if not 0 <= ktrans <= kep:
+        side = kep if ktrans > 0 else 0.0
+        other = fall(side, min(max((pc - side * lp) / pp, 0.0), most_vp))
+        best = other if other[0] > best[0] else best
     return best
 
 
