@@ -14,10 +14,9 @@ from kinemap.arrays import Array
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.grid import Point
-from kinemap.imaging.lesions.blocks import in_box, window_of
-from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS, measure_ftv
+from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS, lesion_from_box, measure_ftv
 from kinemap.imaging.lesions.growing import grow_lesion
-from kinemap.imaging.lesions.landmarks import find_landmarks
+from kinemap.imaging.lesions.landmarks import placed_nipple
 from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion
 from kinemap.imaging.lesions.measurements import Measurements, measure_lesion
 from kinemap.imaging.survey import Survey, survey_exam
@@ -54,9 +53,6 @@ def measure(
 
 
 def ftv_rule(box: Numbers | None, omit: Sequence[Numbers], **thresholds: Any) -> FtvRule:
-    def as_box(corners: Numbers) -> Box:
-        return Box.around(_millimetres(corners, "A box", "x0,y0,z0,x1,y1,z1").reshape(2, 3))
-
     rule = FtvRule(None if box is None else as_box(box), tuple(map(as_box, omit)), **thresholds)
     if rule.neighbours not in range(MOST_NEIGHBOURS + 1):
         raise InputError(f"Neighbours must be a whole number from 0 to {MOST_NEIGHBOURS}.")
@@ -82,14 +78,6 @@ def chosen_lesion(
     return replace(lesion, ftv=rule)
 
 
-def lesion_from_box(exam: Exam, rule: FtvRule, name: str) -> Lesion:
-    """The voxels that count toward the functional tumour volume in the rule's box, if any do."""
-    if not (rule.box and in_box(rule.box, exam.grid, window_of(rule.box, exam.grid)).any()):
-        raise InputError("The box holds no voxel of this exam. Its corners are in LPS mm.")
-    empty = Lesion(name, (0, 0, 0), np.zeros((0, 0, 0), bool), ftv=rule)
-    return replace(measure_ftv(exam, empty).counted, ftv=rule, origin="Counted in an FTV box")
-
-
 def lesion_from_mask(exam: Exam, mask: MaskSource, name: str) -> Lesion:
     if not isinstance(mask, np.ndarray):
         from kinemap.io.masks import read_mask
@@ -107,15 +95,12 @@ def measure_chosen(
     exam: Exam, survey: Survey, lesion: Lesion, nipple: Numbers | None
 ) -> Measurements | None:
     """None for an empty box, which is a result: a tumour may have responded completely."""
-    placed = None if nipple is None else placed_nipple(exam, survey, as_point(nipple))
+    placed = None if nipple is None else placed_nipple(exam.grid, survey, as_point(nipple))
     return measure_lesion(exam, survey, lesion, nipples_mm=placed) if lesion.voxels else None
 
 
-def placed_nipple(exam: Exam, survey: Survey, point_mm: Point) -> dict[str, Point]:
-    side = find_landmarks(exam.grid, survey).side(point_mm)
-    if side is None:
-        raise InputError("The exam does not show which side that is, so a nipple cannot be marked.")
-    return {side: point_mm}
+def as_box(corners: Numbers) -> Box:
+    return Box.around(_millimetres(corners, "A box", "x0,y0,z0,x1,y1,z1").reshape(2, 3))
 
 
 def as_point(at: Numbers) -> Point:

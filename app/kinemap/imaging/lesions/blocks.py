@@ -5,8 +5,9 @@ from itertools import product
 import numpy as np
 
 from kinemap.arrays import Array, Doubles, Floats, Mask
+from kinemap.imaging.cut import Cut
 from kinemap.imaging.grid import Grid, Point, Voxel
-from kinemap.imaging.lesions.lesion import Box, Window, corner_of, window_at
+from kinemap.imaging.lesions.lesion import Box, Lesion, Window, corner_of, window_at
 
 _ROUNDING_MM = 1e-4
 
@@ -67,3 +68,20 @@ def distances_mm(point_mm: Point, grid: Grid, window: Window) -> Doubles:
 def mean_signal(signal: Array, frames: slice, window: Window) -> Floats:
     """The mean of some frames of `signal[t, z, y, x]` in a block."""
     return np.asarray(signal[frames, *window].mean(axis=0, dtype=np.float32))
+
+
+def slice_window(cut: Cut) -> Window:
+    """The block of `cut.source` that a cut shows."""
+    shape = cut.source.shape
+    index = int(cut.in_slice_order(np.arange(shape[cut.axis]))[cut.index])
+    return tuple(
+        slice(index, index + 1) if axis == cut.axis else slice(0, size)
+        for axis, size in enumerate(shape)
+    )
+
+
+def innermost_point(lesion: Lesion, grid: Grid) -> Point:
+    """The lesion's voxel that is nearest to its centroid, which may lie outside it."""
+    indices = lesion.indices()
+    offsets_mm = (indices - indices.mean(axis=0)) * grid.spacing_mm
+    return grid.point(indices[np.einsum("ij,ij->i", offsets_mm, offsets_mm).argmin()])

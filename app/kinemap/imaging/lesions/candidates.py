@@ -7,7 +7,7 @@ import numpy as np
 from kinemap.arrays import Array, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.lesions.blocks import widened, with_margin
+from kinemap.imaging.lesions.blocks import mean_signal, widened, with_margin
 from kinemap.imaging.lesions.growing import grow_lesion, is_thin, subtraction
 from kinemap.imaging.lesions.lesion import Lesion, Window, corner_of
 from kinemap.imaging.lesions.morphology import distance_to_mm
@@ -31,6 +31,7 @@ _MOST_BEYOND = 0.15
 _SMALL_MM3 = 400.0
 """A smaller area with that much border outside, enhancing or not, is skin or chest wall."""
 _ALIKE = 0.85
+_MOVEMENT_MM, _MOVEMENT_UNLESS, _MOVEMENT_WEIGHT = 3.0, 0.15, 0.35
 _FULL_RISE_PERCENT = 150.0
 _CONCERN = (1.0, 2.0, 3.0)
 """Of persistent, plateau and wash-out voxels."""
@@ -39,7 +40,8 @@ _CONCERN = (1.0, 2.0, 3.0)
 def find_candidates(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[Lesion, ...]]:
     """Grow a lesion at each peak of the `enhancing` voxels (the colour gate) in the breasts.
 
-    They are ranked by √volume × early rise (up to 150%) × the mean concern of their voxels.
+    They are ranked by √volume × early rise (up to 150%) × the mean concern of their voxels,
+    and lower if a small movement could have made them.
     """
     region = survey.tissue if survey.breast is None else survey.breast
     peaks = yield from _peaks(exam, enhancing, region)
@@ -65,7 +67,7 @@ def find_candidates(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[
             beyond &= enhancing[window]
         if beyond.sum() <= _MOST_BEYOND * border.sum() and not is_thin(area, grid):
             _admit(found, area, measure_uptake(exam, survey.floor, area, ColourSettings()))
-    ranked = sorted(found, key=lambda area: -_priority(area, found[area]))[:MOST_CANDIDATES]
+    ranked = sorted(found, key=lambda area: -_priority(exam, area, found[area]))[:MOST_CANDIDATES]
     return tuple(replace(area, name=f"Candidate {rank}") for rank, area in enumerate(ranked, 1))
 
 
@@ -117,7 +119,21 @@ def _admit(found: dict[Lesion, Uptake], area: Lesion, uptake: Uptake) -> None:
     found[area] = uptake
 
 
-def _priority(area: Lesion, uptake: Uptake) -> float:
+def _priority(exam: Exam, area: Lesion, uptake: Uptake) -> float:
     concern = np.dot(uptake.shares_percent, _CONCERN) / 100 if uptake.shares_percent else 1.0
     rise_percent = min(uptake.mean.early_percent, _FULL_RISE_PERCENT)
-    return float(np.sqrt(area.voxels) * rise_percent * concern)
+    doubt = _MOVEMENT_WEIGHT if _may_be_movement(exam, area) else 1.0
+    return float(np.sqrt(area.voxels) * rise_percent * concern * doubt)
+
+
+def _may_be_movement(exam: Exam, area: Lesion) -> bool:
+    """Whether nearly all of it is no brighter than something close by was before the contrast."""
+    from scipy.ndimage import maximum_filter
+
+    window = with_margin(area.window, _MOVEMENT_MM, exam.grid)
+    before = mean_signal(exam.signal, slice(exam.timing.baseline_frames), window)
+    reach = np.ceil(_MOVEMENT_MM / np.array(exam.grid.spacing_mm)).astype(int)
+    brighter = mean_signal(exam.signal, exam.timing.early(), window) > maximum_filter(
+        before, 2 * reach + 1
+    )
+    return bool(brighter[area.mask_in(window)].mean() < _MOVEMENT_UNLESS)

@@ -1,10 +1,11 @@
 """Functional tumour volume (FTV) by the rule of the I-SPY trials."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kinemap.arrays import Bytes, Mask
+from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.blocks import in_box, mean_signal, widened, window_of
 from kinemap.imaging.lesions.lesion import FtvRule, Lesion, Window, corner_of
@@ -49,7 +50,15 @@ def measure_ftv(exam: Exam, lesion: Lesion) -> Ftv:
         f"at least {rule.neighbours} of 26 neighbours passing"
     )
     found = Lesion.from_mask(lesion.name, counted, corner_of(window))
-    return Ftv(found, found.voxels * grid.voxel_mm3 / 1000, words)
+    return Ftv(found, found.volume_cc(grid), words)
+
+
+def lesion_from_box(exam: Exam, rule: FtvRule, name: str) -> Lesion:
+    """The voxels that count toward the functional tumour volume in the rule's box, if any do."""
+    if not (rule.box and in_box(rule.box, exam.grid, window_of(rule.box, exam.grid)).any()):
+        raise InputError("The box holds no voxel of this exam. Its corners are in LPS mm.")
+    empty = replace(Lesion.empty(), name=name, ftv=rule)
+    return replace(measure_ftv(exam, empty).counted, ftv=rule, origin="Counted in an FTV box")
 
 
 def _enhancing(

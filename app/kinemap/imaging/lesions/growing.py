@@ -37,6 +37,7 @@ _REACH_MM = 20.0
 _FARTHEST_MM = 120.0
 _FIRST_SHARE = 0.7
 _SETTLED = 0.04
+_SMALL_RISE = 0.12
 _CREDIBLE_NOISES = 3.0
 _CORE_PERCENTILE = 75
 _SURROUNDINGS_MM = (2.0, 5.0)
@@ -67,7 +68,7 @@ def grow_lesion(
     growth = _Growth(exam, survey, frames, seed)
     body = growth.settle()
     if level_percent != LEVEL_PERCENT:
-        body = growth.outline(min(growth.level(body, level_percent), growth.highest(body)))
+        body = growth.moved_to(growth.level(body, level_percent), body)
     origin = f"Grown at {level_percent:g}% of its enhancement at {exam.timing.label(frames)}"
     return replace(body, name=name, origin=origin, seed_mm=point_mm, level_percent=level_percent)
 
@@ -132,29 +133,28 @@ class _Growth:
         """Outline and threshold depend on each other, so take turns until they agree.
 
         The first threshold is high, as an outline that has run out into the gland would stay there.
-        Once it has fallen it never rises, or two lobes could join and part by turns.
+        Once it has fallen it makes no small rise, or two lobes could join and part by turns.
         """
         threshold = _FIRST_SHARE * float(self._rise[_within(self._seed, self._window)])
-        body, ceiling = self.outline(threshold), np.inf
+        body, fell = self.outline(threshold), False
         for _ in range(_MOST_ROUNDS):
-            wanted = max(self.level(body, LEVEL_PERCENT), min(self._least, threshold))
-            wanted = min(wanted, ceiling)
-            if abs(wanted - threshold) < _SETTLED * threshold:
+            change = max(
+                self.level(body, LEVEL_PERCENT) / threshold, min(self._least / threshold, 1)
+            )
+            if 1 - _SETTLED < change < 1 + (_SMALL_RISE if fell else _SETTLED):
                 break
-            moved = self.outline(wanted)
-            if not moved.voxels:  # The click was on something weaker beside a strong neighbour.
-                break
-            if wanted < threshold:
-                ceiling = wanted
-            body, threshold = moved, wanted
+            threshold, fell = threshold * change, fell or change < 1
+            body = self.moved_to(threshold, body)
         return body
 
-    def highest(self, body: Lesion) -> float:
-        """Move the seed to a body's strongest voxel, which outlasts any threshold up to its own."""
+    def moved_to(self, threshold: float, body: Lesion) -> Lesion:
+        """A body at another threshold. If the seed drops out, its strongest voxel seeds it."""
+        if (moved := self.outline(threshold)).voxels:
+            return moved
         values = self._rise[relative(body.window, self._window)][body.mask]
         z, y, x = body.indices()[values.argmax()].tolist()
         self._seed = z, y, x
-        return float(values.max())
+        return self.outline(min(threshold, float(values.max())))
 
     def level(self, body: Lesion, percent: float) -> float:
         """The enhancement that lies `percent` of the way from a body's surroundings to its core."""

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from kinemap.arrays import Doubles
+from kinemap.errors import InputError
 from kinemap.imaging.components import drop_small
 from kinemap.imaging.grid import Grid, Point
 from kinemap.imaging.survey import Survey
@@ -53,6 +54,14 @@ def find_landmarks(grid: Grid, survey: Survey) -> Landmarks:
     if survey not in _found:
         _found[survey] = _landmarks(grid, survey) if grid.oriented else Landmarks()
     return _found[survey]
+
+
+def placed_nipple(grid: Grid, survey: Survey, point_mm: Point) -> dict[str, Point]:
+    """A marker of the reader's, by its side."""
+    side = find_landmarks(grid, survey).side(point_mm)
+    if side is None:
+        raise InputError("The exam does not show which side that is, so a nipple cannot be marked.")
+    return {side: point_mm}
 
 
 def _landmarks(grid: Grid, survey: Survey) -> Landmarks:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinemap.arrays import Array, Mask
-from kinemap.imaging.grid import Point, Voxel
+from kinemap.imaging.grid import Grid, Point, Voxel
 
 Window = tuple[slice, ...]
 """A block of a (z, y, x) volume."""
@@ -76,6 +76,10 @@ class Lesion:
         """From a whole volume, or from a block of one that starts at `corner`."""
         return cls(name, *cropped(mask, corner), origin=origin)
 
+    @classmethod
+    def empty(cls) -> Self:
+        return cls("", (0, 0, 0), np.zeros((0, 0, 0), bool))
+
     def with_mask(self, mask: Mask, corner: Voxel = (0, 0, 0)) -> Self:
         corner, mask = cropped(mask, corner)
         return replace(self, corner=corner, mask=mask)
@@ -89,9 +93,12 @@ class Lesion:
     def voxels(self) -> int:
         return int(np.count_nonzero(self.mask))
 
+    def volume_cc(self, grid: Grid) -> float:
+        return self.voxels * grid.voxel_mm3 / 1000
+
     def indices(self) -> Array:
         """(n, 3) indices (z, y, x) on the exam's grid, in the order of `mask`."""
-        return np.argwhere(self.mask) + np.array(self.corner)
+        return np.asarray(np.argwhere(self.mask) + self.corner)
 
     def full_mask(self, shape: Voxel) -> Mask:
         return self.mask_in(window_at((0, 0, 0), shape))

@@ -1,6 +1,7 @@
 """Everything that is measured on a lesion."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 from weakref import WeakKeyDictionary, ref
 
 from kinemap.errors import InputError
@@ -42,7 +43,7 @@ def measure_lesion(
     grid = exam.grid
     return Measurements(
         lesion.voxels,
-        lesion.voxels * grid.voxel_mm3 / 1000,
+        lesion.volume_cc(grid),
         measure_diameters(lesion, grid),
         locate(lesion, grid, find_landmarks(grid, survey), nipples_mm or {}),
         measure_uptake(exam, survey.floor, lesion, settings or ColourSettings()),
@@ -67,6 +68,14 @@ def measured(case: Case, lesion: Lesion) -> Measurements:
 def already_measured(case: Case, lesion: Lesion) -> Measurements | None:
     conditions, known = _latest.get(lesion, (None, None))
     return known if conditions == _conditions(case) else None
+
+
+def annotated(lesion: Lesion, **entries: Any) -> Lesion:
+    """A lesion with another name, note or reading, which keeps its measurements."""
+    changed = replace(lesion, **entries)
+    if lesion in _latest:
+        _latest[changed] = _latest[lesion]
+    return changed
 
 
 def _conditions(case: Case) -> object:

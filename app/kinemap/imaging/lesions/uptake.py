@@ -25,8 +25,9 @@ _CHUNK = 2**16
 
 @dataclass(frozen=True, eq=False)
 class ClassedCurve:
-    """`percent` (t,) is the enhancement of a mean signal. A phase that cannot be judged is None."""
+    """`percent` (t,) is a mean `signal`'s enhancement. A phase that cannot be judged is None."""
 
+    signal: Array
     percent: Floats
     early_percent: float
     initial: str | None
@@ -72,6 +73,7 @@ def measure_uptake(exam: Exam, floor: float, lesion: Lesion, settings: ColourSet
         rise = kinetics.initial_classes(curve, points, *_rises(settings))[0]
         (delayed,) = _delayed(curve, points, within)
         return ClassedCurve(
+            np.array(signal),
             curve[0],
             float(kinetics.enhancement_at(curve, points.early)[0]),
             None if exam.times_s is None else kinetics.INITIAL_NAMES[rise],

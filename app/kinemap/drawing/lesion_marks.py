@@ -1,0 +1,53 @@
+"""Lesions, boxes and markers on a slice of any plane."""
+
+from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtGui import QPainter
+
+from kinemap.drawing.canvas import draw_text, pen
+from kinemap.drawing.theme import ACCENT, POINTER
+from kinemap.drawing.viewport import Viewport
+from kinemap.imaging.grid import Point
+from kinemap.imaging.lesions.blocks import in_box, shape_of, slice_window, window_of
+from kinemap.imaging.lesions.lesion import Box, Lesion, corner_of, overlap
+
+_NIPPLE_WITHIN_MM = 4.0
+
+
+def draw_lesion(
+    painter: QPainter, viewport: Viewport, lesion: Lesion, colour: str, width: float = 1.5
+) -> None:
+    """Its outline, edged with black so that it shows on any colour."""
+    window = slice_window(viewport.cut)
+    if 0 not in shape_of(overlap(window, lesion.window)):
+        mask = viewport.cut.facing.view(lesion.mask_in(window))[0]
+        viewport.draw_outline(painter, mask, "black", 2 * width)
+        viewport.draw_outline(painter, mask, colour, width)
+
+
+def draw_box(painter: QPainter, viewport: Viewport, box: Box, colour: str) -> None:
+    """The outline of the voxels that it holds, which on an oblique grid is no upright rectangle."""
+    grid = viewport.cut.source
+    window = overlap(slice_window(viewport.cut), window_of(box, grid))
+    draw_lesion(
+        painter, viewport, Lesion("", corner_of(window), in_box(box, grid, window)), colour, 1
+    )
+
+
+def draw_spot(painter: QPainter, viewport: Viewport, point_mm: Point) -> None:
+    """A small cross, where the most suspicious curve was taken."""
+    if viewport.holds(point_mm):
+        at = viewport.to_screen(point_mm)
+        painter.setPen(pen(POINTER))
+        painter.drawLines([QLineF(at - way, at + way) for way in (QPointF(3, 3), QPointF(3, -3))])
+
+
+def draw_nipple(painter: QPainter, viewport: Viewport, point_mm: Point) -> None:
+    cut = viewport.cut
+    apart_mm = abs(cut.grid.to_index(point_mm)[0] - cut.index) * cut.grid.spacing_mm[0]
+    if apart_mm <= _NIPPLE_WITHIN_MM or viewport.holds(point_mm):
+        at = viewport.to_screen(point_mm)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(pen(ACCENT, 1.5, dashed=not viewport.holds(point_mm)))
+        painter.drawEllipse(at, 5, 5)
+        label = QRectF(at.x() + 8, at.y() - 16, 60, 14)
+        draw_text(painter, label, "Nipple", ACCENT, size=11, shadow=True)

@@ -1,0 +1,78 @@
+"""Correcting a lesion by hand. Each function gives a new lesion, which may be empty."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kinemap.arrays import Mask
+from kinemap.imaging.grid import Grid, Point
+from kinemap.imaging.lesions.blocks import coordinates_mm, in_box, union, window_of
+from kinemap.imaging.lesions.lesion import Box, Lesion, Window, corner_of, overlap
+
+_DRAWN = "Drawn by hand"
+_CORRECTED = ", corrected by hand"
+
+
+def painted(
+    lesion: Lesion,
+    grid: Grid,
+    stroke_mm: tuple[Point, Point],
+    radius_mm: float,
+    within: Window | None = None,
+    erase: bool = False,
+) -> Lesion:
+    """With or without what a ball sweeps along a straight stroke, `within` a block such as a slice.
+
+    The ball is never so small that it could slip between the centres of a slice's voxels.
+    """
+    radius_mm = max(radius_mm, 0.71 * min(grid.spacing_mm))
+    window = window_of(Box.around(stroke_mm, radius_mm), grid)
+    window = overlap(window, within or window)
+    start, end = np.array(stroke_mm)
+    offsets = np.stack(np.broadcast_arrays(*coordinates_mm(grid, window)), axis=-1) - start
+    way = end - start
+    along = np.clip(offsets @ way / max(way @ way, 1e-9), 0, 1)
+    swept = np.linalg.norm(offsets - along[..., None] * way, axis=-1) <= radius_mm
+    stroke = Lesion.from_mask("", swept, corner_of(window))
+    if erase:
+        return _corrected(lesion, lesion.mask & ~stroke.mask_in(lesion.window), lesion.window)
+    return joined(lesion, stroke)
+
+
+def joined(lesion: Lesion, other: Lesion) -> Lesion:
+    if not other.voxels:
+        return lesion
+    window = union(lesion.window, other.window) if lesion.voxels else other.window
+    return _corrected(lesion, lesion.mask_in(window) | other.mask_in(window), window)
+
+
+def trimmed(lesion: Lesion, grid: Grid, box: Box) -> Lesion:
+    """The part within a box."""
+    return _corrected(lesion, lesion.mask & in_box(box, grid, lesion.window), lesion.window)
+
+
+def regrown(lesion: Lesion, grown: Lesion) -> Lesion:
+    """The outline of `grown`, with all that the reader entered for `lesion`."""
+    return replace(
+        grown, name=lesion.name, note=lesion.note, reading=lesion.reading, ftv=lesion.ftv
+    )
+
+
+def unused_name(lesions: tuple[Lesion, ...]) -> str:
+    taken = {lesion.name for lesion in lesions}
+    names = (f"Lesion {number}" for number in range(len(lesions) + 1, 2 * len(lesions) + 2))
+    return next(name for name in names if name not in taken)
+
+
+def is_corrected(lesion: Lesion) -> bool:
+    return lesion.origin.endswith(_CORRECTED)
+
+
+def _corrected(lesion: Lesion, mask: Mask, window: Window) -> Lesion:
+    """Strokes only add or only take away, so an unchanged count means an unchanged lesion."""
+    if np.count_nonzero(mask) == lesion.voxels:
+        return lesion
+    origin = lesion.origin or _DRAWN
+    if origin != _DRAWN and not is_corrected(lesion):
+        origin += _CORRECTED
+    return replace(lesion.with_mask(mask, corner_of(window)), origin=origin)

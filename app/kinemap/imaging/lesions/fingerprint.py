@@ -1,0 +1,33 @@
+"""A lesion's fingerprint: how its voxels spread over the tiles of a map."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemap.arrays import Doubles
+from kinemap.imaging.case import Case
+from kinemap.imaging.lesions.lesion import Lesion
+
+
+@dataclass(frozen=True, eq=False)
+class Fingerprint:
+    """`shares` (prototypes,) sum to 1 over the lesion's `voxels` of tissue, or are 0 with none."""
+
+    name: str
+    voxels: int
+    shares: Doubles
+
+    @property
+    def curve_types(self) -> float:
+        """exp(−Σ p ln p): how many evenly filled tiles of this map would be as varied."""
+        shares = self.shares[self.shares > 0]
+        return float(np.exp(-shares @ np.log(shares))) if len(shares) else 0.0
+
+    def overlap(self, other: "Fingerprint") -> float:
+        """Σ min(p, q): 1 for the same spread, and 0 for no tile in common."""
+        return float(np.minimum(self.shares, other.shares).sum())
+
+
+def fingerprint_of(case: Case, lesion: Lesion) -> Fingerprint:
+    counts = np.bincount(case.labels[lesion.window][lesion.mask], minlength=len(case.map) + 1)[1:]
+    return Fingerprint(lesion.name, int(counts.sum()), counts / max(counts.sum(), 1))

@@ -1,0 +1,110 @@
+"""The PDF report of a case."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from kinemap import __version__
+from kinemap.drawing.figure import ensure_fonts
+from kinemap.drawing.lesion_summary import motion_text
+from kinemap.drawing.report import Finding, lesion_page, overview
+from kinemap.drawing.report_pages import as_pdf, paginate
+from kinemap.imaging.case import Case
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.lesions.measurements import measured
+from kinemap.imaging.mip import subtraction_columns
+from kinemap.imaging.timing import clock
+from kinemap.io.atomic import replacing
+from kinemap.progress import Progress, Steps, span
+
+LEADING_CANDIDATES = 3
+
+
+def write_report(path: Path, case: Case, *, anonymous: bool = False) -> Steps[None]:
+    pdf = yield from report_pdf(case, anonymous=anonymous)
+    with replacing(path) as draft:
+        draft.write_bytes(pdf)
+
+
+def report_pdf(case: Case, *, anonymous: bool = False) -> Steps[bytes]:
+    """An overview and a page for each lesion or, if none is marked, each leading candidate.
+
+    The `anonymous` form has no identity, and none of the reader's free text, which could hold one.
+    """
+    ensure_fonts()
+    lesions, exam = case.lesions, case.exam
+    caveat = f"{len(lesions)} lesion{'s' * (len(lesions) > 1)} marked by the reader."
+    if not case.lesions:
+        found = yield from span(find_candidates(exam, case.survey, case.enhancing), 0, 0.5)
+        lesions, caveat = found[:LEADING_CANDIDATES], _candidates_caveat(len(found))
+    findings = []
+    for number, lesion in enumerate(lesions, 1):
+        yield Progress("Measuring", 0.5)
+        shown = lesion
+        if anonymous and case.lesions:
+            shown = replace(lesion, name=f"Lesion {number}", note="")
+        findings.append(Finding(number, shown, measured(case, lesion)))
+    projection = yield from span(subtraction_columns(case), 0.5, 0.7)
+    pages = paginate(
+        [
+            overview(case, projection, findings, caveat, _methods(case)),
+            *(lesion_page(case, projection, finding, not case.lesions) for finding in findings),
+        ]
+    )
+    footer = f"Kinemap {__version__}. For research use only. {motion_text(exam)}."
+    return (yield from span(as_pdf(pages, _header(exam, anonymous), footer), 0.7, 1))
+
+
+def _candidates_caveat(count: int) -> str:
+    if not count:
+        return "No lesion is marked and no candidate was found. That does not rule out disease."
+    return (
+        f"No lesion is marked, so this shows the leading {min(count, LEADING_CANDIDATES)} of "
+        f"{count} candidates: enhancing areas that the program found. They are not a diagnosis, "
+        "and the list may miss disease."
+    )
+
+
+def _header(exam: Exam, anonymous: bool) -> str:
+    who = exam.identity
+    parts = (
+        ["Anonymous"]
+        if anonymous
+        else [who.patient_name, who.patient_id, who.date, who.description]
+    )
+    parts += ["Synthetic"] * (exam.synthetic and anonymous)
+    return "  ·  ".join(dict.fromkeys(filter(None, parts))) or "The files name no patient"
+
+
+def _methods(case: Case) -> list[tuple[str, str]]:
+    exam, grid, timing = case.exam, case.exam.grid, case.exam.timing
+    depth, height, width = grid.shape
+    spacing = " × ".join(f"{step_mm:.2f}" for step_mm in reversed(grid.spacing_mm))
+    plane = grid.plane if grid.oriented else "orientation unknown"
+    times = "Unknown: curves are drawn by phase."
+    if timing.times_s is not None:
+        times = f"{', '.join(map(clock, timing.times_s))} min from injection ({timing.source})."
+    settings = case.colour_settings
+    gate = f"Only voxels that enhance credibly by {settings.gate_percent:g}% or more are coloured."
+    rows = [
+        ("Exam", f"{timing.phases} phases of {width} × {height} × {depth}, {spacing} mm, {plane}."),
+        ("Times", f"{times} Baseline: {timing.baseline_frames} of {timing.phases} phases."),
+        ("Corrections", f"{motion_text(exam)}."),
+        ("Colours", gate if settings.gated else "All tissue is coloured, noise included."),
+    ]
+    if case.training is not None:
+        rows.append(("Map", _map_words(case)))
+    if exam.notes:
+        rows.append(("On the files", " ".join(exam.notes)))
+    return [*rows, ("Version", f"Kinemap {__version__}")]
+
+
+def _map_words(case: Case) -> str:
+    training, settings = case.trained, case.trained.settings
+    kind = f"{case.map.kind.upper()} of {len(case.map)} tiles"
+    if training.scale is not None:
+        return f"{kind}, from a saved scale."
+    region = "a region from a file" if case.region.kind == "file" else f"the {case.region.kind}"
+    magnified = ", magnified" * (training.magnification is not None)
+    sampling = f"{settings.sampling} sampling{magnified}, seed {settings.seed}"
+    return f"{kind}, trained on {region}: {sampling}."
