@@ -13,8 +13,8 @@ FEATURES = (
     "viewing",
     "colours",
     "maps",
-    # lesions
-    # report
+    "lesions",
+    "report",
     # motion
     # follow_up
     # projection
