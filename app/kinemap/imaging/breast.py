@@ -68,8 +68,10 @@ def _before_organs(behind_mm: Floats, wall_mm: float, enhanced: Mask, block_mm3:
     far[:, -3:] = True  # Or out of view; scanners pad the last rows.
     large = masses.sizes * block_mm3 >= _LEAST_ORGAN_MM3
     organ = large & (depth_mm > wall_mm / 2) & masses.touching(far)
-    shadow = np.logical_or.accumulate(grow(masses.mask(organ), 3) & within, axis=1)
-    return ((behind_mm <= wall_mm) & ~shadow) | grow(masses.mask(~organ & (depth_mm <= wall_mm)), 2)
+    organs = grow(masses.mask(organ), 2)
+    shadow = np.logical_or.accumulate(organs | (grow(organs) & within), axis=1)
+    others = grow(masses.mask(~organ & (depth_mm <= wall_mm)), 2)
+    return ((behind_mm <= wall_mm) & ~shadow) | (others & ~organs)
 
 
 def _enclosed(dark: Mask, in_front: Mask) -> Mask:

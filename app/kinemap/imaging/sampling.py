@@ -52,8 +52,8 @@ def draw_sample(
         parts.append(_by_enhancement(survey.uptake.rise, exam.grid, region, strong, random))
         count -= len(parts[-1])
     parts.append(_evenly(region, count, random))
-    curves = curves_at(exam, survey.floor, np.concatenate(parts))
-    return np.ascontiguousarray(curves).take(random.permutation(SAMPLE_SIZE), axis=0)
+    voxels = random.permutation(np.concatenate(parts))
+    return np.ascontiguousarray(curves_at(exam, survey.floor, voxels))
 
 
 def _evenly(mask: Mask, count: int, random: np.random.Generator) -> Array:

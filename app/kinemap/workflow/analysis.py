@@ -45,6 +45,7 @@ def prepare_case(
     survey = yield from span(survey_exam(exam), 0, 0.7)
     yield Progress("Finding enhancement", 0.7)
     enhancing = _gate(exam, survey, colours)
+    yield Progress("Sampling curves", 0.85)
     automatic = choose_region(survey, "auto")
     sample = draw_sample(exam, survey, automatic.mask)
     colouring = prepare_colouring(MappingInput(exam, colours, sample))
