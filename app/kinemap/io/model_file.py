@@ -1,4 +1,4 @@
-"""The JSON files of things that Kinemap has learnt: scales and classifiers."""
+"""The JSON files of things that Kinemap has learnt, such as scales and classifiers."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from kinemap.arrays import Floats
+from kinemap.arrays import Doubles, Floats
 from kinemap.errors import InputError
 from kinemap.io.atomic import replacing
 
@@ -46,14 +46,20 @@ def read_model(path: Path, kind: str, build: Callable[[dict[str, Any]], T]) -> T
 
 
 def numbers(document: Mapping[str, Any], name: str, *shape: int | None) -> Floats:
+    return doubles(document, name, *shape).astype(np.float32)
+
+
+def doubles(
+    document: Mapping[str, Any], name: str, *shape: int | None, largest: float = LARGEST_NUMBER
+) -> Doubles:
     """A field of finite numbers in a given shape, where None is any length from 1."""
     array = np.array(document[name], np.float64)
     fits = array.ndim == len(shape) and all(
         wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
     )
-    if not (fits and array.size and np.all(np.abs(array) <= LARGEST_NUMBER)):
+    if not (fits and array.size and np.all(np.abs(array) <= largest)):
         raise ValueError(f"'{name}' has the wrong size or impossible numbers")
-    return array.astype(np.float32)
+    return array
 
 
 def rising_times_s(document: Mapping[str, Any]) -> tuple[float, ...]:

@@ -4,6 +4,7 @@ from functools import partial
 from importlib import import_module
 
 import numpy as np
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QHideEvent, QIcon, QPainter, QPixmap, QShowEvent
 from PySide6.QtWidgets import (
     QGridLayout,
@@ -82,6 +83,8 @@ class TeachPanel(QWidget):
         self.classes.setMaximumHeight(170)
         for widget in plain_label(guide, wrap=True, muted=True), self.classes, self.new_class:
             column.addWidget(widget)
+        # A focus ring on Paint would look as if the brush were still in hand.
+        self.paint.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         buttons.addWidget(self.label, 0, 0)
         buttons.addWidget(self.paint, 0, 1)
         buttons.addWidget(self.forget, 1, 0, 1, 2)
