@@ -1,7 +1,6 @@
 """Works the window as a user does: with mouse and key events, and by its rendered pixels."""
 
 import time
-from functools import cache
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
@@ -9,18 +8,13 @@ from PySide6.QtGui import QAction, QColor, QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from kinemap.imaging.phantom import make_phantom, phantom_grid
 from kinemap.progress import single_step
+from tests.cases import small_phantom as small_phantom
 
 LEFT = Qt.MouseButton.LeftButton
 PLAIN = Qt.KeyboardModifier.NoModifier
 CTRL = Qt.KeyboardModifier.ControlModifier
 SHIFT = Qt.KeyboardModifier.ShiftModifier
-
-
-@cache
-def small_phantom():
-    return make_phantom(phantom_grid((36, 112, 160)))
 
 
 def pixels(widget):

@@ -20,9 +20,7 @@ def install(window: Window) -> None:
     state.restyle(subtraction=flag("subtraction"))
     runner.colour_defaults = replace(runner.colour_defaults, colour_blind=flag("colour_blind"))
     for name in filter(flag, _SWITCHES):
-        action = window.switches[name]
-        action.setChecked(True)
-        action.triggered.emit(True)
+        window.switches[name].trigger()
 
     def remember() -> None:
         colours = state.case.colour_settings if state.case else runner.colour_defaults

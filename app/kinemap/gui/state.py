@@ -73,6 +73,8 @@ class State(QObject):
         self.prior: Subject | None = None
         self.preview: Exam | None = None
         """An exam that is being opened. It covers `case` until it succeeds or fails."""
+        self.stand_in: Subject | None = None
+        """Takes the place of `case` in the slices alone, until the case changes."""
         self.growing: PrototypeMap | None = None
         """The latest snapshot of a map in training."""
         self.selection = Selection()
@@ -93,8 +95,8 @@ class State(QObject):
     def subject(self) -> Subject | None:
         if self.preview is not None:
             return Subject(self.preview)
-        if self.case is None:
-            return None
+        if self.stand_in is not None or self.case is None:
+            return self.stand_in
         date = self.case.exam.identity.date or "date unknown"
         return Subject(self.case.exam, self.case, f"Current, {date}" if self.prior else "")
 
@@ -114,7 +116,7 @@ class State(QObject):
         self.case, self.preview, self.prior, self.growing = case, None, None, None
         self.selection, self.pointer, self.pointed_tile = Selection(), None, None
         self.style = SliceStyle(opacity=self.style.opacity, subtraction=self.style.subtraction)
-        self.history = History()
+        self.history, self.stand_in = History(), None
         self.opened.emit()
         self.case_changed.emit()
         self.selection_changed.emit()
@@ -139,6 +141,10 @@ class State(QObject):
 
     def redo(self) -> None:
         self._step(back=False)
+
+    def show_stand_in(self, subject: Subject | None) -> None:
+        self.stand_in, self.pointer = subject, None
+        self.case_changed.emit()
 
     def set_prior(self, prior: Subject | None) -> None:
         self.prior, self.pointer = prior, None
@@ -194,6 +200,7 @@ class State(QObject):
     def _show(self, case: Case) -> None:
         same_map = self.case is not None and case.training is self.case.training
         self.case, self.pointer, self.pointed_tile = case, None, None
+        self.stand_in = None
         stale = bool(self.selection.prototypes) and not same_map
         if stale:
             self.selection = Selection()

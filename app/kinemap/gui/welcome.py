@@ -37,6 +37,7 @@ class Welcome(QWidget):
         column.addWidget(footer, alignment=Qt.AlignmentFlag.AlignHCenter)
 
     def add_button(self, action: QAction) -> None:
-        button = QPushButton(action.text(), objectName="large")
+        button = QPushButton(action.text())
+        button.setObjectName("large")
         button.clicked.connect(action.trigger)
         self._buttons.addWidget(button)

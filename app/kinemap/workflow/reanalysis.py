@@ -8,6 +8,7 @@ from kinemap.imaging.case import Case, MapSettings
 from kinemap.imaging.exam import Exam
 from kinemap.progress import Steps, span
 from kinemap.workflow.analysis import RegionChoice, prepare_case, recolour, train
+from kinemap.workflow.colour_inputs import teach_and_recolour
 from kinemap.workflow.scales import apply_scale
 
 
@@ -21,8 +22,13 @@ def reanalyse(before: Case, exam: Exam) -> Steps[Case]:
     """`exam` has the same grid. Colours or a scale that it cannot carry give way to the default."""
     plain = before.colour_settings.for_another_exam()
     case = yield from span(prepare_case(exam, plain, region_choice(before)), 0, 0.5)
+    colours = before.colour_settings
     with suppress(InputError):
-        case = yield from span(recolour(case, before.colour_settings), 0.5, 0.55)
+        if len(colours.lessons) >= 2:  # The taught voxels now have other curves.
+            steps = teach_and_recolour(case, replace(colours, classifier=None))
+        else:
+            steps = recolour(case, colours)
+        case = yield from span(steps, 0.5, 0.55)
     case = replace(case, lesions=before.lesions, nipples_mm=before.nipples_mm, marks=before.marks)
     if before.training is None:
         return (yield from span(train(case, MapSettings()), 0.55, 1))

@@ -21,7 +21,9 @@ class Reading:
             add(f"Previous tile by {text}", partial(self._step, order, -1), f"Shift+{key}")
         menu = window.menus.add_menu("Map/read", "&Show on the tiles")
         self.layers = {
-            name: window.add_action(menu, text, self._toggled, checkable=True, tip=tip)
+            name: window.add_action(
+                menu, text, self._toggled, checkable=True, needs="nothing", tip=tip
+            )
             for name, text, tip in (
                 ("bars", "&Bars in place of lines", ""),
                 ("counts", "&Voxels per tile", "In the region. The bar's scale is logarithmic."),

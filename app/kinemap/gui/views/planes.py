@@ -14,7 +14,13 @@ class Planes:
         self.mip: MipView | None = None
         tip = "Axial, sagittal and coronal slices, and the maximum-intensity projection"
         self.action = window.add_action(
-            "View/layout", "&Three planes and MIP", self.show, "3", checkable=True, tip=tip
+            "View/layout",
+            "&Three planes and MIP",
+            self.show,
+            "3",
+            checkable=True,
+            needs="nothing",
+            tip=tip,
         )
         window.switches["three_planes"] = self.action
         self.action.setIconText("3 planes")
