@@ -28,7 +28,7 @@ FAINT = 0.01
 BRIGHTENING, SHARPENING = 0.25, 0.7
 """A block has half its say when the log of its brightness, or of its contrast, changed so much."""
 BRIGHTNESS_WEIGHT = 3.0
-"""Between images that are alike, a block's mean counts for more than a voxel, as it is less noisy."""
+"""Between images that are alike, a block's mean counts for more than one noisy voxel."""
 FEWEST_SLICES = 4
 """With fewer voxels along an axis, motion along it cannot be seen."""
 _SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
@@ -71,7 +71,7 @@ class Pair:
         shape = np.array(fixed.image.shape)
         self.free = shape >= FEWEST_SLICES
         """The axes along which motion is looked for."""
-        self._faint = FAINT * _brightness(fixed.image) or 1.0
+        self._faint = FAINT * brightness(fixed.image) or 1.0
         side_mm = BLOCK_VOXELS * (1 if self.free.all() else 1.5) * fixed.spacing_mm[1:].max()
         sides = np.clip(np.rint(side_mm / fixed.spacing_mm), 1, shape)
         counts = np.rint(shape / sides).astype(int)
@@ -115,7 +115,7 @@ class Pair:
         return out
 
 
-def _brightness(image: Floats) -> float:
+def brightness(image: Floats) -> float:
     """The typical value of tissue: the mean size of a voxel, weighted by that size."""
     sizes = np.abs(image[:, ::2, ::2], dtype=np.float64)
     return float(np.square(sizes).sum() / (sizes.sum() or 1))

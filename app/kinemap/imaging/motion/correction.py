@@ -1,9 +1,11 @@
 """Motion correction of a whole exam."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
+from kinemap.arrays import Array
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.motion.field import Displacement
 from kinemap.imaging.motion.registration import SCALES
@@ -12,6 +14,14 @@ from kinemap.imaging.motion.tracking import runs_of, track
 from kinemap.progress import Progress, Steps, span
 
 STAGE = "Correcting motion"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _CorrectedExam(Exam):
+    """Carries what was done, so that it goes wherever the exam does, such as into undo."""
+
+    original_signal: Array
+    fields: dict[int, Displacement]
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,19 +35,41 @@ class Correction:
 
 def correct_motion(exam: Exam) -> Steps[Correction]:
     """Move every phase to where the patient lay before contrast. The same exam gives the same."""
-    fields = yield from span(track(exam, SCALES, runs_of(exam.timing)), 0, 0.75)
-    signal = np.empty_like(exam.signal) if fields else exam.signal
-    for phase in range(len(signal)) if fields else ():
-        done = 0.75 + 0.25 * phase / len(signal)
-        yield Progress(STAGE, done)
-        if phase in fields:
-            for share in resample(exam.signal[phase], exam.grid, fields[phase], signal[phase]):
-                yield Progress(STAGE, done + 0.25 * share / len(signal))
+    if exam.motion_corrected:
+        return correction_of(exam) or Correction(exam, exam, {})
+    found = yield from span(track(exam, SCALES, runs_of(exam.timing)), 0, 0.75)
+    signal = (yield from span(_resampled(exam, found), 0.75, 1)) if found else exam.signal
+    notes = (*exam.notes, _note(len(found), len(signal)))
+    changes: dict[str, Any] = {"signal": signal, "notes": notes, "motion_corrected": True}
+    corrected = _CorrectedExam(**_parts(exam) | changes, original_signal=exam.signal, fields=found)
+    return Correction(corrected, exam, found)
+
+
+def correction_of(exam: Exam) -> Correction | None:
+    """What `correct_motion` did to an exam, unless it was read so or has lost phases since."""
+    if not isinstance(exam, _CorrectedExam) or exam.signal.shape != exam.original_signal.shape:
+        return None
+    own_note = _note(len(exam.fields), len(exam.signal))
+    notes = tuple(note for note in exam.notes if note != own_note)
+    original = replace(
+        Exam(**_parts(exam)), signal=exam.original_signal, notes=notes, motion_corrected=False
+    )
+    return Correction(exam, original, exam.fields)
+
+
+def _parts(exam: Exam) -> dict[str, Any]:
+    return {part.name: getattr(exam, part.name) for part in fields(Exam)}
+
+
+def _resampled(exam: Exam, found: dict[int, Displacement]) -> Steps[Array]:
+    signal = np.empty_like(exam.signal)
+    for phase, (volume, out) in enumerate(zip(exam.signal, signal, strict=True)):
+        if phase in found:
+            for share in resample(volume, exam.grid, found[phase], out):
+                yield Progress(STAGE, (phase + share) / len(signal))
         else:
-            signal[phase] = exam.signal[phase]
-    notes = (*exam.notes, _note(len(fields), len(signal)))
-    corrected = replace(exam, signal=signal, notes=notes, motion_corrected=True)
-    return Correction(corrected, exam, fields)
+            out[:] = volume
+    return signal
 
 
 def _note(moved: int, phases: int) -> str:

@@ -24,6 +24,11 @@ def voxel_axes(grid: Grid, every_mm: float = 0.0) -> list[Doubles]:
     return [np.arange(0.0, size, max(1, round(every_mm / mm))) * mm for size, mm in pairs]
 
 
+def to_patient(grid: Grid) -> Doubles:
+    """(4, 4) from millimetres along a grid's axes to the patient's."""
+    return grid.affine / np.array([*grid.spacing_mm, 1])
+
+
 def along(matrix: Floats, array: Floats, axis: int) -> Floats:
     """Multiply one of the last three axes of `array` by `matrix`.
 
@@ -114,9 +119,25 @@ class Displacement:
 
     def at(self, points_mm: ArrayLike) -> Floats:
         """(n, 3) mm at (n, 3) scattered points."""
-        z, y, x = self.bases(list(np.asarray(points_mm, np.float64).T))
-        moved: Floats = np.einsum("czyx,nz,ny,nx->nc", self.controls_mm, z, y, x, optimize=True)
+        indices, weights = [], []
+        for basis in self.bases(list(np.asarray(points_mm, np.float64).T)):
+            width = min(4, basis.shape[1])
+            first = np.minimum((basis > 0).argmax(axis=1), basis.shape[1] - width)
+            indices.append(first[:, None] + np.arange(width))
+            weights.append(np.take_along_axis(basis, indices[-1], axis=1))
+        z, y, x = indices
+        near = self.controls_mm[:, z[:, :, None, None], y[:, None, :, None], x[:, None, None, :]]
+        moved: Floats = np.einsum("cnzyx,nz,ny,nx->nc", near, *weights)
         return moved
+
+    def undone_at(self, points_mm: ArrayLike) -> Doubles:
+        """The (n, 3) points p whose p + u(p) are these."""
+        found = goal = np.asarray(points_mm, np.float64)
+        for _ in range(40):
+            found, earlier = goal - self.at(found), found
+            if np.abs(found - earlier).max() < 1e-3:
+                break
+        return found
 
     def gradient(self, axes: Axes) -> Floats:
         """(3, 3, nz, ny, nx): the derivative of each component along each axis."""

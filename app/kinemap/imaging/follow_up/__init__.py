@@ -1,0 +1,1 @@
+"""Comparing an exam with a prior one of the same patient."""

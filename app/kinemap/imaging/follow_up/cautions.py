@@ -1,0 +1,60 @@
+"""What the reader must know before trusting a comparison."""
+
+import re
+
+from kinemap.imaging.exam import Exam, Identity
+from kinemap.imaging.follow_up.common_times import Times, common_times, same_times, times_of
+from kinemap.imaging.protocols import span_label
+from kinemap.imaging.timing import clock
+
+_MOST_LISTED = 6
+
+
+def same_patient(first: Identity, second: Identity) -> bool:
+    """Whether the files prove it: by one ID, and by one name unless either has none."""
+    names = [re.findall(r"\w+", who.patient_name.casefold()) for who in (first, second)]
+    same_id = first.patient_id.strip() == second.patient_id.strip() != ""
+    return same_id and (names[0] == names[1] or not all(names))
+
+
+def cautions(current: Exam, prior: Exam, aligned: bool) -> tuple[str, ...]:
+    found = []
+    if current.identity.date and prior.identity.date > current.identity.date:
+        found.append("The prior exam is the later one, so changes read backwards in time.")
+    if not aligned:
+        found.append(
+            "The exams could not be aligned: they may show different sides or body parts. "
+            "Positions do not correspond, and lesions are paired only where you point."
+        )
+    now_s, before_s = times_of(current.timing), times_of(prior.timing)
+    if not same_times(now_s, before_s):
+        found.append(
+            f"The phase times differ: {_listed(before_s)} before, {_listed(now_s)} now. "
+            f"Changes are measured at common times ({span_label(common_times(now_s, before_s))}). "
+            "Kinetic shares, colours and tiles are interpolated, and so approximate."
+        )
+    if current.motion_corrected != prior.motion_corrected:
+        which = "current" if current.motion_corrected else "prior"
+        found.append(f"Only the {which} exam is motion corrected.")
+    differing = [
+        name
+        for name, part in (
+            ("field strength", "field_strength_t"),
+            ("flip angle", "flip_angle_deg"),
+            ("repetition time", "repetition_time_ms"),
+        )
+        if _differ(getattr(current.acquisition, part), getattr(prior.acquisition, part))
+    ]
+    if differing:
+        found.append(f"The scans differ in {' and '.join(differing)}, which changes enhancement.")
+    return (*found, *(f"Prior: {caution}" for caution in prior.cautions))
+
+
+def _differ(first: float | None, second: float | None) -> bool:
+    return bool(first and second and abs(first - second) > 0.15 * max(first, second))
+
+
+def _listed(times_s: Times) -> str:
+    if len(times_s) > _MOST_LISTED:
+        return f"{len(times_s)} phases from {span_label(times_s)}"
+    return f"{', '.join(map(clock, times_s))} min"

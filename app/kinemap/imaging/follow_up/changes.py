@@ -1,0 +1,108 @@
+"""A lesion at two visits, outlined and measured by one rule at the same times."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kinemap.arrays import Doubles
+from kinemap.errors import InputError
+from kinemap.imaging.case import Case
+from kinemap.imaging.curves import curves_at
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.follow_up.common_times import Times, block_at_times, carrying
+from kinemap.imaging.lesions.blocks import with_margin
+from kinemap.imaging.lesions.editing import is_corrected
+from kinemap.imaging.lesions.ftv import measure_ftv
+from kinemap.imaging.lesions.growing import grow_lesion
+from kinemap.imaging.lesions.lesion import Lesion, corner_of
+from kinemap.imaging.lesions.uptake import Uptake, measure_uptake
+from kinemap.learning.nearest import nearest
+
+MARGIN_MM = 15.0
+"""Room for an outline to differ at other times, and for the surroundings that set its level."""
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """A lesion at one visit. `lesion` lies on that exam's grid, and `tiles_cc` is by tile."""
+
+    lesion: Lesion
+    volume_cc: float
+    ftv_cc: float
+    ftv_rule: str
+    uptake: Uptake
+    tiles_cc: Doubles
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """A visit's finding is None if nothing enhances there, or if that place is not `seen`."""
+
+    name: str
+    prior: Finding | None
+    current: Finding | None
+    seen: bool = True
+    note: str = ""
+
+    def amounts(self, quantity: str) -> tuple[float, float]:
+        """`volume_cc` or `ftv_cc` at the prior visit and at the current one."""
+        before, now = (getattr(each, quantity, 0.0) for each in (self.prior, self.current))
+        return before, now
+
+    def percent(self, quantity: str) -> float | None:
+        """The change of a quantity, or None if there was none of it before."""
+        before, now = self.amounts(quantity)
+        return 100 * (now / before - 1) if before and self.seen else None
+
+    @property
+    def tile_gains_cc(self) -> Doubles | None:
+        if not self.seen:
+            return None
+        before, now = (getattr(each, "tiles_cc", 0.0) for each in (self.prior, self.current))
+        return np.asarray(now - before, np.float64)
+
+
+def is_regrown(lesion: Lesion) -> bool:
+    """Whether a rule made the outline, so that it can be made again at other times."""
+    return (
+        lesion.seed_mm is not None and lesion.level_percent is not None and not is_corrected(lesion)
+    )
+
+
+def measure_visit(case: Case, lesion: Lesion, times_s: Times, current: Case) -> Finding:
+    """Measure a lesion of either visit at `times_s`, with the `current` case's rules and tiles."""
+    window = with_margin(lesion.window, MARGIN_MM, case.exam.grid)
+    corner = np.array(corner_of(window))
+    block, survey = block_at_times(case.exam, case.survey, window, times_s)
+    inner = _shifted(lesion, -corner)
+    if is_regrown(lesion) and lesion.seed_mm and lesion.level_percent:
+        try:
+            grown = grow_lesion(block, survey, lesion.seed_mm, lesion.name, lesion.level_percent)
+            inner = inner.with_mask(grown.mask, grown.corner)
+        except InputError:
+            pass  # It enhances only outside the common times, so its outline stands.
+    # A box that was drawn at one visit would cut off a lesion that was larger at the other.
+    ftv = measure_ftv(block, replace(inner, ftv=replace(lesion.ftv, box=None, omit=())))
+    voxel_cc = block.grid.voxel_mm3 / 1000
+    return Finding(
+        _shifted(inner, corner),
+        inner.voxels * voxel_cc,
+        ftv.volume_cc,
+        ftv.rule,
+        measure_uptake(block, survey.floor, inner, current.colour_settings),
+        _tile_counts(block, survey.floor, inner, current) * voxel_cc,
+    )
+
+
+def _tile_counts(block: Exam, floor: float, lesion: Lesion, current: Case) -> Doubles:
+    if current.training is None:
+        return np.zeros(0)
+    voxels = np.ravel_multi_index(tuple(lesion.indices().T), block.grid.shape)
+    weights = current.map.weights @ carrying(current.exam.timing, block.timing)
+    tiles = nearest(curves_at(block, floor, voxels), weights)
+    return np.bincount(tiles, minlength=len(weights)).astype(np.float64)
+
+
+def _shifted(lesion: Lesion, voxels: Doubles) -> Lesion:
+    z, y, x = np.add(lesion.corner, voxels).astype(int).tolist()
+    return replace(lesion, corner=(z, y, x))

@@ -1,0 +1,63 @@
+"""Two visits at the same times after injection, so that a new protocol is not read as a change."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kinemap.arrays import Floats
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.grid import Grid
+from kinemap.imaging.lesions.blocks import mean_signal, shape_of
+from kinemap.imaging.lesions.lesion import Window, corner_of
+from kinemap.imaging.protocols import post_contrast_s, resampling
+from kinemap.imaging.survey import Survey
+from kinemap.imaging.timing import Timing
+
+SAME_WITHIN_S = 10.0
+
+Times = tuple[float, ...]
+"""Of post-contrast phases."""
+
+
+def times_of(timing: Timing) -> Times:
+    return post_contrast_s(timing, "A comparison with a prior exam")
+
+
+def same_times(first_s: Times, second_s: Times) -> bool:
+    return len(first_s) == len(second_s) and np.allclose(first_s, second_s, 0, SAME_WITHIN_S)
+
+
+def common_times(first_s: Times, second_s: Times) -> Times:
+    """The times of the exam with fewer phases, held within the span that both cover.
+
+    That exam is read as it was scanned, and the other is interpolated, which it bears better.
+    """
+    start_s, end_s = max(first_s[0], second_s[0]), min(first_s[-1], second_s[-1])
+    fewer = min(first_s, second_s, key=lambda times: (len(times), times))
+    return tuple(np.unique(np.minimum(np.maximum(fewer, start_s), end_s)).tolist())
+
+
+def carrying(source: Timing, target: Timing) -> Floats:
+    """(source phases, target phases): `curves @ this` are the curves in the other exam."""
+    weights = np.zeros((source.phases, target.phases), np.float32)
+    after = resampling(times_of(source), times_of(target))
+    weights[source.baseline_frames :, target.baseline_frames :] = after
+    return weights
+
+
+def block_at_times(
+    exam: Exam, survey: Survey, window: Window, times_s: Times
+) -> tuple[Exam, Survey]:
+    """A block of an exam, as one baseline and a phase at each of `times_s`."""
+    own_s, first = times_of(exam.timing), exam.timing.baseline_frames
+    signal = np.empty((1 + len(times_s), *shape_of(window)), np.float32)
+    signal[:] = mean_signal(exam.signal, slice(first), window)
+    for out, weights in zip(signal[1:], resampling(own_s, times_s).T, strict=True):
+        for phase in np.flatnonzero(weights):
+            out += weights[phase] * (exam.signal[first + phase][window] - signal[0])
+    affine = exam.grid.affine.copy()
+    affine[:3, 3] = exam.grid.to_mm(corner_of(window))
+    grid = Grid(shape_of(window), affine, exam.grid.oriented)
+    breast = None if survey.breast is None else survey.breast[window]
+    block = Exam(signal, grid, Timing(len(signal), (min(0.0, times_s[0] - 1), *times_s)))
+    return block, replace(survey, tissue=survey.tissue[window], breast=breast)
