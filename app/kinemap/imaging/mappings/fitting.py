@@ -35,7 +35,7 @@ def kernel_sums(points: Floats, centres: Floats, gamma: float, weights: Floats) 
 
     sums = np.zeros((weights.shape[1], len(points)), np.float32)
     columns, centres, weights = (
-        np.require(each, np.float32, "CW") for each in (points.T, centres, weights)
+        np.require(each, np.float32, ["C", "W"]) for each in (points.T, centres, weights)
     )
     add_gaussians(columns, centres, float(gamma), weights, sums)
     return sums

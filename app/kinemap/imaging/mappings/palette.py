@@ -62,13 +62,14 @@ def look_up(rgba: Bytes, indices: Array, coloured: Array) -> Bytes:
 
 def thirds(steps: Array) -> Array:
     """0, 1 or 2: the third of the ramp that each of its `levels` lies in."""
-    return steps * 3 // LEVELS
+    return np.asarray(steps * 3 // LEVELS)
 
 
 def levels(values: Floats, low: float, high: float) -> Array:
     """(n,) steps of a ramp of LEVELS from `low` to `high`. NaN gives the first."""
     steps = (values - np.float32(low)) * np.float32((LEVELS - 1) / (high - low))
-    return np.asarray(np.fmin(np.fmax(steps, 0), LEVELS - 1) + 0.5, np.intp)
+    nearest: Array = (np.fmin(np.fmax(steps, 0), LEVELS - 1) + 0.5).astype(np.intp)
+    return nearest
 
 
 AMOUNT_TABLE = table(shades(AMOUNT, LEVELS))
