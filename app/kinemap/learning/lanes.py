@@ -176,6 +176,12 @@ def defer_unrolling(_: Any) -> Any:
 
 
 @_operation
+def constant(_: Any, number: Any) -> Any:
+    """A number that LLVM knows but numba does not, so that numba compiles its callee only once."""
+    return types.intp(types.intp), _plain(lambda builder, number: number)
+
+
+@_operation
 def reload(_: Any) -> Any:
     """Keep LLVM from lifting loads out of this loop. It emits no instruction.
 

@@ -7,13 +7,20 @@ holds for data far from zero. Of prototypes that are equally near, the first is 
 import numpy as np
 
 from kinemap.arrays import Array
-from kinemap.learning.screen import TILE, Rows, label_rows, make_screen
+from kinemap.learning.rows import Rows, as_rows, sort_rows
+from kinemap.learning.screen import TILE, make_screen
+from kinemap.learning.screening import label_rows
 from kinemap.learning.winner import aligned, read_only, safe_scale
 from kinemap.parallel import in_parallel
 
 MAX_PROTOTYPES = 2**18
 # A chunk is about a millisecond of work, counted as rows x prototypes x features.
 _CHUNK_WORK = 2**26
+# Rows are sorted in batches that stay in the cache, yet fill many tiles.
+_BATCH_VALUES = 2**16
+_LEAST_BATCH = 2048
+# Sorting a row takes about as long as scoring this many blocks.
+_SORT_BLOCKS = 8
 
 
 class Search:
@@ -27,6 +34,11 @@ class Search:
             raise ValueError(f"A search needs 1 to {MAX_PROTOTYPES:,} finite prototypes.")
         self._scale = safe_scale(weights)
         self._screen = make_screen(read_only(weights * self._scale))
+        self._blocks, self._features, _ = self._screen.blocks.shape
+        self._batch = max(_BATCH_VALUES // self._features, _LEAST_BATCH)
+        # Sorting pays for curves but not for shapeless data, so it goes on while it is in credit.
+        # The credit is in blocks not scored, and has no effect on any answer.
+        self._credit = 0 if self._blocks >= 2 * _SORT_BLOCKS else -1
 
     def by_feature(self, columns: Array) -> Array:
         """(d, n) values to (n,) int32 indices, on this thread."""
@@ -37,30 +49,38 @@ class Search:
     def by_row(self, rows: Array) -> Array:
         """(n, d) values to (n,) int32 indices, on all cores."""
         labels = np.empty(len(rows), np.int32)
-        blocks = self._screen.blocks
-        chunk = TILE * (1 + _CHUNK_WORK // (TILE * (blocks.size + 64 * blocks.shape[1])))
+        chunk = max(_CHUNK_WORK // (self._screen.blocks.size + 64 * self._features), _LEAST_BATCH)
         in_parallel(lambda a, b: self._fill(labels[a:b], rows[a:b]), len(rows), chunk)
         return labels
 
-    def _fill(self, labels: Array, rows: Array) -> None:
-        count = len(rows)
-        blocks, features, _ = self._screen.blocks.shape
-        if rows.shape[1] != features:
-            raise ValueError(f"The rows have {rows.shape[1]} values, the prototypes {features}.")
-        if 0 < count < TILE:
-            labels[:] = self.by_feature(np.resize(rows, (TILE, features)).T)[:count]
+    def _fill(self, labels: Array, array: Array) -> None:
+        count, features = array.shape
+        if features != self._features:
+            raise ValueError(f"The rows have {features} values, the prototypes {self._features}.")
+        if count < TILE:
+            if count:
+                labels[:] = self.by_feature(np.resize(array, (TILE, features)).T)[:count]
             return
         with np.errstate(over="ignore"):  # The kernel reports the infinity that results.
-            if self._scale != 1:
-                rows = rows * self._scale
-            if abs(rows.strides[0]) >= abs(rows.strides[1]):
-                flat = Rows(read_only(rows).ravel(), features, 1)
-            else:
-                flat = Rows(read_only(rows.T).ravel(), 1, count)
-        points = aligned(((features + 1) // 2, TILE), np.int32)
-        scores = aligned((blocks + 2, TILE), np.int32)
-        if not label_rows(labels, flat, self._screen, points, scores):
+            rows = as_rows(array if self._scale == 1 else array * self._scale)
+        while self._credit >= 0 and len(labels) >= _LEAST_BATCH:
+            count = len(labels) if len(labels) < self._batch + _LEAST_BATCH else self._batch
+            ordered, ranks = sort_rows(rows, count, self._screen)
+            found = np.empty(count, np.int32)
+            scored = self._label(found, ordered, in_order=True)
+            self._credit += count // TILE * (self._blocks - _SORT_BLOCKS) - scored
+            found.take(ranks, out=labels[:count], mode="clip")
+            labels, rows = labels[count:], rows._replace(values=rows.values[count * rows.row_step :])
+        if len(labels):
+            self._label(labels, rows, in_order=False)
+
+    def _label(self, labels: Array, rows: Rows, in_order: bool) -> int:
+        points = aligned(((self._features + 1) // 2, TILE), np.int32)
+        scores = aligned((self._blocks + 2, TILE), np.int32)
+        scored = label_rows(labels, rows, in_order, self._screen, points, scores)
+        if scored < 0:
             raise ValueError("The input contains NaN, infinity or a value too large for float32.")
+        return scored
 
 
 def nearest(rows: Array, weights: Array) -> Array:

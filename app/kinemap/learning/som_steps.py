@@ -37,7 +37,7 @@ class Neighbourhood:
 
         spans = np.arange(max(rows, cols)) / widths[:, None]
         bells = (np.exp(-0.5 * spans**2) * (spans <= REACH_WIDTHS)).astype(np.float32)
-        self._across = bells.take(abs(x[:cols, None, None] - x[:cols]), axis=1)
+        self._across = bells.take(np.abs(x[:cols, None, None] - x[:cols]), axis=1)
         down = rates[:, None].astype(np.float32) * bells.take(abs(np.arange(1 - rows, rows)), 1)
         self._down = down[:, :, None]
 
@@ -76,17 +76,17 @@ def take_steps(
     # With as few phases as breast exams have, a constant length keeps the samples in registers.
     features = blocks.shape[1]
     if features == 2:
-        return _steps(np.intp(2), *job)
+        return _steps(lanes.constant(2), *job)
     if features == 3:
-        return _steps(np.intp(3), *job)
+        return _steps(lanes.constant(3), *job)
     if features == 4:
-        return _steps(np.intp(4), *job)
+        return _steps(lanes.constant(4), *job)
     if features == 5:
-        return _steps(np.intp(5), *job)
+        return _steps(lanes.constant(5), *job)
     if features == 6:
-        return _steps(np.intp(6), *job)
+        return _steps(lanes.constant(6), *job)
     if features == 7:
-        return _steps(np.intp(7), *job)
+        return _steps(lanes.constant(7), *job)
     return _steps(features, *job)
 
 

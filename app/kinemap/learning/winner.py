@@ -35,7 +35,7 @@ def aligned(shape: tuple[int, ...], dtype: type = np.float32) -> Array:
 
 def read_only(array: Array) -> Array:
     """A C-contiguous float32 view or copy, of one numba type whether or not `array` is writable."""
-    view = np.require(array, np.float32, "CA").view(np.ndarray)
+    view = np.require(array, np.float32, ["C", "A"]).view(np.ndarray)
     view.flags.writeable = False
     return view
 

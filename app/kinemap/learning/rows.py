@@ -1,0 +1,102 @@
+"""Rows on their way into the search, 32 at a time with a row to each lane."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from kinemap.arrays import Array, Floats
+from kinemap.jit import kernel
+from kinemap.learning import lanes
+from kinemap.learning.lanes import Vector
+from kinemap.learning.screen import BINS, TILE, Screen, bins_of
+from kinemap.learning.winner import inlined, read_only
+
+_INT16_MAX = 2.0**15 - 1
+
+
+class Rows(NamedTuple):
+    """Feature f of row i is `values[i * row_step + f * feature_step]`."""
+
+    values: Floats
+    row_step: int
+    feature_step: int
+
+
+def as_rows(array: Array) -> Rows:
+    """(n, d) values, copied only if they are not float32 in C or Fortran order."""
+    if abs(array.strides[0]) >= abs(array.strides[1]):
+        return Rows(read_only(array).ravel(), array.shape[1], 1)
+    return Rows(read_only(array.T).ravel(), 1, len(array))
+
+
+@inlined
+def _on_grid(rows: Rows, start: int, screen: Screen, f: int) -> Vector:
+    """Coordinate f of the tile from row `start` on, before rounding."""
+    at = start * rows.row_step + lanes.item(screen.features, f) * rows.feature_step
+    if rows.row_step == 1:
+        values = lanes.load(rows.values, at, TILE)
+        ahead = at + 2 * TILE
+    else:
+        values = lanes.gather(rows.values, at, rows.row_step, TILE)
+        ahead = (start + TILE) * rows.row_step + f * TILE
+    # The processor cannot foresee reads that go across the rows.
+    lanes.prefetch(rows.values, ahead)
+    lanes.prefetch(rows.values, ahead + TILE // 2)
+    offsets = values - lanes.spread(lanes.item(screen.centre, f), TILE)
+    return offsets * lanes.spread(lanes.item(screen.steps_per_unit, f), TILE)
+
+
+@inlined
+def round_tile(
+    rows: Rows, start: int, screen: Screen, points: Array
+) -> tuple[Vector, Vector, Vector]:
+    """Put X in `points`, two features to a lane. Give |X|^2, |x - X|^2 and the place on the axis."""
+    squares = errors = places = lanes.spread(0.0, TILE)
+    for f in range(len(screen.features)):
+        exact = _on_grid(rows, start, screen, f)
+        point = lanes.minimum(lanes.rounded(exact), lanes.spread(_INT16_MAX, TILE))
+        point = lanes.maximum(point, lanes.spread(-_INT16_MAX, TILE))
+        squares = lanes.multiply_add(point, point, squares)
+        errors = lanes.multiply_add(exact - point, exact - point, errors)
+        places = lanes.multiply_add(point, lanes.spread(lanes.item(screen.axis, f), TILE), places)
+        whole = lanes.to_integers(point)
+        if f % 2:
+            whole = lanes.pair_up(lanes.load(points, f // 2 * TILE, TILE), whole)
+        lanes.store(points, f // 2 * TILE, whole)
+    return squares, errors, places
+
+
+def sort_rows(rows: Rows, count: int, screen: Screen) -> tuple[Rows, Array]:
+    """The first `count` (32 or more) rows in order along the axis, and where each has gone.
+
+    The rows of a tile are then alike, and need only the same few prototypes.
+    """
+    ordered = np.empty((count, len(screen.features)), np.float32)
+    ranks = np.empty(count, np.int32)
+    _counting_sort(rows, screen, np.zeros(BINS, np.int32), ranks, ordered)
+    return as_rows(ordered), ranks
+
+
+@kernel(_nrt=False)
+def _counting_sort(rows: Rows, screen: Screen, slots: Array, ranks: Array, ordered: Floats) -> None:
+    count, features = ordered.shape
+    for number in range((count + TILE - 1) // TILE):
+        start = min(number * TILE, count - TILE)
+        places = lanes.spread(0.0, TILE)
+        for f in range(features):
+            along = lanes.spread(lanes.item(screen.axis, f), TILE)
+            places = lanes.multiply_add(_on_grid(rows, start, screen, f), along, places)
+        lanes.store(ranks, start, bins_of(places))
+    # Unsigned indices spare numba's check for negative ones.
+    for row in range(count):
+        slots[np.uint32(ranks[row])] += 1
+    total = 0
+    for key in range(BINS):
+        slots[key], total = total, total + slots[key]
+    for row in range(count):
+        key = np.uint32(ranks[row])
+        ranks[row] = rank = slots[key]
+        slots[key] += 1
+        for f in range(features):
+            value = lanes.item(rows.values, row * rows.row_step + f * rows.feature_step)
+            ordered[np.uint32(rank), f] = value

@@ -1,0 +1,166 @@
+"""The search itself, a tile of 32 rows at a time. `screen` gives the reasoning.
+
+`scores` (blocks + 2, 32) holds each block's least score for each row, then the limit that a row's
+score must keep to, then the block that does. A window is a range of blocks.
+"""
+
+import numpy as np
+
+from kinemap.arrays import Array
+from kinemap.jit import kernel
+from kinemap.learning import lanes
+from kinemap.learning.lanes import Vector
+from kinemap.learning.rows import Rows, round_tile
+from kinemap.learning.screen import NO_SCORE, TILE, Screen, bins_of, bounds
+from kinemap.learning.winner import BLOCK, block_distances, inlined, winner_of
+
+Window = tuple[int, int]
+
+
+@kernel(_nrt=False)
+def label_rows(
+    labels: Array, rows: Rows, in_order: bool, screen: Screen, points: Array, scores: Array
+) -> int:
+    """Fill `labels` (32 or more). Give how many blocks were scored, or -1 if a row is not finite.
+
+    `in_order` says that the rows are sorted along the axis, so that windows are worth finding.
+    `points` (d / 2 rounded up, 32) and `scores` are int32 room to work in.
+    """
+    pairs = screen.pairs.shape[1]
+    scored = 0
+    for number in range((len(labels) + TILE - 1) // TILE):
+        start = min(number * TILE, len(labels) - TILE)
+        sums = round_tile(rows, start, screen, points)
+        job = (labels, start, in_order, screen, points, scores, sums)
+        # With as few phases as breast exams have, a constant length gives straight code.
+        if pairs == 1:
+            window, doubts = _screen_tile(lanes.constant(1), *job)
+        elif pairs == 2:
+            window, doubts = _screen_tile(lanes.constant(2), *job)
+        elif pairs == 3:
+            window, doubts = _screen_tile(lanes.constant(3), *job)
+        elif pairs == 4:
+            window, doubts = _screen_tile(lanes.constant(4), *job)
+        else:
+            window, doubts = _screen_tile(pairs, *job)
+        scored += window[1] - window[0]
+        while doubts:
+            lane = lanes.lowest_bit(doubts)
+            doubts &= doubts - 1
+            winner = _measure(rows, start + lane, lane, window, screen, scores)
+            if winner < 0:
+                return -1
+            labels[start + lane] = winner
+    return scored
+
+
+@inlined
+def _screen_tile(
+    pairs: int,
+    labels: Array,
+    start: int,
+    in_order: bool,
+    screen: Screen,
+    points: Array,
+    scores: Array,
+    sums: tuple[Vector, Vector, Vector],
+) -> tuple[Window, int]:
+    """Label the rows that just one prototype passes for. Give the window and a bit for each other."""
+    lanes.defer_unrolling()
+    squares, errors, places = sums
+    count = len(screen.blocks)
+    low, high = 0, count
+    if in_order:
+        # A first look around the tile tells how much further its nearest prototypes can be.
+        low, high = _window(places, places, screen)
+        low, high = max(low - 1 - count // 32, 0), min(high + 1 + count // 32, count)
+    done_low = done_high = low
+    best = lanes.spread(NO_SCORE, TILE)
+    while True:
+        for turn in range(low, high - (done_high - done_low)):
+            block = turn if turn < done_low else turn + done_high - done_low
+            best = lanes.minimum(best, _score_block(pairs, block, screen, points, scores))
+        limits, radii = bounds(best, squares, errors, screen)
+        if done_low < done_high or high - low == count:
+            break
+        done_low, done_high = low, high
+        low, high = _window(places - radii, places + radii, screen)
+        low, high = min(low, done_low), max(high, done_high)
+    lanes.store(scores, count * TILE, limits)
+
+    doubts: int = _choose_blocks((low, high), count, limits, scores)
+    for lane in range(TILE):
+        block = lanes.item(scores, (count + 1) * TILE + lane)
+        within = lanes.load(screen.half_squares, block * BLOCK, BLOCK)
+        for pair in range(pairs):
+            point = lanes.spread(lanes.item(points, pair * TILE + lane), BLOCK)
+            weights = lanes.load(screen.pairs, (block * pairs + pair) * BLOCK, BLOCK)
+            within = within + lanes.dot_pairs(point, weights)
+        limit = lanes.spread(lanes.item(scores, count * TILE + lane), BLOCK)
+        passed = lanes.true_lanes(within <= limit)
+        first = block * BLOCK + lanes.lowest_bit(passed | 1 << BLOCK - 1)
+        labels[np.uintp(start + lane)] = lanes.item(screen.numbers, first)
+        doubts |= (passed & (passed - 1) != 0) << lane
+    return (low, high), doubts
+
+
+@inlined
+def _window(lowest: Vector, highest: Vector, screen: Screen) -> Window:
+    """The blocks that reach between any row's lowest and highest place on the axis."""
+    low = lanes.first_lane(lanes.least(bins_of(lowest)))
+    high = -lanes.first_lane(lanes.least(lanes.spread(0, TILE) - bins_of(highest)))
+    return lanes.item(screen.starts, low), lanes.item(screen.stops, high)
+
+
+@inlined
+def _score_block(pairs: int, block: int, screen: Screen, points: Array, scores: Array) -> Vector:
+    lanes.defer_unrolling()
+    least = lanes.spread(NO_SCORE, TILE)
+    for j in range(BLOCK):
+        lanes.reload()
+        score = lanes.spread(lanes.item(screen.half_squares, block * BLOCK + j), TILE)
+        for pair in range(pairs):
+            weight = lanes.item(screen.pairs, (block * pairs + pair) * BLOCK + j)
+            point = lanes.load(points, pair * TILE, TILE)
+            score = score + lanes.dot_pairs(lanes.spread(weight, TILE), point)
+        least = lanes.minimum(least, score)
+    lanes.store(scores, block * TILE, least)
+    return least
+
+
+@inlined
+def _choose_blocks(window: Window, count: int, limits: Vector, scores: Array) -> int:
+    """Note each row's block, and give a bit for each row that more than one block passes for.
+
+    The sum of count + block over the blocks that pass tells both.
+    """
+    tally = lanes.spread(-count, TILE)
+    for block in range(*window):
+        fails = limits < lanes.load(scores, block * TILE, TILE)
+        tally = tally + lanes.where(fails, lanes.spread(0, TILE), lanes.spread(count + block, TILE))
+    final = lanes.spread(count - 1, TILE)
+    lanes.store(scores, (count + 1) * TILE, lanes.minimum(tally, final))
+    several: int = lanes.true_lanes(final < tally)
+    return several
+
+
+@inlined
+def _measure(rows: Rows, row: int, lane: int, window: Window, screen: Screen, scores: Array) -> int:
+    """The nearest prototype of the blocks that passed, in float32; -1 if the row is not finite."""
+    blocks, features = screen.blocks, len(screen.features)
+    at = row * rows.row_step
+    limit = lanes.item(scores, len(blocks) * TILE + lane)
+    # NaN and infinity leave no limit, so the rows that have one need no check.
+    if limit == NO_SCORE:
+        for f in range(features):
+            if not abs(lanes.item(rows.values, at + f * rows.feature_step)) < np.inf:
+                return -1
+    best, owners = lanes.spread(np.inf, BLOCK), lanes.spread(0, BLOCK)
+    for block in range(*window):
+        if lanes.item(scores, block * TILE + lane) <= limit:
+            distances = block_distances(blocks, block, features, rows.values, at, rows.feature_step)
+            numbers = lanes.load(screen.numbers, block * BLOCK, BLOCK)
+            owners = lanes.where(distances == best, lanes.minimum(numbers, owners), owners)
+            owners = lanes.where(distances < best, numbers, owners)
+            best = lanes.minimum(distances, best)
+    return winner_of((best, owners, lanes.spread(NO_SCORE, BLOCK)))
