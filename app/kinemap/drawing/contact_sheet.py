@@ -67,8 +67,7 @@ def contact_sheet(entries: Sequence[Entry]) -> Figure:
     columns = min(_COLUMNS, max(3, len(entries)))
     width = _GAP + columns * (_SIDE + _GAP)
     bottom = _GAP + -(-len(entries) // columns) * (_SIDE + _CAPTION + _GAP)
-    # An abbreviated protocol is coloured by another mapping than the rest.
-    legends = list(dict.fromkeys(entry.legend for entry in entries if entry.legend))
+    legends = _legends(entries)
     if legends:
         legends[-1] = replace(legends[-1], rule=_ABOUT)
     heights = [legend_height(legend, width - 2 * _GAP) for legend in legends]
@@ -83,6 +82,16 @@ def contact_sheet(entries: Sequence[Entry]) -> Figure:
             draw_legend(painter, rect, legend, SCREEN)
 
     return Figure(width, round(bottom + sum(heights) + _GAP), draw, SCREEN.background)
+
+
+def _legends(entries: Sequence[Entry]) -> list[Legend]:
+    """One for each mapping in use. A ramp whose numbers differ among the exams shows none."""
+    by_title: dict[str, Legend] = {}
+    for legend in filter(None, (entry.legend for entry in entries)):
+        if by_title.setdefault(legend.title, legend) != legend:
+            keys = [replace(k, ends=("low", "high")) if any(k.ends) else k for k in legend.keys]
+            by_title[legend.title] = replace(legend, keys=tuple(keys))
+    return list(by_title.values())
 
 
 def _draw_entry(painter: QPainter, rect: QRectF, entry: Entry) -> None:

@@ -10,9 +10,8 @@ from collections.abc import Sequence
 from kinemap.io.pacs.search import Series
 
 _DYNAMIC = re.compile(r"dyn|dce|pre|post|phase|pass|t1|vibrant|thrive|vibe|fl3d|twist|disco")
-_OTHER = re.compile(
-    r"\b(loc|locator|locali[sz]er|scout|survey|calibration|t2w?|stir|tirm|dwi|diff\w*|adc|mip)\b"
-)
+_NEVER = re.compile(r"\b(locator|locali[sz]er|scout|survey|calibration|dwi|diffusion|adc)\b")
+_UNLIKELY = re.compile(r"\b(loc|t2w?|stir|tirm|diff|mip)\b")
 _DERIVED = re.compile(r"\b(sub|subtraction|mip|mpr|ser|pe\d?)\b")
 
 
@@ -30,5 +29,6 @@ def likely_dynamic(study: Sequence[Series]) -> list[Series]:
         for series, name in zip(study, names, strict=True)
         if series.modality in ("MR", "")
         and not made_from_another(name)
-        and (_DYNAMIC.search(name) or not _OTHER.search(name))
+        and not _NEVER.search(name)
+        and (_DYNAMIC.search(name) or not _UNLIKELY.search(name))
     ]

@@ -155,7 +155,11 @@ class Cluster:
 
     def room(self) -> int:
         """Twice the cluster's threads, so that none waits, and one that can grow sees a queue."""
-        return max(2, 2 * int(self._client.scheduler_info().get("total_threads", 0)))
+        try:
+            threads: int = sum(self._client.nthreads().values())
+        except (OSError, AttributeError) as error:  # A closed client has no scheduler to ask.
+            raise self._gone() from error
+        return max(2, 2 * threads)
 
     def submit(self, task: Callable[[], T]) -> Future[T]:
         if self._client.status != "running":

@@ -1,0 +1,66 @@
+import shutil
+
+import pytest
+
+from kinemap.errors import InputError
+from kinemap.progress import finish
+from kinemap.workflow.cohort.discovery import find_exams
+from tests.io.exam_files import TRUTH, assert_exam, images, opened, save, save_each, save_nifti
+from tests.workflow.cohort.making import InThisProcess
+
+
+def found(root):
+    return finish(find_exams(root, InThisProcess()))
+
+
+def places(root):
+    return [exam.place.relative_to(root).as_posix() for exam in found(root)]
+
+
+def study(folder, number, **attributes):
+    save(images(StudyInstanceUID=f"2.25.{number}", **attributes), folder)
+
+
+def test_each_layout_gives_whole_exams(tmp_path):
+    study(tmp_path / "p10", 1)
+    study(tmp_path / "p2/visit1", 2)
+    study(tmp_path / "p2/visit2", 3)
+    study(tmp_path / "p2/mammogram", 4, Modality="MG")
+    for phase, frames in enumerate(zip(*[iter(images(series=(1, 2, 3, 4)))] * 5, strict=True)):
+        save(frames, tmp_path / f"site/p3/series{phase}")
+    study(tmp_path / "mixed", 5)
+    study(tmp_path / "mixed", 6, PatientID="P2")
+    (tmp_path / "p4").mkdir()
+    save_each(tmp_path / "p4", "dyn_{}.nii")
+    for path in ("p4/mask.nii", "p10/converted.nii"):
+        save_nifti(tmp_path / path, TRUTH.phases(0) if "mask" in path else TRUTH)
+    for path in ("case1.nii.gz", "case2.nii.gz"):
+        save_nifti(tmp_path / path)
+    shutil.make_archive(tmp_path / "packed", "zip", tmp_path / "p2/visit1")
+    (tmp_path / "README.txt").write_text("Notes")
+    (tmp_path / "p2/loop").symlink_to(tmp_path)
+    assert places(tmp_path) == [
+        *("case1.nii.gz", "case2.nii.gz", "mixed", "mixed", "p2/visit1", "p2/visit2"),
+        *("p4/dyn_1.nii", "p10", "packed.zip", "site/p3"),
+    ]
+    for exam in found(tmp_path):
+        result = opened(*exam.paths())
+        assert_exam(result, times_s=result.times_s)
+    assert places(tmp_path / "site/p3") == ["."]
+
+
+def test_a_copy_in_another_folder_is_another_exam(tmp_path):
+    study(tmp_path / "a", 1)
+    shutil.copytree(tmp_path / "a", tmp_path / "b")
+    assert places(tmp_path) == ["a", "b"]
+
+
+def test_what_should_have_been_an_exam_is_listed(tmp_path):
+    study(tmp_path / "site/good", 1)
+    for path in ("site/bad/1.dcm", "cut.nii.gz", "notes/letter.txt", ".hidden/1.dcm"):
+        (tmp_path / path).parent.mkdir(exist_ok=True)
+        (tmp_path / path).write_bytes(b"not an image")
+    (tmp_path / "empty").mkdir()
+    assert places(tmp_path) == ["cut.nii.gz", "empty", "notes", "site/bad", "site/good"]
+    with pytest.raises(InputError, match="No exam was found"):
+        found(tmp_path / "notes")

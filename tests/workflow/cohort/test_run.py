@@ -1,0 +1,143 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PySide6.QtGui import QImage
+
+from kinemap.errors import InputError
+from kinemap.imaging.case import MapSettings
+from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.lesions.measurements import measured
+from kinemap.io.scale_file import read_scale
+from kinemap.progress import finish
+from kinemap.workflow.analysis import analyse_exam
+from kinemap.workflow.cohort.reasons import neutral_reason
+from kinemap.workflow.cohort.run import run_cohort
+from kinemap.workflow.cohort.tasks import Recipe
+from tests.io.exam_files import cut, opened
+from tests.workflow.cohort.making import PRIVATE, InThisProcess, make_exam, rows
+
+pytestmark = pytest.mark.usefixtures("qapp")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    for number in (2, 3, 4):
+        make_exam(tmp_path / f"{PRIVATE} study", number)
+    return tmp_path / f"{PRIVATE} study"
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "out"
+
+
+def run(folder, out, seed=0, **options):
+    recipe = Recipe(MapSettings(rows=3, cols=4, seed=seed))
+    return finish(run_cohort(folder, out, InThisProcess(), recipe, **options))
+
+
+def shares(row):
+    return [float(cell) for name, cell in row.items() if name.startswith("tile")]
+
+
+def test_a_row_holds_what_the_exam_gives_alone(folder, out):
+    assert not run(folder, out).failed
+    case = finish(analyse_exam(opened(folder / f"{PRIVATE} 3"), MapSettings(rows=3, cols=4)))
+    first = finish(find_candidates(case.exam, case.survey, case.enhancing))[0]
+    row = rows(out / "cohort.csv")[1]
+    assert (row["exam"], row["status"], row["candidate_side"]) == ("exam-002", "ok", "right")
+    assert float(row["candidate_volume_cc"]) == pytest.approx(measured(case, first).volume_cc, 1e-5)
+    counts = np.bincount(case.labels[case.region.mask], minlength=13)[1:]
+    ranked = counts[case.map.weights.mean(axis=1).argsort()]
+    assert shares(row) == pytest.approx(100 * ranked / counts.sum(), 1e-5)
+    sheet = QImage(str(out / "contact-sheet.png"))
+    assert len({sheet.pixel(x, 110) for x in range(sheet.width())}) > 50
+
+
+def test_broken_exams_are_recorded_and_nobody_is_named(folder, out, tmp_path):
+    cut(next(make_exam(folder, 6).glob("series-002/0007.dcm")), -100)
+    cut(make_exam(folder, 7), 5000)
+    cut(make_exam(folder, 8), 5000)
+    (folder / f"{PRIVATE} 9. Empty").mkdir()
+    (folder / f"{PRIVATE} 10").mkdir()
+    (folder / f"{PRIVATE} 10/{PRIVATE}.dcm").write_text(PRIVATE)
+    for number in (11, 12):
+        make_exam(tmp_path / "two", number, kind="dicom")
+    shutil.make_archive(folder / f"{PRIVATE} 11", "zip", tmp_path / "two")
+    outcome = run(folder, out, key=tmp_path / "key.csv")
+    table = rows(out / "cohort.csv")
+    assert [row["status"] for row in table] == ["ok"] * 3 + ["failed"] * 6
+    causes = ("slice", "cut off", "cut off", "empty", "No exam was found.", "more than one patient")
+    for row, cause in zip(table[3:], causes, strict=True):
+        assert cause in row["reason"]
+        assert row["reason"] == outcome.failed[row["exam"]]
+    for path in out.rglob("*"):
+        text = path.name + (path.read_text("latin-1") if path.is_file() else "")
+        assert PRIVATE not in text
+        assert tmp_path.name not in text
+    assert rows(tmp_path / "key.csv")[1]["path"] == str(folder / f"{PRIVATE} 3")
+    assert not (tmp_path / "key.csv").stat().st_mode & 0o077
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        ValueError(PRIVATE),
+        FileNotFoundError(2, "No such file", PRIVATE),
+        InputError(f"Cannot read /data/{PRIVATE}: denied."),
+        InputError(f"{PRIVATE}.nii is odd."),
+        InputError(f"“a” {PRIVATE}” is odd."),
+    ],
+)
+def test_no_reason_carries_a_name(error, tmp_path):
+    assert PRIVATE not in neutral_reason(error, tmp_path)
+
+
+def test_names_stay_when_exams_come_go_and_change(folder, out, tmp_path):
+    def names():
+        outcome = run(folder, out, key=tmp_path / "key.csv")
+        key = {row["path"].rpartition(" ")[2]: row["exam"] for row in rows(tmp_path / "key.csv")}
+        return key, outcome.resumed, list(outcome.failed)
+
+    cut(folder / f"{PRIVATE} 4.nii.gz", 5000)
+    first = {"2.zip": "exam-001", "3": "exam-002", "4.nii.gz": "exam-003"}
+    assert names() == (first, 0, ["exam-003"])
+    make_exam(folder, 4)
+    assert names() == (first, 2, [])
+    (folder / f"{PRIVATE} 2.zip").unlink()
+    make_exam(folder, 0)
+    assert names() == ({"3": "exam-002", "4.nii.gz": "exam-003", "0": "exam-004"}, 2, [])
+
+
+def test_only_work_that_still_holds_is_reused(folder, tmp_path, monkeypatch):
+    out = folder / "results"
+    run(folder, out)
+    table = (out / "cohort.csv").read_bytes()
+    cut(next(out.rglob("exam-002*")), 100)
+    monkeypatch.setenv("KINEMAP_HOME", str(tmp_path / "another user"))
+    assert run(folder, out).resumed == 2
+    assert (out / "cohort.csv").read_bytes() == table
+    assert run(folder, out, seed=1).resumed == 0
+
+
+def test_one_scale_serves_all_whose_times_fit(folder, out, tmp_path):
+    make_exam(folder, 5, times_s=(-20, 20, 40, 60))
+    (folder / "empty").mkdir()
+    outcome = run(folder, out, train_scale=True)
+    assert list(outcome.failed) == ["exam-004", "exam-005"]
+    assert "scale does not fit" in outcome.failed["exam-004"]
+    scale, table = read_scale(out / "scale.kscale"), rows(out / "cohort.csv")
+    assert scale.exams == 3
+    assert "tile_012" in table[0]
+    assert shares(table[0]) == pytest.approx(shares(table[1]), abs=3)
+    assert run(folder, out, train_scale=True).resumed == 3
+    run(folder, tmp_path / "again", scale=scale)
+    assert rows(tmp_path / "again/cohort.csv") == table
+    assert json.loads((out / "summary.json").read_text())["tiles"] == "scale.kscale"
+
+
+def test_the_key_cannot_replace_the_table(folder, out):
+    with pytest.raises(InputError, match="one of the results"):
+        run(folder, out, key=out / "cohort.csv")

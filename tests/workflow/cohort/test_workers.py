@@ -1,0 +1,105 @@
+"""Whole runs of the command, in real processes, that are disturbed on the way."""
+
+import os
+import socket
+import subprocess
+import sys
+import time
+from functools import partial
+
+import psutil
+import pytest
+
+from kinemap.cli import main
+from kinemap.errors import InputError
+from kinemap.progress import finish
+from kinemap.workflow.cohort import workers
+from kinemap.workflow.cohort.workers import LOST, open_workers, run_tasks
+from tests.samples import BREAST_EXAMS, sample
+from tests.workflow.cohort.making import PRIVATE, command, make_exam, rows
+
+EXAMS = 34
+
+
+@pytest.fixture(scope="module")
+def cohort(tmp_path_factory):
+    """Thirty generated exams, the real ones and a broken one; and their undisturbed table."""
+    folder, out = tmp_path_factory.mktemp("cohort"), tmp_path_factory.mktemp("out")
+    for name in BREAST_EXAMS:
+        (folder / name).symlink_to(sample(name))
+    for number in range(30):
+        make_exam(folder, number, kind="nifti" if number > 5 else None)
+    (folder / f"{PRIVATE} 30.nii").write_text("not an image")
+    home = {"KINEMAP_HOME": str(tmp_path_factory.mktemp("home"))}
+    done = subprocess.run(
+        command(folder, out), capture_output=True, text=True, env=os.environ | home
+    )
+    assert done.returncode == 1, done.stderr
+    assert PRIVATE not in done.stdout + done.stderr
+    assert [row["status"] for row in rows(out / "cohort.csv")].count("ok") == EXAMS - 1
+    return folder, out / "cohort.csv"
+
+
+def wait_for_results(process, out, count):
+    while len(list(out.glob(".kinemap-cohort/exam-*"))) < count:
+        assert process.poll() is None
+        time.sleep(0.01)
+
+
+def test_a_killed_run_resumes_to_the_same_table(cohort, tmp_path):
+    folder, table = cohort
+    with subprocess.Popen(command(folder, tmp_path), stderr=subprocess.DEVNULL) as process:
+        wait_for_results(process, tmp_path, EXAMS // 2)
+        children = psutil.Process(process.pid).children()
+        process.kill()
+    assert not (tmp_path / "cohort.csv").exists()
+    again = subprocess.run(command(folder, tmp_path, "--workers", "1"), capture_output=True)
+    assert again.returncode == 1
+    assert EXAMS // 2 <= int(again.stdout.split(b"resumed")[1].split()[0]) < EXAMS - 1
+    assert (tmp_path / "cohort.csv").read_bytes() == table.read_bytes()
+    assert all(not one.is_running() or one.status() == "zombie" for one in children)
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_table(cohort, tmp_path):
+    folder, table = cohort
+    with subprocess.Popen(
+        [sys.executable, "-m", "tests.workflow.cohort.cluster"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as cluster:
+        address, *pids = cluster.stdout.readline().split()
+        with subprocess.Popen(command(folder, tmp_path, "--scheduler", address)) as process:
+            wait_for_results(process, tmp_path, EXAMS // 3)
+            psutil.Process(int(pids[0])).kill()
+    assert process.returncode == 1
+    assert (tmp_path / "cohort.csv").read_bytes() == table.read_bytes()
+
+
+def test_the_table_opens_as_a_projection(cohort, tmp_path):
+    assert main(["project", str(cohort[1]), "--out", str(tmp_path)]) == 0
+    assert len(rows(tmp_path / "projection.csv")) == EXAMS
+
+
+def test_a_task_that_kills_its_process_fails_alone():
+    tasks = {"before": partial(abs, -1), "crash": partial(os._exit, 1), "after": partial(abs, -2)}
+    results = {}
+    with open_workers(2, None) as pool:
+        finish(run_tasks(pool, "", list(tasks), tasks.get, results.__setitem__))
+    assert results == {"before": 1, "crash": LOST, "after": 2}
+
+
+def test_cancelling_stops_the_processes():
+    before = set(psutil.Process().children())
+    with open_workers(1, None) as pool:
+        next(run_tasks(pool, "", [600], lambda seconds: partial(time.sleep, seconds), print))
+    left = set(psutil.Process().children()) - before
+    assert not [one for one in left if "spawn_main" in " ".join(one.cmdline())]
+
+
+def test_a_missing_scheduler_is_named(monkeypatch):
+    monkeypatch.setattr(workers, "CONNECT_TIMEOUT_S", 0.3)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        with pytest.raises(InputError, match="No Dask scheduler answers"):
+            workers.Cluster(f"tcp://127.0.0.1:{reserved.getsockname()[1]}")

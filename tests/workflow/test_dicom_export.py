@@ -1,0 +1,179 @@
+import subprocess
+from dataclasses import replace
+from functools import cache
+
+import highdicom as hd
+import numpy as np
+import pytest
+from pydicom import dcmread
+from pydicom.sr.codedict import codes
+
+from kinemap.errors import InputError
+from kinemap.imaging.lesions.lesion import Lesion, Reading
+from kinemap.imaging.lesions.measurements import measured
+from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.io.dicom_export.segmentation import segmentation
+from kinemap.io.dicom_export.study import SourceStudy
+from kinemap.io.masks import read_mask
+from kinemap.progress import finish
+from kinemap.workflow.analysis import analyse_exam
+from kinemap.workflow.dicom_export import Part, dicom_objects, write_objects
+from tests.io import exam_files
+from tests.io.exam_files import Volumes, enhanced, images, opened, save
+from tests.samples import BREAST_EXAMS, data_file, program, sample
+
+pytestmark = pytest.mark.usefixtures("qapp")
+
+NAME = "<b>=Läsion\\試験 " + "é" * 64
+STARTS_S = (0, 100, 280, 460)
+
+
+@cache
+def breasts():
+    return make_phantom(phantom_grid((18, 56, 80)), times_s=(-45, 90, 270, 450))
+
+
+def phantom_case(folder, pack=list, **attributes):
+    phantom = breasts()
+    volumes = Volumes(phantom.exam.signal, phantom.exam.grid.affine).flipped(0, 2)
+    save(pack(images(volumes, STARTS_S, **attributes)), folder)
+    case = finish(analyse_exam(opened(folder)))
+    cancer = Lesion.from_mask(NAME, phantom.cancer)
+    cancer = replace(cancer, note="one\ntwo 試験", reading=Reading("mass"))
+    return replace(case, lesions=(cancer, Lesion.from_mask("", phantom.benign)))
+
+
+def written(case, folder, parts=None):
+    return sorted(finish(write_objects(finish(dicom_objects(case, parts)), folder)).iterdir())
+
+
+def errors(path):
+    report = subprocess.run([program("dciodvfy"), path], capture_output=True, errors="replace")
+    return {line for line in report.stderr.splitlines() if line.startswith("Error")}
+
+
+def references_in(dataset):
+    return {e.value for e in dataset.iterall() if e.keyword == "ReferencedSOPInstanceUID"}
+
+
+@pytest.mark.parametrize("pack", [list, lambda frames: [enhanced(frames)]], ids=["classic", "enh"])
+def test_objects_are_valid_and_belong_to_the_study(tmp_path, pack):
+    who = {"SpecificCharacterSet": "ISO_IR 100", "PatientName": "Müller^Zoë"}
+    case = phantom_case(tmp_path / "source", pack, **who)
+    paths = written(case, tmp_path)
+    objects = [dcmread(path) for path in paths]
+    assert [one.Modality for one in objects] == ["SEG", "SR", *["OT"] * 19, "DOC"]
+    sources = {image.instance_uid for phase in case.exam.source.images for image in phase}
+    for path, one in zip(paths, objects, strict=True):
+        assert one.InstanceNumber > 1 or not errors(path)
+        assert (one.StudyInstanceUID, one.PatientID) == (exam_files.STUDY, "P1")
+        assert one.PatientName == "Müller^Zoë"
+        assert one.ContentQualification == "RESEARCH"
+        assert one.get("ImageType", ["DERIVED"])[0] == "DERIVED"
+        assert set() < references_in(one) - {objects[0].SOPInstanceUID} <= sources
+    assert len({one.SeriesInstanceUID for one in objects}) == 5
+    assert objects[-1].EncapsulatedDocument.startswith(b"%PDF")
+    assert len(finish(exam_files.read_exam([tmp_path])).signal) == 4
+
+
+@pytest.mark.parametrize("plane", ["axial", "sagittal", "coronal"])
+@pytest.mark.parametrize("turn", range(8))
+def test_a_segmentation_lies_on_the_source_pixels(tmp_path, plane, turn):
+    """Each frame, laid over the pixels of the image it refers to, covers the enhancing corner."""
+    volumes = exam_files.phantom(plane, tilt_deg=3 * turn)
+    volumes = volumes.flipped(*[axis for axis in range(3) if turn >> axis & 1])
+    frames = images(volumes.swapped() if turn % 3 else volumes)
+    sources = [enhanced(frames)] if turn in (2, 3) else frames
+    save(sources, tmp_path / "source")
+    exam = opened(tmp_path / "source")
+    corner = exam.signal[1] > 400
+    path = tmp_path / "seg.dcm"
+    segmentation(SourceStudy(exam), [Lesion.from_mask("Corner", corner)]).save_as(path)
+    result, by_uid = dcmread(path), {one.SOPInstanceUID: one for one in sources}
+    assert result.NumberOfFrames == 3
+    for pixels, groups in zip(
+        result.pixel_array, result.PerFrameFunctionalGroupsSequence, strict=True
+    ):
+        (link,) = groups.DerivationImageSequence[0].SourceImageSequence
+        number = link.get("ReferencedFrameNumber")
+        source = frames[number - 1] if number else by_uid[link.ReferencedSOPInstanceUID]
+        values = np.frombuffer(source.PixelData, np.uint16).reshape(source.Rows, source.Columns)
+        assert np.array_equal(pixels, values > 400)
+        place = groups.PlanePositionSequence[0].ImagePositionPatient
+        assert np.allclose(place, source.ImagePositionPatient, atol=1e-3)
+    assert np.array_equal(read_mask(path, exam.grid), corner)
+
+
+def test_overlapping_lesions_keep_all_their_voxels(tmp_path):
+    save(images(), tmp_path)
+    exam = opened(tmp_path)
+    whole = exam.signal[1] > 400
+    part = whole & (np.arange(10) < 4)
+    lesions = [Lesion.from_mask("Whole", whole), Lesion.from_mask("Part", part)]
+    result = segmentation(SourceStudy(exam), lesions)
+    stack = result.get_volume(allow_missing_positions=True).array
+    assert stack.sum(axis=(0, 1, 2)).tolist() == [whole.sum(), part.sum()]
+
+
+def test_the_report_holds_the_measurements(tmp_path):
+    case = phantom_case(tmp_path / "source")
+    segments, report = written(case, tmp_path, [Part.MEASUREMENTS])
+    groups = hd.sr.srread(report).content.get_volumetric_roi_measurement_groups()
+    sides = [codes.SCT.Right, codes.SCT.Left]
+    for number, (group, lesion) in enumerate(zip(groups, case.lesions, strict=True), 1):
+        found = measured(case, lesion)
+        values = {one.name.meaning: one.value for one in group.get_measurements()}
+        assert values["Volume"] == pytest.approx(found.volume_cc, 1e-5)
+        assert values["Long axis"] == pytest.approx(found.diameters.lengths_mm[0], 1e-5)
+        assert values["Share of wash-out voxels"] == pytest.approx(
+            found.uptake.shares_percent[2], 1e-5
+        )
+        assert group.finding_sites[0].laterality == sides[number - 1]
+        assert group.referenced_segment.referenced_segment_numbers == [number]
+        assert (
+            group.referenced_segment.referenced_sop_instance_uid == dcmread(segments).SOPInstanceUID
+        )
+    assert groups[0].tracking_identifier.startswith("<b>=Läsion/試験")
+    assert "one\r\ntwo 試験" in [e.value for e in dcmread(report).iterall()]
+
+
+def test_an_overlay_shows_the_lesion_on_its_side(tmp_path):
+    case = phantom_case(tmp_path / "source")
+    z = case.exam.grid.voxel_at(breasts().cancer_mm)[0]
+    overlay = dcmread(written(replace(case, lesions=()), tmp_path, [Part.OVERLAY])[z])
+    red, green, blue = overlay.pixel_array[:250].astype(int).transpose(2, 0, 1)
+    assert overlay.PatientOrientation == ["L", "P"]
+    assert np.median(np.nonzero(red > np.maximum(green, blue) + 60)[1]) < overlay.Columns / 2
+    assert references_in(overlay) == {phase[z].instance_uid for phase in case.exam.source.images}
+
+
+def test_odd_patient_details_are_copied_as_they_are(tmp_path):
+    who = {"SpecificCharacterSet": "ISO_IR 144", "PatientName": "Тест", "PatientSex": "U"}
+    case = phantom_case(tmp_path / "source", **who)
+    for path in written(case, tmp_path, [Part.MEASUREMENTS, Part.LATTICE]):
+        assert (dcmread(path).PatientName, dcmread(path).PatientSex) == ("Тест", "U")
+
+
+def test_an_exam_that_is_not_dicom_is_refused():
+    with pytest.raises(InputError, match="not read from one"):
+        SourceStudy(breasts().exam)
+
+
+def test_a_cancelled_export_leaves_nothing(tmp_path):
+    objects = finish(dicom_objects(phantom_case(tmp_path / "source"), [Part.MEASUREMENTS]))
+    steps = write_objects(objects, tmp_path)
+    next(steps), next(steps)
+    steps.close()
+    assert [path.name for path in tmp_path.iterdir()] == ["source"]
+
+
+@pytest.mark.parametrize("name", BREAST_EXAMS)
+def test_real_exams_gain_no_error(tmp_path, name):
+    case = finish(analyse_exam(exam := opened(sample(name))))
+    mask = read_mask(data_file(f"lesions/{name}.nii.gz"), exam.grid)
+    parts = set(Part) - {Part.OVERLAY}
+    paths = written(replace(case, lesions=(Lesion.from_mask("Cancer", mask),)), tmp_path, parts)
+    (source := tmp_path / "source.dcm").write_bytes(exam.source.header)
+    copied = errors(source)
+    assert [errors(path) - copied for path in paths] == [set()] * 4
+    assert np.array_equal(read_mask(paths[0], exam.grid), mask)
