@@ -17,8 +17,8 @@ FEATURES = (
     "report",
     # motion
     # follow_up
-    # projection
-    # tables
+    "projection",
+    "tables",
     "help",
     "preferences",
 )

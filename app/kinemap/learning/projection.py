@@ -91,7 +91,9 @@ def fit_every_method(rows: Array, settings: ProjectionSettings) -> Steps[dict[Me
 def training_rows(rows: Array, seed: int) -> Array:
     """A sample of the rows that does not depend on their order."""
     most = min(MOST_TRAINING_ROWS, max(200, _MOST_TRAINING_VALUES // rows.shape[1]))
-    key = np.einsum("ij,j->i", rows, np.sqrt(np.arange(2, rows.shape[1] + 2)), dtype=np.float64)
+    # Weights that are nearly equal leave the order of the columns to settle ties alone.
+    weights = 1 + 1e-10 * np.sqrt(np.arange(rows.shape[1]))
+    key = np.einsum("ij,j->i", rows, weights, dtype=np.float64)
     chosen = np.random.default_rng(seed).choice(len(rows), min(most, len(rows)), replace=False)
     return np.asarray(rows[np.argsort(key)[chosen]])
 
@@ -103,7 +105,9 @@ def fit_to_meshes(
     yield Progress("Growing meshes", 0)
     sample = training_rows(rows, settings.seed)
     mean = sample.mean(axis=0, dtype=np.float64)
-    sample = (sample - mean).astype(np.float32)
+    # Squared distances must fit in float32, whatever the units.
+    unit = 2.0 ** np.frexp(np.abs(sample - mean).max())[1]
+    sample = ((sample - mean) / unit).astype(np.float32)
     # Distances are all that a mesh sees, so a wide table is trained in its own leading directions.
     directions = max(_MOST_DIRECTIONS, settings.dims)
     wide = sample.shape[1] > directions
@@ -125,7 +129,7 @@ def fit_to_meshes(
     best, axes = _pool([plane for _, _, plane in grown], sample[:_JUDGING_ROWS])
     axes = with_fixed_signs(principal_axes(sample @ axes.T, dims) @ axes)
     mesh, places, _ = grown[best]
-    prototypes = mesh.weights @ basis
+    prototypes = mesh.weights @ basis * unit
     places = places @ turn_towards(places, prototypes @ axes.T)
     return Projection(axes), Projection(axes, (prototypes + mean).astype(np.float32), places)
 

@@ -1,0 +1,173 @@
+"""Points by the million: where they fall in a view, how densely, and which lie inside a lasso."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QImage, QPainter, QPolygonF
+
+from kinemap.arrays import Array, Bytes, Doubles, Floats, Mask
+from kinemap.jit import kernel
+from kinemap.parallel import in_parallel
+
+_CHUNK = 2**20
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """points: (n, 2 or 3) float32. colours: (n, 4) RGBA; where points meet, alpha is their weight.
+
+    keys: (n,) int64. A selection is a table of booleans, in which each point looks up its key.
+    """
+
+    points: Floats
+    colours: Bytes
+    keys: Array
+    hollow: bool = False
+
+    @staticmethod
+    def of(points: Array, colours: Bytes) -> "Cloud":
+        """The first three axes are kept, and a lone one gets a second."""
+        shown = np.zeros((len(points), int(np.clip(points.shape[1], 2, 3))), np.float32)
+        shown[:, : points.shape[1]] = points[:, :3]
+        return Cloud(shown, np.ascontiguousarray(colours), np.arange(len(points)))
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """An orthographic view, with equal scales, that takes in `size` (2,) around `centre` (3,).
+
+    The first two rows of `turn` (3, 3) are the screen's right and up, and the third is depth.
+    """
+
+    centre: Doubles
+    size: Doubles
+    turn: Doubles = field(default_factory=lambda: np.eye(3))
+
+    @staticmethod
+    def around(points: Array) -> "View":
+        """All of `points` (n, 2 or 3); in three dimensions, from a corner and with room to turn."""
+        low, high = (np.array([end(axis) for axis in points.T], float) for end in (np.min, np.max))
+        size = (high - low) * 1.08 + (0.01 * (high - low).max() or 1)
+        if points.shape[1] == 2:
+            return View(np.append((low + high) / 2, 0), size)
+        return View((low + high) / 2, np.full(2, 0.85 * np.linalg.norm(size))).turned(-0.5, 0.35)
+
+    def scale(self, rect: QRectF) -> float:
+        return float(min(rect.width() / self.size[0], rect.height() / self.size[1]))
+
+    def matrix(self, rect: QRectF) -> Doubles:
+        """(2, 4): from (x, y, z, 1) to a place in `rect`."""
+        linear = self.turn[:2] * self.scale(rect) * [[1], [-1]]
+        return np.column_stack([linear, rect.center().toTuple() - linear @ self.centre])
+
+    def to_screen(self, points: Array, rect: QRectF) -> Doubles:
+        matrix = self.matrix(rect)
+        return np.asarray(points @ matrix[:, : points.shape[-1]].T + matrix[:, 3])
+
+    def moved(self, by: QPointF, rect: QRectF) -> "View":
+        shift = np.array([by.x(), -by.y()]) @ self.turn[:2] / self.scale(rect)
+        return replace(self, centre=self.centre - shift)
+
+    def zoomed(self, factor: float, at: QPointF, rect: QRectF) -> "View":
+        """What lies at `at` stays there."""
+        away = at - rect.center()
+        return replace(self.moved(-away, rect), size=self.size / factor).moved(away, rect)
+
+    def turned(self, right: float, down: float) -> "View":
+        """By angles in radians, as if the near side were dragged."""
+        c, s, cos, sin = math.cos(right), math.sin(right), math.cos(down), math.sin(down)
+        about_y = np.array([[c, 0, s], [0, 1, 0], [-s, 0, c]])
+        about_x = np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]])
+        return replace(self, turn=about_x @ about_y @ self.turn)
+
+
+@kernel(forceinline=True)
+def _cell(points: Floats, at: int, matrix: Doubles, rows: int, cols: int) -> int:
+    """The flat index of a point's cell, or -1 outside."""
+    z = points[at, 2] if points.shape[1] > 2 else np.float32(0)
+    x = matrix[0, 0] * points[at, 0] + matrix[0, 1] * points[at, 1] + matrix[0, 2] * z
+    y = matrix[1, 0] * points[at, 0] + matrix[1, 1] * points[at, 1] + matrix[1, 2] * z
+    x, y = x + matrix[0, 3], y + matrix[1, 3]
+    return int(y) * cols + int(x) if 0 <= x < cols and 0 <= y < rows else -1
+
+
+@kernel()
+def _density(points: Floats, colours: Bytes, step: int, matrix: Doubles, image: Bytes) -> None:
+    rows, cols, _ = image.shape
+    sums, counts = np.zeros((rows * cols, 4), np.float32), np.zeros(rows * cols, np.int32)
+    most = 1
+    for at in range(0, len(points), step):
+        if (cell := _cell(points, at, matrix, rows, cols)) >= 0:
+            weight = np.float32(colours[at, 3])
+            for channel in range(3):
+                sums[cell, channel] += weight * np.float32(colours[at, channel])
+            sums[cell, 3] += weight
+            counts[cell] += 1
+            most = max(most, counts[cell])
+    for row in range(rows):
+        for col in range(cols):
+            if counts[cell := row * cols + col]:
+                for channel in range(3):
+                    image[row, col, channel] = sums[cell, channel] / sums[cell, 3] + 0.5
+                share = math.log(counts[cell] * step + 0.5) / math.log(most * step + 0.5)
+                image[row, col, 3] = 110 + 145 * min(1.0, 1.3 * share)
+
+
+@kernel()
+def _marks(
+    points: Floats, keys: Array, chosen: Mask, step: int, matrix: Doubles, marked: Mask
+) -> None:
+    rows, cols = marked.shape
+    flat = marked.reshape(rows * cols)
+    for at in range(0, len(points), step):
+        if chosen[keys[at]] and (cell := _cell(points, at, matrix, rows, cols)) >= 0:
+            flat[cell] = True
+
+
+@kernel()
+def _inside(points: Floats, places: Array, matrix: Doubles, drawn: Bytes, found: Mask) -> None:
+    rows, cols = drawn.shape
+    flat = drawn.reshape(rows * cols)
+    for at in range(len(points)):
+        if (cell := _cell(points, at, matrix, rows, cols)) >= 0 and flat[cell]:
+            found[places[at]] = True
+
+
+def density(cloud: Cloud, matrix: Doubles, shape: tuple[int, int], step: int = 1) -> Bytes:
+    """(rows, columns, 4): each cell's mean colour, opaque by the logarithm of its count.
+
+    `matrix` takes points to cells. Only every `step`th point is looked at.
+    """
+    image = np.zeros((*shape, 4), np.uint8)
+    _density(cloud.points, cloud.colours, step, matrix, image)
+    return image
+
+
+def marks(cloud: Cloud, chosen: Mask, matrix: Doubles, shape: tuple[int, int], step: int) -> Mask:
+    """The cells that hold a chosen point."""
+    marked = np.zeros(shape, np.bool_)
+    _marks(cloud.points, cloud.keys, chosen, step, matrix, marked)
+    return marked
+
+
+def catch(points: Floats, places: Array, matrix: Doubles, lasso: QPolygonF, found: Mask) -> None:
+    """Set `found[places[i]]` for each point that `matrix` takes to a pixel inside the lasso."""
+    box = lasso.boundingRect().toAlignedRect()
+    drawn = np.zeros((box.height() + 1, box.width() + 1), np.uint8)
+    rows, cols = drawn.shape
+    image = QImage(drawn.data, cols, rows, cols, QImage.Format.Format_Alpha8)
+    with QPainter(image) as painter:
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.setBrush(Qt.GlobalColor.black)
+        painter.drawPolygon(lasso.translated(-box.topLeft()), Qt.FillRule.WindingFill)
+    matrix = matrix - [[0, 0, 0, box.left()], [0, 0, 0, box.top()]]
+    in_parallel(
+        lambda start, stop: _inside(points[start:stop], places[start:stop], matrix, drawn, found),
+        len(points),
+        _CHUNK,
+    )

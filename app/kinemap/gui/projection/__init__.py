@@ -1,0 +1,14 @@
+"""The projection view of an exam: all the region's curves on one plane."""
+
+from PySide6.QtWidgets import QDockWidget, QWidget
+
+from kinemap.gui.window import Window
+
+
+def install(window: Window) -> QDockWidget:
+    def build() -> QWidget:
+        from kinemap.gui.projection.panel import ProjectionPanel
+
+        return ProjectionPanel(window)
+
+    return window.add_dock("Tools/research", "Projection of all curves", build, "Ctrl+J", "map")

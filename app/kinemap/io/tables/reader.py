@@ -1,0 +1,178 @@
+"""From a file to a `Table`."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+import numpy as np
+
+from kinemap.arrays import Doubles
+from kinemap.errors import InputError
+from kinemap.io.tables.layout import ID_NAME, filled_width, find_layout
+from kinemap.io.tables.numerals import Numerals, is_missing, looks_like_number
+from kinemap.io.tables.sheets import open_sheet
+from kinemap.io.tables.table import Table, spelt, unnamed
+from kinemap.progress import Progress, Steps
+
+MOST_CELLS = 200_000_000
+_HEAD_ROWS = 100
+_BLOCK_CELLS = 60_000
+_TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average):?", re.I)
+
+Row = tuple[int, list[str]]
+"""A row's number in the file, and its cells."""
+
+
+def read_table(path: Path, *, transpose: bool = False, header: bool | None = None) -> Steps[Table]:
+    """`transpose` is for samples in columns. `header` None goes by the look of the first rows."""
+    yield Progress("Reading the table", 0)
+    with open_sheet(path) as sheet:
+        rows: Iterator[Row] = enumerate(sheet.rows, 1)
+        notes = list(sheet.notes)
+        if transpose:
+            rows = _transposed(rows, path, notes)
+        head = list(islice((row for row in rows if filled_width(row[1])), _HEAD_ROWS))
+        if not head:
+            raise InputError(f"{path.name} is empty.")
+        cells = [row for _, row in head]
+        some = chain.from_iterable(row[:: 1 + len(row) // 200] for row in cells)
+        numerals = Numerals.of(some, sheet.separator) if sheet.separator else Numerals()
+        layout = find_layout(cells, numerals, header)
+        skipped = [line for at, (line, _) in enumerate(head[: layout.first]) if at != layout.header]
+        columns = [_Column(numerals, bool(ID_NAME.fullmatch(name))) for name in layout.names]
+        lines: list[int] = []
+        rows = chain(head[layout.first :], rows)
+        row_size = sum(len(cell) + 1 for cell in cells[-1])
+        while block := list(islice(rows, max(50, _BLOCK_CELLS // len(columns)))):
+            kept = list(_whole_rows(block, len(columns), path, skipped))
+            lines += [line for line, _ in kept]
+            if len(lines) * len(columns) > MOST_CELLS:
+                raise InputError(f"{path.name} has more cells than the limit of {MOST_CELLS:,}.")
+            by_column = zip(*(row for _, row in kept), strict=True)
+            for column, part in zip(columns, by_column, strict=False):
+                column.add(part)
+            yield Progress("Reading the table", min(1, len(lines) * row_size / sheet.size))
+    if not lines:
+        raise InputError(f"{path.name} has no rows of data below its header.")
+    texts = {at: column.texts() for at, column in enumerate(columns) if column.has_text}
+    count = len(lines)
+    while count > 1 and any(_is_total(text, count - 1) for text in texts.values()):
+        count -= 1
+    skipped += lines[count:]
+    if skipped:
+        listed = ", ".join(map(str, sorted(skipped)[:10])) + ", …" * (len(skipped) > 10)
+        notes.append(f"Titles, units, totals or remarks were skipped, in row {listed}.")
+    numbers = np.empty((len(columns), count))
+    for at, column in enumerate(columns):
+        numbers[at] = np.concatenate(column.numbers)[:count]
+    numeric = np.array([column.meant_as_numbers > column.words for column in columns])
+    faults = {at: column.fault for at, column in enumerate(columns) if numeric[at]}
+    return Table(
+        path,
+        _distinct(layout.names),
+        layout.header is not None,
+        numbers.T,
+        numeric,
+        {at: text[:count] for at, text in texts.items()},
+        {at: row for at, row in faults.items() if row is not None and row < count},
+        np.array(lines[:count]),
+        transpose,
+        tuple(notes),
+    )
+
+
+class _Column:
+    """Gathers a column a block at a time. Text is kept only for blocks that need it."""
+
+    def __init__(self, numerals: Numerals, names_rows: bool) -> None:
+        self.numbers: list[Doubles] = []
+        self.meant_as_numbers = self.words = 0
+        self.fault: int | None = None
+        self.has_text = names_rows
+        self._numerals = numerals
+        self._texts: dict[int, tuple[str, ...]] = {}
+        self._count = 0
+
+    def add(self, cells: tuple[str, ...]) -> None:
+        numbers = self._numerals.read_plain(cells)
+        if numbers is not None:
+            self.meant_as_numbers += len(cells)
+        elif self.words > _BLOCK_CELLS // 100 and not self.meant_as_numbers:
+            numbers = np.full(len(cells), np.nan)
+            self.words += len(cells)
+        else:
+            numbers = self._read_each(cells)
+        if self.has_text:
+            self._texts[len(self.numbers)] = cells
+        self.numbers.append(numbers)
+        self._count += len(cells)
+
+    def texts(self) -> list[str]:
+        result: list[str] = []
+        for at, numbers in enumerate(self.numbers):
+            cells = self._texts.get(at)
+            result += map(spelt, numbers.tolist()) if cells is None else map(str.strip, cells)
+        return result
+
+    def _read_each(self, cells: tuple[str, ...]) -> Doubles:
+        counts = Counter(cells)
+        values = {cell: self._numerals.read(cell) for cell in counts}
+        for cell, value in values.items():
+            if value == value:
+                self.meant_as_numbers += counts[cell]
+            elif not is_missing(cell):
+                if looks_like_number(cell):
+                    self.meant_as_numbers += counts[cell]
+                else:
+                    self.words += counts[cell]
+                if self.fault is None:
+                    self.fault, self.has_text = self._count + cells.index(cell), True
+        return np.array([values[cell] for cell in cells])
+
+
+def _whole_rows(block: list[Row], width: int, path: Path, skipped: list[int]) -> Iterator[Row]:
+    """Rows of `width` cells, without the empty ones. The numbers of remarks go to `skipped`."""
+    for line, row in block:
+        if len(row) == width and (row[-1].strip() or filled_width(row)):
+            yield line, row
+        elif 0 < (filled := filled_width(row)) <= width <= len(row):
+            yield line, row[:width]
+        elif filled == 1 and not looks_like_number(row[0]):
+            skipped.append(line)
+        elif filled:
+            cause = (
+                f"cells from column {len(row) + 1} on are missing. The file may be cut off"
+                if len(row) < width
+                else f"column {width + 1} is one too many. A cell may hold a separator"
+            )
+            raise InputError(
+                f"Row {line} of {path.name} has {min(len(row), max(filled, width))} cells, where "
+                f"the others have {width}: {cause}."
+            )
+
+
+def _transposed(rows: Iterator[Row], path: Path, notes: list[str]) -> Iterator[Row]:
+    filled = [(line, row) for line, row in rows if filled_width(row)]
+    width = max((filled_width(row) for _, row in filled), default=0)
+    first = next((at for at, (_, row) in enumerate(filled) if 2 * filled_width(row) > width), 0)
+    skipped = [line for line, _ in filled[:first]]
+    grid = [row for _, row in _whole_rows(filled[first:], width, path, skipped)]
+    if skipped:
+        notes.append(f"Titles or remarks were skipped, in row {', '.join(map(str, skipped[:10]))}.")
+    return enumerate(map(list, zip(*grid, strict=True)), 1)
+
+
+def _is_total(cells: list[str], row: int) -> bool:
+    return bool(_TOTAL.fullmatch(cells[row])) and cells.index(cells[row]) == row
+
+
+def _distinct(names: list[str]) -> tuple[str, ...]:
+    seen: Counter[str] = Counter()
+    result = []
+    for at, name in enumerate(names):
+        seen[key := name.casefold()] += 1
+        numbered = name if seen[key] == 1 else f"{name} ({seen[key]})"
+        result.append(numbered if name else unnamed(at))
+    return tuple(result)

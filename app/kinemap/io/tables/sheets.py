@@ -1,0 +1,107 @@
+"""A file's cells as text, row by row."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+from kinemap.errors import InputError
+from kinemap.io.tables import WORKBOOK_SUFFIXES
+from kinemap.io.tables.numerals import looks_like_number
+
+LARGEST_GB = 4
+LARGEST_WORKBOOK_MB = 300
+_SEPARATORS = ("\t", ";", ",", "|", " ")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """`rows` gives every row from the first, empty ones too, so that they can be counted.
+
+    `separator` is empty for a workbook. `size` is about the number of characters in all cells.
+    """
+
+    rows: Iterator[list[str]]
+    separator: str
+    size: int
+    notes: tuple[str, ...] = ()
+
+
+@contextmanager
+def open_sheet(path: Path, *, spaces: bool = True) -> Iterator[Sheet]:
+    """`spaces` lets them separate cells, where nothing else does."""
+    try:
+        size = path.stat().st_size
+        workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
+        if size > (LARGEST_WORKBOOK_MB * 1e6 if workbook else LARGEST_GB * 1e9):
+            raise InputError(
+                f"{path.name} is too large. A table can have up to {LARGEST_GB} GB as text, or "
+                f"{LARGEST_WORKBOOK_MB} MB as a workbook."
+            )
+        if workbook:
+            yield _workbook(path)
+            return
+        with path.open(encoding="utf-8-sig") as file:
+            head = file.readlines(2**18)
+            head += [line for _ in range(12 - len(head)) if (line := file.readline())]
+            separator = max(_SEPARATORS[: None if spaces else -1], key=lambda s: _fit(head, s))
+            yield Sheet(_split(chain(head, file), separator), separator, size)
+    except OSError as error:
+        raise InputError(f"Cannot read the table {path}: {error.strerror or error}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"{path.name} is not UTF-8 text. In a spreadsheet, save it as CSV UTF-8 or as xlsx."
+        ) from error
+    except csv.Error as error:
+        raise InputError(
+            f"{path.name} has a cell that is far too long. A quotation mark may be left open."
+        ) from error
+
+
+def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    if separator == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def _fit(head: list[str], separator: str) -> float:
+    """The right separator gives rows of one length, with numbers in them."""
+    lines = [line for line in head if line.strip(" \t\n,;")][:60]
+    try:
+        rows = list(_split(lines, separator))
+    except csv.Error:
+        return 0
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0
+    width, count = widths.most_common(1)[0]
+    cells = [cell for row in rows if len(row) == width for cell in row[:50] if cell]
+    numeric = sum(map(looks_like_number, cells)) / max(1, len(cells))
+    return count / len(rows) * (0.1 + numeric)
+
+
+def _workbook(path: Path) -> Sheet:
+    """The sheet with the most cells, as a workbook may open with a page of notes."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+    except CalamineError as error:
+        raise InputError(
+            f"{path.name} is damaged, locked by a password, or no workbook."
+        ) from error
+    sheets = [sheet for sheet in sheets if sheet.height]
+    if not sheets:
+        return Sheet(iter(()), "", 0)
+    sheet = max(sheets, key=lambda each: each.height * each.width)
+    notes = (f'Of {len(sheets)} sheets, the largest was read: "{sheet.name}".',) * (len(sheets) > 1)
+    rows = ([_as_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False))
+    return Sheet(rows, "", 8 * sheet.height * sheet.width, notes)
+
+
+def _as_text(cell: object) -> str:
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)

@@ -1,0 +1,69 @@
+"""Every curve of an exam's region, placed on the plane of a deterministic projection."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kinemap.arrays import Array
+from kinemap.drawing.cloud import Cloud
+from kinemap.drawing.scatter import Scatter
+from kinemap.imaging.case import Case
+from kinemap.imaging.mappings.palette import NEUTRAL
+from kinemap.learning.projection import Projection, ProjectionSettings, fit_projection
+from kinemap.parallel import cores, in_parallel
+from kinemap.progress import Progress, Steps, span
+from kinemap.workflow.analysis import training_sample
+
+_SLAB_VALUES = 2**18
+# Where coloured and plain curves meet, the few coloured ones must still show.
+_PLAIN = np.array([*NEUTRAL, 24], np.uint8).view(np.uint32)[0]
+
+
+@dataclass(frozen=True, eq=False)
+class CurvePlane:
+    """The keys of `scatter` are flat voxel indices, and `labels` holds those voxels' labels."""
+
+    case: Case
+    projection: Projection
+    scatter: Scatter
+    labels: Array
+
+    @property
+    def by_label(self) -> Scatter:
+        return replace(self.scatter, clouds=(replace(self.scatter.clouds[0], keys=self.labels),))
+
+    def shows(self, case: Case) -> bool:
+        """Whether `case` would give the same picture."""
+        parts = ("exam", "region", "training", "colouring", "colourable")
+        return all(getattr(case, part) is getattr(self.case, part) for part in parts)
+
+
+def place_curves(case: Case) -> Steps[CurvePlane]:
+    """The projection is fitted to the curves that the map was trained on."""
+    yield Progress("Projecting curves", 0)
+    training = case.trained
+    sample = training_sample(case, training.settings, training.magnification)
+    settings = ProjectionSettings(seed=training.settings.seed)
+    projection = yield from span(fit_projection(sample, settings), 0.1, 0.3)
+    voxels = np.flatnonzero(case.region.mask)
+    points, colours = np.empty((len(voxels), 2), np.float32), np.full(len(voxels), _PLAIN)
+    colourable = case.colourable.reshape(-1)
+
+    def place(start: int, stop: int) -> None:
+        part = slice(done + start, done + stop)
+        curves = case.curves(voxels[part])
+        points[part] = projection.place(curves)
+        if len(lit := np.flatnonzero(colourable[voxels[part]])):
+            rgba = np.ascontiguousarray(case.colouring.colours(curves[lit], voxels[part][lit]))
+            colours[part][lit] = np.where(rgba[:, 3], rgba.view(np.uint32)[:, 0], _PLAIN)
+
+    slab = 1 + _SLAB_VALUES // sample.shape[1]
+    for done in range(0, len(voxels), 2 * cores() * slab):
+        yield Progress("Projecting curves", 0.3 + 0.7 * done / len(voxels))
+        in_parallel(place, min(len(voxels) - done, 2 * cores() * slab), slab)
+    prototypes = Cloud.of(projection.place(case.map.weights), case.tile_colours)
+    # A few dark voxels have huge ratios, and would shrink the rest to a dot.
+    bulk = np.percentile(projection.place(sample), (0.3, 99.7), axis=0)
+    cloud = Cloud(points, colours.view(np.uint8).reshape(-1, 4), voxels)
+    scatter = Scatter((cloud,), prototypes, np.concatenate([bulk, prototypes.points]))
+    return CurvePlane(case, projection, scatter, np.take(case.labels, voxels))

@@ -1,0 +1,166 @@
+"""Which of a table's columns are features, classes and names, and which rows can be placed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from kinemap.arrays import Array, Doubles
+from kinemap.errors import InputError
+from kinemap.io.tables.labels import read_labels
+from kinemap.io.tables.layout import ID_NAME, LABEL_NAME
+from kinemap.io.tables.numerals import looks_like_number
+from kinemap.io.tables.table import Table
+from kinemap.learning.projector import Projector
+from kinemap.workflow.tables.classes import Classes, classes_of, column_classes, guess_label
+from kinemap.workflow.tables.notes import class_notes, gap_notes, gap_words, listed
+
+_LARGEST = 1e100
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns go by name or number. `label` None guesses the column, and "" means none."""
+
+    label: str | None = None
+    labels_file: Path | None = None
+    group: str | None = None
+    ignored: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """`values` (n, d) are the table's `rows` that can be placed, at its columns `features`.
+
+    They are NaN at gaps. `labels` has a class for every row of the table; `groups` is (n,).
+    """
+
+    table: Table
+    rows: Array
+    features: Array
+    values: Doubles
+    label_column: int | None
+    labels: Classes | None
+    groups: Array | None
+    notes: tuple[str, ...]
+
+    @property
+    def classes(self) -> Classes | None:
+        return self.labels and self.labels.take(self.rows)
+
+    @property
+    def other_columns(self) -> list[int]:
+        """Those that are not features, such as names and classes."""
+        return np.setdiff1d(np.arange(len(self.table.names)), self.features).tolist()
+
+    def remarks(self) -> dict[int, str]:
+        """For each row of the table that has gaps, what became of it."""
+        table, placed = self.table, np.zeros(len(self.table), bool)
+        placed[self.rows] = True
+        gaps = np.isnan(table.numbers)[:, self.features]
+        rows = np.flatnonzero(gaps.any(axis=1))
+        firsts, counts = self.features[gaps[rows].argmax(axis=1)], gaps[rows].sum(axis=1)
+        return {
+            row: f"{'Gaps filled' if placed[row] else 'Not placed'}: {gap_words(table, first, count)}"
+            for row, first, count in zip(rows.tolist(), firsts, counts, strict=True)
+        }
+
+
+def make_dataset(table: Table, roles: Roles, like: Projector | None = None) -> Dataset:
+    """`like` fixes the features, for a table that is to be laid on that projection."""
+    group = None if roles.group is None else table.column(roles.group)
+    taken = {table.column(name) for name in (*roles.ignored, roles.group) if name is not None}
+    label = table.column(roles.label) if roles.label else None
+    taken |= {at for at in np.flatnonzero(table.numeric).tolist() if _names_rows(table, at)}
+    notes = list(table.notes)
+    if roles.labels_file is not None or roles.label is not None:
+        taken |= {at for at, name in enumerate(table.names) if LABEL_NAME.fullmatch(name)}
+    elif like is None:
+        label = guess_label(table, _placeable(table, np.flatnonzero(table.numeric)), taken)
+        if label is not None and not LABEL_NAME.fullmatch(table.names[label]):
+            notes.append(f"The classes were taken from {table.column_name(label)}.")
+    elif like.label is not None and (like.named or len(table.names) > len(like.features)):
+        label = table.find(like.label)
+    free = np.array([at for at in np.flatnonzero(table.numeric) if at not in taken and at != label])
+    if like is not None:
+        features = _matched(table, free, like)
+    elif not len(free):
+        raise InputError(f"{table.path.name} has no columns of numbers to project.")
+    else:
+        known = ~np.isnan(table.numbers)[:, free]
+        features = free[2 * known.sum(axis=0) >= known.any(axis=1).sum()]
+        if len(sparse := np.setdiff1d(free, features)):
+            notes.append(f"Left out, being mostly empty: {listed(sparse, table.column_name)}.")
+        if words := [at for at in table.texts if _holds_numbers(table, at) and at != label]:
+            notes.append(f"Left out, being mostly text: {listed(words, table.column_name)}.")
+    _check_cells(table, features)
+    rows = _placeable(table, features)
+    values = np.ascontiguousarray(table.numbers[:, features])
+    values = values if len(rows) == len(table) else values[rows]
+    notes += gap_notes(table, rows, features, values)
+    labels = None if label is None else column_classes(table, label)
+    if roles.labels_file is not None:
+        labels = classes_of("label", read_labels(roles.labels_file, table))
+    if labels is not None:
+        notes += class_notes(table, rows, labels.take(rows))
+    groups = None
+    if group is not None:
+        codes = column_classes(table, group).codes[rows]
+        groups = np.where(codes < 0, len(table) + np.arange(len(rows)), codes)
+    return Dataset(table, rows, features, values, label, labels, groups, tuple(notes))
+
+
+def _names_rows(table: Table, column: int) -> bool:
+    """A numeric column of IDs: whole numbers under such a name, or a first column that counts."""
+    values = table.numbers[:, column]
+    if ID_NAME.fullmatch(table.names[column]):
+        return not np.any(np.abs(values - np.round(values)) > 0)
+    return column == 0 and len(values) > 5 and bool((np.diff(values) == 1).all())
+
+
+def _holds_numbers(table: Table, column: int) -> bool:
+    """Text with some numbers in it may have been meant as a feature."""
+    named = table.numeric[column] or ID_NAME.fullmatch(table.names[column])
+    return not named and any(cell[:1].isdigit() for cell in table.texts[column][:100])
+
+
+def _placeable(table: Table, features: Array) -> Array:
+    """Rows that have at least half of the features."""
+    known = (~np.isnan(table.numbers))[:, features].sum(axis=1)
+    return np.flatnonzero(2 * known >= max(1, known.max()))
+
+
+def _matched(table: Table, free: Array, like: Projector) -> Array:
+    if like.named and table.has_header:
+        found = [table.find(name) for name in like.features]
+        if None in found:
+            name = like.features[found.index(None)]
+            raise InputError(
+                f'{table.path.name} has no column "{name}", which the projection uses.'
+            )
+        return np.array(found)
+    if len(free) == len(like.features):
+        return free
+    found = [table.find(name) for name in like.features]
+    if like.named or None in found:
+        raise InputError(
+            f"{table.path.name} has {len(free):,} columns of numbers, but the projection uses "
+            f"{len(like.features):,}. Without a header on both, they are matched in order."
+        )
+    return np.array(found)
+
+
+def _check_cells(table: Table, features: Array) -> None:
+    for column in features.tolist():
+        row, cause = table.faults.get(column), "is not a number. Correct it, or empty the cell"
+        if row is None and not table.numeric[column] and any(table.texts.get(column, ())):
+            row = next(at for at, cell in enumerate(table.texts[column]) if cell)
+        if row is None and (huge := np.abs(table.numbers[:, column]) > _LARGEST).any():
+            row, cause = int(huge.argmax()), "is too large to compute with"
+        elif row is not None and looks_like_number(table.cell(row, column)):
+            cause = "cannot be read as one finite number for certain. Write it plainly, as -1234.5"
+        if row is not None:
+            raise InputError(
+                f"{table.path.name}, {table.row_name(row)}, {table.column_name(column)}: "
+                f'"{table.cell(row, column)[:40]}" {cause}.'
+            )

@@ -1,0 +1,58 @@
+"""The lattice of a table: a mesh of prototype rows, and the tile of each row."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kinemap.arrays import Array, Bytes
+from kinemap.drawing.tiles import Tiles
+from kinemap.learning.gcs import train_gcs
+from kinemap.learning.mesh import STEPS_PER_CELL
+from kinemap.learning.nearest import nearest
+from kinemap.learning.projection import training_rows
+from kinemap.learning.prototype_map import PrototypeMap
+from kinemap.progress import Steps
+from kinemap.workflow.tables.projecting import ProjectedTable
+
+_ROWS_PER_TILE = 4
+_MOST_TILES = 64
+_MOST_BARS = 40
+_TILE_BRIGHTNESS = 0.62
+
+
+@dataclass(frozen=True, eq=False)
+class TableLattice:
+    """`tiles` holds the nearest prototype of each placed row, with the test rows last."""
+
+    map: PrototypeMap
+    tiles: Array
+
+
+def grow_lattice(projected: ProjectedTable) -> Steps[TableLattice]:
+    rows, seed = projected.placed.rows, projected.plan.settings.seed if projected.plan else 0
+    cells = int(np.clip(len(rows) // _ROWS_PER_TILE, 3, _MOST_TILES))
+    steps = cells * (STEPS_PER_CELL if rows.shape[1] < 500 else STEPS_PER_CELL // 6)
+    grown = yield from train_gcs(training_rows(rows, seed), cells, steps=steps, seed=seed)
+    parts = filter(None, (projected.placed, projected.test))
+    return TableLattice(grown, np.concatenate([nearest(p.rows, grown.weights) for p in parts]))
+
+
+def table_tiles(projected: ProjectedTable, lattice: TableLattice, colours: Bytes) -> Tiles:
+    """Each tile has the mean of its rows' `colours` (n, 4). Spectra are shown unscaled."""
+    count, along, shown = len(lattice.map), projected.spectrum_axis, lattice.map
+    tiles = lattice.tiles[: len(colours)]
+    counts = np.bincount(tiles, minlength=count)
+    sums = np.column_stack([np.bincount(tiles, each, count) for each in colours.T])
+    means = (sums / np.maximum(counts, 1)[:, None] * _TILE_BRIGHTNESS).astype(np.uint8)
+    means[counts > 0, 3] = 255
+    projector, features = projected.projector, shown.weights.shape[1]
+    preparation, across = projector.preparation, f"over {features:,} features"
+    if along is None or projected.discovery is not None:
+        unit = " SD" * (preparation.recipe.scaling == "standard") + " from the mean,"
+        return Tiles(shown, np.arange(float(features)), means, unit, across, features <= _MOST_BARS)
+    order = np.argsort(along, kind="stable")
+    spread, centre = preparation.spread[projector.chosen], preparation.centre[projector.chosen]
+    weights = (shown.weights * spread + centre)[:, order].astype(np.float32)
+    if projector.named:
+        across = f"from {along.min():g} to {along.max():g}"
+    return Tiles(replace(shown, weights=weights), along[order], means, "", across)

@@ -1,0 +1,149 @@
+"""The files of `kinemap project`, which the window also exports one by one."""
+
+import json
+import math
+from collections.abc import Iterable
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import numpy as np
+
+from kinemap import __version__
+from kinemap.drawing.figure import save_figure
+from kinemap.drawing.scatter import axis_name, scatter_figure
+from kinemap.drawing.weights import weights_figure
+from kinemap.errors import InputError
+from kinemap.io.atomic import replacing
+from kinemap.io.csv_output import write_csv
+from kinemap.io.tables.numerals import Numerals
+from kinemap.learning.neighbours import NEIGHBOURS
+from kinemap.learning.projection import Method
+from kinemap.progress import Progress, Steps
+from kinemap.workflow.tables.colours import colour_rows
+from kinemap.workflow.tables.pictures import table_legend, table_scatter, table_weights
+from kinemap.workflow.tables.projecting import Percents, Placed, ProjectedTable
+
+
+def write_outputs(
+    projected: ProjectedTable, folder: Path, inputs: list[Path]
+) -> Steps[dict[str, object]]:
+    """The summary comes last, so a folder that has one is complete."""
+    test = projected.test
+    for name in ("projection.csv", "test_projection.csv", "features.csv"):
+        refuse_to_replace(folder / name, inputs)
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "summary.json").unlink(missing_ok=True)
+    yield Progress("Writing the results", 0)
+    write_coordinates(projected.placed, projected.method, folder / "projection.csv")
+    if test is None:
+        (folder / "test_projection.csv").unlink(missing_ok=True)
+    else:
+        write_coordinates(test, projected.method, folder / "test_projection.csv")
+    write_features(projected, folder / "features.csv")
+    yield Progress("Drawing", 0.7)
+    colours = colour_rows(projected.dataset, test and test.dataset)
+    figure = scatter_figure(table_scatter(projected, colours), table_legend(projected, colours))
+    save_figure(figure, folder / "projection.png", scale=2)
+    save_figure(weights_figure(table_weights(projected)), folder / "features.png", scale=2)
+    summary = summarise(projected)
+    with replacing(folder / "summary.json") as draft:
+        draft.write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n", "utf-8")
+    return summary
+
+
+def refuse_to_replace(path: Path, inputs: Iterable[Path]) -> None:
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        raise InputError(
+            f"Writing {path} would replace a table that was read. Choose another place."
+        )
+
+
+def write_coordinates(placed: Placed, method: Method, path: Path) -> None:
+    """A line for every row of the table, with the columns that were not features."""
+    dataset, points = placed.dataset, placed.points[method]
+    table, remarks = dataset.table, dataset.remarks()
+    own: dict[str, list[object]] = {}
+    for axis, values in enumerate(points.T):
+        # Float32 has seven digits, and more would only lengthen the file.
+        digits = 7 - math.ceil(math.log10(float(np.abs(values).max()) or 1))
+        cells = np.full(len(table), None)
+        cells[dataset.rows] = np.round(values.astype(np.float64), digits)
+        own[axis_name(axis)] = cells.tolist()
+    if remarks:
+        own["note"] = [remarks.get(row) for row in range(len(table))]
+    kept = [
+        (table.names[column], table.cells(column))
+        for column in dataset.other_columns
+        if column != dataset.label_column
+    ]
+    if (labels := dataset.labels) is not None:
+        title = labels.title if table.has_header else "label"
+        kept.append((title, np.array([*labels.names, ""], object)[labels.codes].tolist()))
+    columns: dict[str, list[object]] = {"row": list(range(1, len(table) + 1))}
+    for name, texts in kept:
+        while name.lower() in own or name.lower() in map(str.lower, columns):
+            name += " (table)"
+        columns[name] = list(map(_negative_as_number, texts))
+    columns |= own
+    write_csv(path, list(columns), zip(*columns.values(), strict=True))
+
+
+def _negative_as_number(cell: str) -> object:
+    """A class of -1 is a number, which needs no guard against being taken for a formula."""
+    if not cell.startswith("-") or math.isnan(value := Numerals(certain=False).read(cell)):
+        return cell
+    return int(value) if value.is_integer() else value
+
+
+def write_features(projected: ProjectedTable, path: Path) -> None:
+    """Each feature's weight on each axis and, after discovery, how often it was chosen."""
+    projector, discovery = projected.projector, projected.discovery
+    axes = projector.projection.axes
+    weights = dict(zip(projector.chosen.tolist(), axes.T.round(8).tolist(), strict=True))
+    header = ["feature", *map(axis_name, range(len(axes)))]
+    if discovery is None:
+        write_csv(path, header, ([projector.features[at], *weights[at]] for at in weights))
+        return
+    times = discovery.times_chosen
+    rows = (
+        [projector.features[at], *weights.get(at, [None] * len(axes)), times[at], discovery.runs]
+        for at in np.argsort(-times, kind="stable")[: np.count_nonzero(times)].tolist()
+    )
+    write_csv(path, [*header, "times_chosen", "runs"], rows)
+
+
+def summarise(projected: ProjectedTable) -> dict[str, object]:
+    dataset, projector, method = projected.dataset, projected.projector, projected.method
+    classes, percent = dataset.classes, _rounded(projected.placed.percent)
+    summary: dict[str, object] = {
+        "rows": len(dataset.table),
+        "rows_placed": len(dataset.rows),
+        "features": len(dataset.features),
+        "method": method,
+        "dims": projected.points.shape[1],
+        "label": classes and classes.title,
+        "classes": classes and len(np.unique(classes.codes[classes.codes >= 0])),
+        "knn_accuracy_percent": percent[method],
+        "knn_rule": f"{NEIGHBOURS} nearest neighbours, {projected.accuracy_rule}",
+        "knn_accuracy_by_method_percent": percent,
+    }
+    if (test := projected.test) is not None:
+        summary["test_rows"] = len(test.dataset.table)
+        summary["test_accuracy_percent"] = _rounded(test.percent)[method]
+        summary["test_accuracy_by_method_percent"] = _rounded(test.percent)
+    if (discovery := projected.discovery) is not None:
+        times = discovery.times_chosen[projector.chosen].tolist()
+        summary["discovery"] = {
+            "features": projector.chosen_names,
+            "times_chosen": times,
+            "runs": discovery.runs,
+            "all_features_percent": round(discovery.unselected_percent, 2),
+            "largest_class_percent": round(discovery.chance_percent, 2),
+        }
+    settings = asdict(replace(projected.plan.settings, method=method)) if projected.plan else {}
+    summary["settings"] = asdict(projector.preparation.recipe) | settings
+    return summary | {"notes": projected.notes, "version": __version__}
+
+
+def _rounded(percents: Percents) -> Percents:
+    return {method: value and round(value, 2) for method, value in percents.items()}
