@@ -24,7 +24,7 @@ def train(driver, settings):
 
 
 def lit_voxels(driver):
-    """Which voxels of the shown slice are rendered in the highlight, by geometry worked out here."""
+    """The voxels of the slice that are rendered in the highlight, by geometry of its own."""
     exam, image = driver.state.case.exam, pixels(driver.view)
     (_, rows, columns), (_, down_mm, across_mm) = exam.grid.shape, exam.grid.spacing_mm
     height, width = image.shape[:2]

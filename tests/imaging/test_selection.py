@@ -56,3 +56,8 @@ def test_from_the_front_the_patients_right_is_on_the_left():
     turn = Turn(finish(subtraction_columns(small_case())), 0)
     assert turn.place_of((-50, 0, 0))[1] < turn.place_of((50, 0, 0))[1]
     assert turn.place_of((0, 0, 20))[0] < turn.place_of((0, 0, -20))[0]
+
+
+def test_the_lattice_has_strong_enhancement_at_the_top():
+    early = small_case().map.weights[:, 1].reshape(10, 10)
+    assert early[:3].mean() > early[-3:].mean()

@@ -66,13 +66,19 @@ def draw_curves(
         heading = QRectF(rect.left(), plot.top() - 22, rect.width(), 14)
         draw_text(painter, heading, ENHANCEMENT_LABEL, ink.muted, size=10)
         for trace, x in zip(traces, xs, strict=True):
-            points = polygon_of(across(x), down(trace.values))
-            painter.setPen(pen(trace.colour, 1.8, trace.dashed))
-            painter.drawPolyline(points)
-            if len(x) <= 16:
-                painter.setPen(pen(trace.colour, 5))
-                painter.drawPoints(points)
+            draw_trace(painter, trace, across(x), down(trace.values))
         draw_trace_keys(painter, QRectF(rect.left(), rect.top(), rect.width(), 16), traces, ink)
+
+
+def draw_trace(painter: QPainter, trace: Trace, xs: Array, ys: Array) -> None:
+    """At places in the painter's units, with a dot for each of a few phases."""
+    finite = np.isfinite(ys)
+    points = polygon_of(xs[finite], ys[finite])
+    painter.setPen(pen(trace.colour, 1.8 if len(xs) <= 100 else 1, trace.dashed))
+    painter.drawPolyline(points)
+    if len(xs) <= 16 and not trace.dashed:
+        painter.setPen(pen(trace.colour, 5.5))
+        painter.drawPoints(points)
 
 
 def draw_trace_keys(painter: QPainter, rect: QRectF, traces: Sequence[Trace], ink: Ink) -> None:

@@ -76,8 +76,9 @@ def _draw_curves(painter: QPainter, layout: TileLayout, tiles: Tiles) -> None:
         return np.asarray(corners[:, 1:] + inner[1] * np.clip((high - values) / (high - low), 0, 1))
 
     zeros = heights(np.zeros(1))
-    painter.setPen(pen(faded("white", 0.22)))
-    _draw_each(painter, corners[:, :1] + np.array([0, inner[0]]), zeros)
+    if inner.min() >= 14:
+        painter.setPen(pen(faded("white", 0.22)))
+        _draw_each(painter, corners[:, :1] + np.array([0, inner[0]]), zeros)
     if tiles.spread is not None:
         spread = _thinned(tiles.spread, points)
         band = np.hstack([heights(values + spread), heights(values - spread)[:, ::-1]])

@@ -110,7 +110,12 @@ def highlight_strength(case: Case, cut: Cut, style: SliceStyle, selection: Selec
     if selection.mask is not None:
         return np.asarray(cut.take(selection.mask) * np.uint8(BRIGHT))
     table = strengths(case, selection.prototypes, style.outside_in_full)
-    return strength_of(table, *map(cut.take, (case.labels, case.region.mask, case.enhancing)))
+    # Across the acquired slices each read misses the cache, so read only where a tile is selected.
+    pixels, voxels = cut.voxels(np.take(table.any(axis=(1, 2)), cut.take(case.labels)))
+    volumes = (case.labels, case.region.mask, case.enhancing)
+    strength = np.zeros(cut.grid.shape[1:], np.uint8)
+    strength.reshape(-1)[pixels] = strength_of(table, *(each.take(voxels) for each in volumes))
+    return strength
 
 
 def _distance_colours(case: Case, voxels: Array) -> Bytes:

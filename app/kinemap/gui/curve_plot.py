@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt, QTimer
-from PySide6.QtGui import QPainter, QPaintEvent
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtCore import QLineF, QRectF, Qt, QTimer
+from PySide6.QtGui import QPainter, QPaintEvent, QTransform
+from PySide6.QtWidgets import QGraphicsItem, QVBoxLayout, QWidget
 
-from kinemap.drawing.canvas import draw_text, font
-from kinemap.drawing.curves import ENHANCEMENT_LABEL, Trace, draw_trace_keys, time_axis
+from kinemap.arrays import Doubles
+from kinemap.drawing.canvas import draw_text, font, pen
+from kinemap.drawing.curves import ENHANCEMENT_LABEL, Trace, draw_trace, draw_trace_keys, time_axis
 from kinemap.drawing.theme import ACCENT, HIGHLIGHT, POINTER, SCREEN
 from kinemap.gui.layers import Layers
 from kinemap.gui.state import Pointer, State
@@ -21,12 +22,47 @@ def voxel_trace(case: Case, voxel: int, label: str, colour: str) -> Trace:
     return Trace(label, case.curves(np.array([voxel]))[0], colour, signal=signal)
 
 
+class _Curves(pg.GraphicsObject):  # type: ignore[misc]
+    """All the traces as one item, which is several times quicker than an item for each."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._traces: list[Trace] = []
+        self._x: Doubles = np.zeros(1)
+        self._phase = 0
+
+    def show_traces(self, traces: list[Trace], x: Doubles, phase: int) -> None:
+        self._traces, self._x, self._phase = traces, x, phase
+        self.update()
+
+    def boundingRect(self) -> QRectF:
+        return self.viewRect() or QRectF()
+
+    def viewTransformChanged(self) -> None:
+        super().viewTransformChanged()
+        self.prepareGeometryChange()
+
+    def paint(self, painter: QPainter, *_: object) -> None:
+        # Pens must not be scaled with the axes, so map the points instead.
+        to_pixels = painter.worldTransform()
+        area = to_pixels.mapRect(self.boundingRect())
+        painter.setWorldTransform(QTransform())
+        now = self._x[self._phase] * to_pixels.m11() + to_pixels.dx()
+        painter.setPen(pen(SCREEN.line, dashed=True))
+        painter.drawLine(QLineF(now, area.top(), now, area.bottom()))
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for trace in self._traces:
+            xs = (self._x if trace.x is None else trace.x) * to_pixels.m11() + to_pixels.dx()
+            draw_trace(painter, trace, xs, trace.values * to_pixels.m22() + to_pixels.dy())
+
+
 class CurvePlot(QWidget):
     def __init__(self, state: State, layers: Layers) -> None:
         super().__init__()
         self._state, self._layers = state, layers
         self.raw = False
         self.traces: list[Trace] = []
+        self._y_shown = (0.0, 0.0)
         self._axes: tuple[object, ...] = ()
         self._plot = pg.PlotWidget(background=SCREEN.background, enableMenu=False)
         self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -39,12 +75,10 @@ class CurvePlot(QWidget):
             axis.setTextPen(SCREEN.muted)
             axis.setStyle(tickFont=font(11), maxTickLevel=0)
             axis.enableAutoSIPrefix(False)
+            axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self._plot.getAxis("left").setGrid(140)
-        self._lines: list[pg.PlotCurveItem] = []
-        self._dots = pg.ScatterPlotItem(pen=None, size=6)
-        self._phase = pg.InfiniteLine(pen=pg.mkPen(SCREEN.muted, style=Qt.PenStyle.DotLine))
-        self._plot.addItem(self._phase)
-        self._plot.addItem(self._dots)
+        self._curves = _Curves()
+        self._plot.addItem(self._curves, ignoreBounds=True)
         column = QVBoxLayout(self)
         column.setContentsMargins(4, 22, 10, 2)
         column.addWidget(self._plot)
@@ -113,26 +147,7 @@ class CurvePlot(QWidget):
 
     def _draw(self, case: Case) -> None:
         own_x, x_label = time_axis(case.exam.timing)
-        while len(self._lines) < len(self.traces):
-            self._lines.append(pg.PlotCurveItem(antialias=True))
-            self._plot.addItem(self._lines[-1])
-        spots = []
-        for number, line in enumerate(self._lines):
-            line.setVisible(number < len(self.traces))
-            if number < len(self.traces):
-                trace = self.traces[number]
-                x = own_x if trace.x is None else trace.x
-                style = Qt.PenStyle.DashLine if trace.dashed else Qt.PenStyle.SolidLine
-                width = 2 if len(x) <= 200 else 1
-                line_pen = pg.mkPen(trace.colour, width=width, style=style)
-                line.setData(x, trace.values, pen=line_pen, connect="finite")
-                if len(x) <= 16 and not trace.dashed:
-                    brush = pg.mkBrush(trace.colour)
-                    spots += [
-                        {"pos": at, "brush": brush} for at in zip(x, trace.values, strict=True)
-                    ]
-        self._dots.setData(spots)
-        self._phase.setValue(own_x[self._state.style.phase_in(case.exam)])
+        self._curves.show_traces(self.traces, own_x, self._state.style.phase_in(case.exam))
         axes = (x_label, self.raw, own_x[0], own_x[-1], *self._y_range(case))
         if axes != self._axes:
             self._axes = axes
@@ -153,4 +168,10 @@ class CurvePlot(QWidget):
             float(np.nanmax(np.concatenate(values))),
         )
         step = 10 ** np.floor(np.log10(high - low or 1)) / 2
-        return step * np.floor(low / step + 0.1), step * max(np.ceil(high / step), 1)
+        low, high = step * np.floor(low / step + 0.1), step * max(np.ceil(high / step), 1)
+        shown_low, shown_high = self._y_shown
+        if not (
+            shown_low <= low and high <= shown_high and high - low > 0.55 * (shown_high - shown_low)
+        ):
+            self._y_shown = low, high
+        return self._y_shown

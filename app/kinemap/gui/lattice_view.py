@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip
 
 from kinemap.drawing.canvas import Align, draw_text, saved
@@ -40,14 +40,13 @@ class LatticeView(Canvas):
         self.empty_text = ""
         self.describe: Callable[[int], str] = lambda tile: f"Tile {tile + 1}"
         self._layers = layers
-        self._picture: QPixmap | None = None
         self._current: int | None = None
         self._dragged_from: QPointF | None = None
 
     def set_tiles(self, tiles: Tiles | None, live: bool = True) -> None:
         if tiles is None or self.tiles is None or tiles.map is not self.tiles.map:
             self._current = self.marked = None
-        self.tiles, self.live, self._picture = tiles, live, None
+        self.tiles, self.live = tiles, live
         self.update()
 
     def set_selected(self, selected: frozenset[int]) -> None:
@@ -66,7 +65,7 @@ class LatticeView(Canvas):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, self._painted_tiles())
+            painter.drawPixmap(0, 0, self.picture((self.tiles,), self._draw_tiles))
             layout = self.tile_layout()
             if layout is None:
                 draw_text(painter, self._inner(), self.empty_text, SCREEN.muted, Align.AlignCenter)
@@ -146,13 +145,7 @@ class LatticeView(Canvas):
         layout = self.tile_layout()
         return layout.tile_at(position) if layout is not None and self.live else None
 
-    def _painted_tiles(self) -> QPixmap:
-        ratio = self.devicePixelRatioF()
-        if self._picture is None or self._picture.size() != self.size() * ratio:
-            self._picture = QPixmap(self.size() * ratio)
-            self._picture.setDevicePixelRatio(ratio)
-            self._picture.fill(QColor(SCREEN.background))
-            if self.tiles is not None:
-                with QPainter(self._picture) as painter:
-                    draw_lattice(painter, self._inner(), self.tiles, SCREEN)
-        return self._picture
+    def _draw_tiles(self, painter: QPainter) -> None:
+        painter.fillRect(self.rect(), QColor(SCREEN.background))
+        if self.tiles is not None:
+            draw_lattice(painter, self._inner(), self.tiles, SCREEN)

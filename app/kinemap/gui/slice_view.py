@@ -97,8 +97,10 @@ class SliceView(Canvas):
             if subject is None or viewport is None:
                 painter.fillRect(self.rect(), QColor("black"))
                 return
-            style = self.slice_style()
-            draw_slice(painter, viewport, subject.exam, subject.case, style, self.selection())
+            style, selection = self.slice_style(), self.selection() or None
+            shown = (subject.exam, subject.case, style, selection)
+            key = (*shown, viewport.cut.axis, viewport.cut.index, viewport.transform)
+            painter.drawPixmap(0, 0, self.picture(key, lambda on: draw_slice(on, viewport, *shown)))
             self.layers.draw_on_slice(painter, viewport, subject)
             if self.state.crosshair:
                 self._draw_crosshair(painter, viewport.to_screen(subject.own(self.state.cursor_mm)))
@@ -235,6 +237,6 @@ class SliceView(Canvas):
 
     def _draw_crosshair(self, painter: QPainter, at: QPointF) -> None:
         painter.setPen(pen(faded(ACCENT, 0.6)))
-        far = self.width() + self.height() + at.manhattanLength()
+        far = max(self.width(), self.height()) + at.manhattanLength()
         ways = [QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)]
         painter.drawLines([QLineF(at + way * _CROSSHAIR_GAP, at + way * far) for way in ways])

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QSettings, QSize, Qt
-from PySide6.QtGui import QEnterEvent, QPainter, QPaintEvent
+from PySide6.QtGui import QEnterEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
@@ -121,6 +121,8 @@ class Canvas(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumSize(120, 120)
+        self._picture = QPixmap()
+        self._picture_key: tuple[object, ...] | None = None
 
     def enterEvent(self, event: QEnterEvent) -> None:
         typing = (QLineEdit, QTextEdit, QPlainTextEdit, QAbstractSpinBox)
@@ -132,6 +134,18 @@ class Canvas(QWidget):
 
     def pointer_left(self) -> None:
         pass
+
+    def picture(self, key: tuple[object, ...], draw: Callable[[QPainter], object]) -> QPixmap:
+        """What `draw` paints, kept until `key` or the widget's size changes."""
+        ratio = self.devicePixelRatioF()
+        if self._picture.size() != self.size() * ratio:
+            self._picture, self._picture_key = QPixmap(self.size() * ratio), None
+            self._picture.setDevicePixelRatio(ratio)
+        if key != self._picture_key:
+            self._picture_key = key
+            with QPainter(self._picture) as painter:
+                draw(painter)
+        return self._picture
 
     def redraw(self) -> None:
         """`update`, in a form that any signal can be connected to."""

@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent, QKeySequence
 from PySide6.QtWidgets import (
     QDockWidget,
@@ -173,7 +173,7 @@ class Window(QMainWindow):
                 dock.setWidget(build())
                 self.enable_with(dock.widget(), needs)
             if shown:
-                dock.raise_()
+                QTimer.singleShot(0, dock, dock.raise_)  # Once Qt has given it a tab.
 
         action = dock.toggleViewAction()
         action.setShortcut(QKeySequence(shortcut))

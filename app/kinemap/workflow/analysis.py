@@ -15,9 +15,10 @@ from kinemap.imaging.mappings import prepare_colouring
 from kinemap.imaging.mappings.base import ColourSettings, MappingInput
 from kinemap.imaging.sampling import draw_sample
 from kinemap.imaging.survey import Survey, survey_exam
+from kinemap.imaging.upright import upright
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.learning.som import train_som
-from kinemap.progress import Progress, Steps, span
+from kinemap.progress import Progress, Steps, relay, span
 
 MOST_PROTOTYPES = 10_000
 
@@ -81,7 +82,14 @@ def train(
 ) -> Steps[Case]:
     yield Progress("Sampling curves", 0)
     sample = training_sample(case, settings, magnification)
-    prototype_map = yield from span(train_map(sample, settings), 0.1, 0.6)
+
+    def turned(step: Progress) -> Progress:
+        if isinstance(step.snapshot, PrototypeMap):
+            return replace(step, snapshot=upright(step.snapshot, case.exam.timing))
+        return step
+
+    trained = yield from span(relay(train_map(sample, settings), turned), 0.1, 0.6)
+    prototype_map = upright(trained, case.exam.timing)
     labels = yield from span(label_voxels(case.exam, case.survey, prototype_map.weights), 0.6, 1)
     return counted(replace(case, training=Training(prototype_map, labels, settings, magnification)))
 

@@ -8,6 +8,7 @@ import os
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
 
 from kinemap.arrays import Mask
@@ -143,11 +144,13 @@ def _read(saved: SavedExam, folder: Path, given: Sequence[Path]) -> Steps[Exam]:
         tuple(folder / path.name for path in saved.paths),
     ]
     problem = "The exam of this workspace is no longer where it was."
-    for paths in [tuple(given)] if given else dict.fromkeys(places):
+    # Renaming NIfTI files changes their key, so try without it too: the digest decides.
+    tries = product([tuple(given)] if given else places, (saved.choice, ""))
+    for paths, choice in dict.fromkeys(tries):
         if not given and not (paths and all(path.exists() for path in paths)):
             continue
         try:
-            exam = yield from read_source(Source(paths, saved.series, saved.choice, saved.skipped))
+            exam = yield from read_source(Source(paths, saved.series, choice, saved.skipped))
         except InputError as error:
             problem = f"The exam of this workspace could not be read. {error}"
         else:

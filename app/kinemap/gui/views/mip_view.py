@@ -10,7 +10,6 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
-    QPixmap,
     QWheelEvent,
 )
 
@@ -39,7 +38,6 @@ class MipView(Canvas):
         self.columns: dict[str, Columns] = {}
         """Those that are ready, of "grey", "colours" and "selection"."""
         self._made_from: dict[str, tuple[object, ...]] = {}
-        self._picture: QPixmap | None = None
         self._pressed_at = self._last_at = QPointF()
         self._spin = QTimer(self, interval=30)
         self._spin.timeout.connect(lambda: self.turn_by(2))
@@ -54,7 +52,7 @@ class MipView(Canvas):
 
     def turn_by(self, degrees: float) -> None:
         self.angle_deg = (self.angle_deg + degrees) % 360
-        self._repaint()
+        self.update()
 
     def toggle_spin(self) -> None:
         self._spin.stop() if self._spin.isActive() else self._spin.start()
@@ -74,7 +72,8 @@ class MipView(Canvas):
                 painter.fillRect(rect, QColor("black"))
                 draw_text(painter, rect, "Projecting…", SCREEN.muted, Align.AlignCenter)
                 return
-            painter.drawPixmap(0, 0, self._painted(turn))
+            key = (self.angle_deg, self._state.style, *self.columns.values())
+            painter.drawPixmap(0, 0, self.picture(key, partial(self._draw, turn)))
             row, column = turn.place_of(self._state.cursor_mm)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(pen(ACCENT, 1.3))
@@ -122,7 +121,7 @@ class MipView(Canvas):
         self._keep("grey", grey, subtraction_columns)
         self._keep("colours", coloured, colour_columns)
         self._keep("selection", (*coloured, selection) if case and selection else (), selected)
-        self._repaint()
+        self.update()
 
     def _keep(
         self,
@@ -137,25 +136,23 @@ class MipView(Canvas):
         self.columns.pop(part, None)
         self._jobs.cancel(f"mip {part}")
         if basis and (case := self._state.ready):
-            steps = make(case, self._state.style.outside_in_full)
+            steps = _tried(make(case, self._state.style.outside_in_full))
             self._jobs.start(f"mip {part}", steps, partial(self._take, part), quiet=True)
 
     def _take(self, part: str, columns: Columns) -> None:
         self.columns[part] = columns
-        self._repaint()
-
-    def _repaint(self) -> None:
-        self._picture = None
         self.update()
 
-    def _painted(self, turn: Turn) -> QPixmap:
-        ratio, style = self.devicePixelRatioF(), self._state.style
-        if self._picture is None or self._picture.size() != self.size() * ratio:
-            self._picture = QPixmap(self.size() * ratio)
-            self._picture.setDevicePixelRatio(ratio)
-            marked = [(self.columns["selection"], HIGHLIGHT)] if "selection" in self.columns else []
-            colours = self.columns.get("colours") if style.show_colours else None
-            opacity = style.opacity * (UNDER_SELECTION_OPACITY if marked else 0.8)
-            with QPainter(self._picture) as painter:
-                draw_mip(painter, QRectF(self.rect()), turn, marked, colours, opacity)
-        return self._picture
+    def _draw(self, turn: Turn, painter: QPainter) -> None:
+        style = self._state.style
+        marked = [(self.columns["selection"], HIGHLIGHT)] if "selection" in self.columns else []
+        colours = self.columns.get("colours") if style.show_colours else None
+        opacity = style.opacity * (UNDER_SELECTION_OPACITY if marked else 1)
+        draw_mip(painter, QRectF(self.rect()), turn, marked, colours, opacity)
+
+
+def _tried(steps: Steps[Columns]) -> Steps[Columns]:
+    """Project once in the job, so that the kernel is not first loaded while painting."""
+    columns = yield from steps
+    Turn(columns, 0).picture()
+    return columns
