@@ -85,6 +85,7 @@ def test_the_contract(tmp_path, form):
     exam = finish(read_exam([folder]), steps.append)
     assert_exam(exam, OBLIQUE, times_s)
     assert exam.timing.baseline_frames == 1
+    assert exam.source.digest == "82ae2dd8e07248d62cbceb28"
     assert not any(word in " ".join(exam.notes) for word in ("Smith", "Phantom", "/"))
 
     fractions = [step.fraction for step in steps]
@@ -188,6 +189,15 @@ def test_a_source_whose_series_has_gone_opens_no_other(tmp_path):
         path.unlink()
     with pytest.raises(InputError, match="no longer"):
         finish(read_source(source))
+
+
+def test_a_choice_holds_after_the_files_are_moved_and_zipped(tmp_path):
+    save(images() + images(OBLIQUE, PatientID="P2"), tmp_path / "study")
+    keys = [candidate.key for candidate in refusal(tmp_path, kind=ChoiceNeeded).candidates]
+    digests = [opened(tmp_path, choice=key).source.digest for key in keys]
+    archive = shutil.make_archive(tmp_path / "moved", "zip", tmp_path / "study")
+    assert [opened(archive, choice=key).source.digest for key in keys] == digests
+    assert digests[0] != digests[1]
 
 
 def test_errors_can_cross_between_processes(tmp_path):

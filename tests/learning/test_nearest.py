@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from kinemap.learning.nearest import Search, nearest
+from kinemap.learning.screening import label_rows
 
 
 def assert_nearest(labels, rows, weights):
@@ -102,6 +103,22 @@ def test_layout_type_and_cores_make_no_difference(monkeypatch):
     assert (Search(weights).by_feature(rows.T.copy()) == expected).all()
     monkeypatch.setenv("KINEMAP_THREADS", "1")
     assert (nearest(rows, weights) == expected).all()
+
+
+@pytest.mark.parametrize("phases", [2, 7, 30])
+def test_sorted_curves_need_few_prototypes_and_stay_exact(phases, monkeypatch):
+    rows, weights = curves(30_001, phases), curves(600, phases, seed=1)
+    rows[::997] *= np.geomspace(1, 1e12, 31, dtype=np.float32)[:, None] * (-1) ** phases
+    search, scored = Search(weights), []
+    monkeypatch.setattr(
+        "kinemap.learning.nearest.label_rows",
+        lambda *job: scored.append(label_rows(*job)) or scored[-1],
+    )
+    assert_nearest(search.by_feature(rows.T), rows, weights)
+    assert sum(scored) < 0.7 * (len(rows) / 32) * (600 / 8)
+    rows[12_345, 1] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        search.by_feature(rows.T.copy())
 
 
 def test_no_rows():

@@ -102,7 +102,8 @@ def _density(points: Floats, colours: Bytes, step: int, matrix: Doubles, image: 
     sums, counts = np.zeros((rows * cols, 4), np.float32), np.zeros(rows * cols, np.int32)
     most = 1
     for at in range(0, len(points), step):
-        if (cell := _cell(points, at, matrix, rows, cols)) >= 0:
+        cell = _cell(points, at, matrix, rows, cols)
+        if cell >= 0:
             weight = np.float32(colours[at, 3])
             for channel in range(3):
                 sums[cell, channel] += weight * np.float32(colours[at, channel])
@@ -111,7 +112,8 @@ def _density(points: Floats, colours: Bytes, step: int, matrix: Doubles, image: 
             most = max(most, counts[cell])
     for row in range(rows):
         for col in range(cols):
-            if counts[cell := row * cols + col]:
+            cell = row * cols + col
+            if counts[cell]:
                 for channel in range(3):
                     image[row, col, channel] = sums[cell, channel] / sums[cell, 3] + 0.5
                 share = math.log(counts[cell] * step + 0.5) / math.log(most * step + 0.5)
@@ -125,7 +127,8 @@ def _marks(
     rows, cols = marked.shape
     flat = marked.reshape(rows * cols)
     for at in range(0, len(points), step):
-        if chosen[keys[at]] and (cell := _cell(points, at, matrix, rows, cols)) >= 0:
+        cell = _cell(points, at, matrix, rows, cols) if chosen[keys[at]] else -1
+        if cell >= 0:
             flat[cell] = True
 
 
@@ -134,7 +137,8 @@ def _inside(points: Floats, places: Array, matrix: Doubles, drawn: Bytes, found:
     rows, cols = drawn.shape
     flat = drawn.reshape(rows * cols)
     for at in range(len(points)):
-        if (cell := _cell(points, at, matrix, rows, cols)) >= 0 and flat[cell]:
+        cell = _cell(points, at, matrix, rows, cols)
+        if cell >= 0 and flat[cell]:
             found[places[at]] = True
 
 

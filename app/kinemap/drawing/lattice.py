@@ -40,14 +40,15 @@ def lattice_layout(rect: QRectF, tiles: Tiles) -> TileLayout:
 
 
 def mark_tiles(
-    painter: QPainter, layout: TileLayout, marked: Iterable[int], colour: str, dashed: bool = False
+    painter: QPainter, layout: TileLayout, marked: Iterable[int], colour: str, inset: bool = False
 ) -> None:
     """A frame around each, edged with black so that it shows on any colour."""
-    rects = [layout.rect(tile) for tile in marked]
     width = float(np.clip(layout.size.min() / 14, 1.5, 3))
+    margin = (width + 1) * inset
+    rects = [layout.rect(tile).adjusted(margin, margin, -margin, -margin) for tile in marked]
     with saved(painter):
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        for line in (pen("black", width + 2), pen(colour, width, dashed)):
+        for line in (pen("black", width + 2), pen(colour, width)):
             line.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
             painter.setPen(line)
             painter.drawRects(rects)

@@ -73,7 +73,7 @@ class CurvePlot(QWidget):
             axis = self._plot.getAxis(side)
             axis.setPen(SCREEN.line)
             axis.setTextPen(SCREEN.muted)
-            axis.setStyle(tickFont=font(11), maxTickLevel=0)
+            axis.setStyle(tickFont=font(11), maxTickLevel=0, hideOverlappingLabels=False)
             axis.enableAutoSIPrefix(False)
             axis.setCacheMode(QGraphicsItem.CacheMode.DeviceCoordinateCache)
         self._plot.getAxis("left").setGrid(140)

@@ -15,8 +15,8 @@ FEATURES = (
     "maps",
     "lesions",
     "report",
-    # motion
-    # follow_up
+    "motion",
+    "follow_up",
     "projection",
     "tables",
     "help",

@@ -64,6 +64,8 @@ class Source:
     skipped: tuple[int, ...] = ()
     """Phases that were not read, counted from 0 among all those found."""
     corrections: Corrections = Corrections()
+    digest: str = field(default="", compare=False)
+    """Tells the exam as read from any other, wherever its files are moved."""
     images: tuple[tuple[ImageReference, ...], ...] = field(default=(), compare=False, repr=False)
     """By [t][z], for an exam from DICOM."""
     header: bytes = field(default=b"", compare=False, repr=False)

@@ -1,5 +1,6 @@
 """Reading a finding into an exam: the steps that are the same for every format."""
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -39,6 +40,7 @@ def assemble(finding: Finding, source: Source) -> Steps[Exam]:
     arrival = find_arrival(signal)
     if kept[0] > 0:
         _check_baseline(arrival)
+    source = replace(source, digest=_digest(signal, grid))
     exam = Exam(signal, grid, Timing(len(kept), None), candidate.identity, source=source)
     exam = finding.complete(exam, kept, arrival.phase if arrival else None)
     cautions = (*exam.cautions, *_doubts(arrival, len(kept)))
@@ -80,6 +82,15 @@ def preview_of(finding: Finding) -> Exam | None:
             return next(previews, None) if sound else None
     except (InputError, UnreadablePhases):
         return None
+
+
+def _digest(signal: Array, grid: Grid) -> str:
+    """Saved workspaces hold this, so it must never change."""
+    sample = signal.reshape(-1)[:: signal.size // 100_000 | 1]
+    # The offset keeps round numbers away from the point at which rounding tips over.
+    geometry = np.floor(grid.affine * 100 + 0.4637)
+    parts = (np.array(signal.shape, "<i8"), geometry.astype("<i8"), sample.astype("<f4"))
+    return hashlib.sha256(b"".join(part.tobytes() for part in parts)).hexdigest()[:24]
 
 
 def _upright(grid: Grid) -> Facing:

@@ -160,6 +160,7 @@ def in_order(found: Sequence[Finding]) -> list[Finding]:
             candidate.rank,
             -day,
             fast,
+            candidate.phases == 2,
             -voxels,
             -len(candidate.series),
             candidate.series,

@@ -1,12 +1,11 @@
 """Writing volumes as NIfTI, with their geometry and nothing about the patient."""
 
-import struct
-import zlib
-from collections.abc import Sequence
+from contextlib import ExitStack
+from io import BufferedIOBase
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
+from isal import igzip
 
 from kinemap.arrays import Array
 from kinemap.errors import InputError
@@ -14,11 +13,8 @@ from kinemap.imaging.exam import Exam
 from kinemap.imaging.grid import Grid
 from kinemap.io.atomic import replacing
 from kinemap.io.volumes.sidecars import write_sidecar
-from kinemap.parallel import cores, in_parallel
 
 _PIECE_BYTES = 2**21
-_GZIP_HEADER = b"\x1f\x8b\x08" + bytes(6) + b"\xff"
-_LAST_BLOCK = b"\x03\x00"
 
 
 def check_name(path: Path) -> None:
@@ -58,29 +54,11 @@ def write_volume(path: Path, array: Array, grid: Grid, step_s: float = 0.0) -> N
     header["pixdim"][4] = step_s
     header.set_data_offset(header.single_vox_offset)
     data = values.reshape(-1).view(np.uint8).data
-    pieces = [
-        memoryview(header.binaryblock + bytes(4)),
-        *(data[at : at + _PIECE_BYTES] for at in range(0, len(data), _PIECE_BYTES)),
-    ]
-    with replacing(path) as draft, draft.open("wb") as file:
+    with replacing(path) as draft, draft.open("wb") as file, ExitStack() as stack:
+        stream: BufferedIOBase = file
         if path.suffix.lower() == ".gz":
-            _write_gzip(file, pieces)
-        else:
-            file.writelines(pieces)
-
-
-def _write_gzip(file: BinaryIO, pieces: Sequence[memoryview]) -> None:
-    """One gzip member (RFC 1952), deflated on all cores: flushed pieces can be joined."""
-
-    def deflate(first: int, _stop: int) -> bytes:
-        packer = zlib.compressobj(1, wbits=-zlib.MAX_WBITS)
-        return packer.compress(batch[first]) + packer.flush(zlib.Z_SYNC_FLUSH)
-
-    file.write(_GZIP_HEADER)
-    checksum = 0
-    for start in range(0, len(pieces), 8 * cores()):
-        batch = pieces[start : start + 8 * cores()]
-        file.writelines(in_parallel(deflate, len(batch)))
-        for piece in batch:
-            checksum = zlib.crc32(piece, checksum)
-    file.write(_LAST_BLOCK + struct.pack("<LL", checksum, sum(map(len, pieces)) % 2**32))
+            # The gzip header gets no file name: that could be a patient's.
+            stream = stack.enter_context(igzip.IGzipFile("", "wb", 1, file, mtime=0))
+        stream.write(header.binaryblock + bytes(4))
+        for at in range(0, len(data), _PIECE_BYTES):
+            stream.write(data[at : at + _PIECE_BYTES])

@@ -10,14 +10,14 @@ from kinemap.arrays import Array
 from kinemap.learning.rows import Rows, as_rows, sort_rows
 from kinemap.learning.screen import TILE, make_screen
 from kinemap.learning.screening import label_rows
-from kinemap.learning.winner import aligned, read_only, safe_scale
+from kinemap.learning.winner import BLOCK, aligned, read_only, safe_scale
 from kinemap.parallel import in_parallel
 
 MAX_PROTOTYPES = 2**18
 # A chunk is about a millisecond of work, counted as rows x prototypes x features.
 _CHUNK_WORK = 2**26
 # Rows are sorted in batches that stay in the cache, yet fill many tiles.
-_BATCH_VALUES = 2**16
+_BATCH_VALUES = 2**17
 _LEAST_BATCH = 2048
 # Sorting a row takes about as long as scoring this many blocks.
 _SORT_BLOCKS = 8
@@ -70,13 +70,16 @@ class Search:
             scored = self._label(found, ordered, in_order=True)
             self._credit += count // TILE * (self._blocks - _SORT_BLOCKS) - scored
             found.take(ranks, out=labels[:count], mode="clip")
-            labels, rows = labels[count:], rows._replace(values=rows.values[count * rows.row_step :])
+            labels, rows = (
+                labels[count:],
+                rows._replace(values=rows.values[count * rows.row_step :]),
+            )
         if len(labels):
             self._label(labels, rows, in_order=False)
 
     def _label(self, labels: Array, rows: Rows, in_order: bool) -> int:
         points = aligned(((self._features + 1) // 2, TILE), np.int32)
-        scores = aligned((self._blocks + 2, TILE), np.int32)
+        scores = aligned((self._blocks * (1 + BLOCK) + 2, TILE), np.int32)
         scored = label_rows(labels, rows, in_order, self._screen, points, scores)
         if scored < 0:
             raise ValueError("The input contains NaN, infinity or a value too large for float32.")

@@ -66,12 +66,14 @@ def make_screen(weights: Floats) -> Screen:
     features = np.argsort(low == high, kind="stable")
     centre = ((low + high) / 2)[features]
     exact = np.subtract(weights[:, features], centre, dtype=np.float64)
-    steps = np.float32(_LONGEST_PROTOTYPE / max(_lengths(exact).max(), 2.0**-64))
+    axis, share = _main_axis(exact)
+    # Prototypes of shapeless data huddle in its middle, so its rows need more of the grid.
+    longest = _LONGEST_PROTOTYPE if share > 0.5 else _LONGEST_PROTOTYPE / 2
+    steps = np.float32(longest / max(_lengths(exact).max(), 2.0**-64))
     exact *= steps
     points = np.rint(exact)
     rounding = float(_lengths(exact - points).max())
 
-    axis = _main_axis(points)
     places = np.einsum("ij,j", points, axis)
     numbers = np.argsort(places).astype(np.int32)
     points, places = points[numbers], places[numbers]
@@ -89,7 +91,7 @@ def make_screen(weights: Floats) -> Screen:
         centre,
         steps * (low < high)[features],
         axis,
-        halves.view(np.int32).reshape(len(halves) // BLOCK, BLOCK, -1).transpose(0, 2, 1).copy(),
+        to_blocks(halves.view(np.int32), np.int32),
         np.append(half_squares, [NO_SCORE] * spare).astype(np.int32),
         rounding,
         below[:-1] // BLOCK,
@@ -102,14 +104,18 @@ def _lengths(vectors: Doubles) -> Doubles:
     return lengths
 
 
-def _main_axis(points: Doubles) -> Floats:
-    """Roughly the first principal axis, by power iteration. Any unit vector keeps the search exact."""
+def _main_axis(points: Doubles) -> tuple[Floats, float]:
+    """Roughly the first principal axis and its share of the variance. Neither affects answers."""
     centred = points - points.mean(axis=0)
-    axis = centred[_lengths(centred).argmax()]
+    lengths = _lengths(centred)
+    if not lengths.any():
+        return np.zeros(points.shape[1], np.float32), 0.0
+    axis = centred[lengths.argmax()]
     for _ in range(3):
         axis = np.einsum("i,ij", np.einsum("ij,j", centred, axis), centred)
-    unit: Floats = (axis / max(_lengths(axis), 1)).astype(np.float32)
-    return unit
+        axis /= _lengths(axis)
+    share = (_lengths(np.einsum("ij,j", centred, axis)) / _lengths(lengths)) ** 2
+    return axis.astype(np.float32), float(share)
 
 
 @inlined

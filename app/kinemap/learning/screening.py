@@ -1,7 +1,7 @@
 """The search itself, a tile of 32 rows at a time. `screen` gives the reasoning.
 
-`scores` (blocks + 2, 32) holds each block's least score for each row, then the limit that a row's
-score must keep to, then the block that does. A window is a range of blocks.
+`scores` (9 blocks + 2, 32) holds, for each row: each block's least score; the limit that a score
+must keep to; the block that does; and each prototype's score. A window is a range of blocks.
 """
 
 import numpy as np
@@ -15,6 +15,8 @@ from kinemap.learning.screen import NO_SCORE, TILE, Screen, bins_of, bounds
 from kinemap.learning.winner import BLOCK, block_distances, inlined, winner_of
 
 Window = tuple[int, int]
+# Up to here, a block's eight scores are quicker to work out again than to keep.
+_FEW_PAIRS = 8
 
 
 @kernel(_nrt=False)
@@ -91,11 +93,7 @@ def _screen_tile(
     doubts: int = _choose_blocks((low, high), count, limits, scores)
     for lane in range(TILE):
         block = lanes.item(scores, (count + 1) * TILE + lane)
-        within = lanes.load(screen.half_squares, block * BLOCK, BLOCK)
-        for pair in range(pairs):
-            point = lanes.spread(lanes.item(points, pair * TILE + lane), BLOCK)
-            weights = lanes.load(screen.pairs, (block * pairs + pair) * BLOCK, BLOCK)
-            within = within + lanes.dot_pairs(point, weights)
+        within = _scores_within(pairs, block, lane, screen, points, scores)
         limit = lanes.spread(lanes.item(scores, count * TILE + lane), BLOCK)
         passed = lanes.true_lanes(within <= limit)
         first = block * BLOCK + lanes.lowest_bit(passed | 1 << BLOCK - 1)
@@ -124,8 +122,27 @@ def _score_block(pairs: int, block: int, screen: Screen, points: Array, scores: 
             point = lanes.load(points, pair * TILE, TILE)
             score = score + lanes.dot_pairs(lanes.spread(weight, TILE), point)
         least = lanes.minimum(least, score)
+        if pairs > _FEW_PAIRS:
+            lanes.store(scores, (len(screen.blocks) + 2 + block * BLOCK + j) * TILE, score)
     lanes.store(scores, block * TILE, least)
     return least
+
+
+@inlined
+def _scores_within(
+    pairs: int, block: int, lane: int, screen: Screen, points: Array, scores: Array
+) -> Vector:
+    """One row's score for each prototype of a block."""
+    lanes.defer_unrolling()
+    if pairs > _FEW_PAIRS:
+        at = (len(screen.blocks) + 2 + block * BLOCK) * TILE + lane
+        return lanes.gather(scores, at, TILE, BLOCK)
+    within = lanes.load(screen.half_squares, block * BLOCK, BLOCK)
+    for pair in range(pairs):
+        point = lanes.spread(lanes.item(points, pair * TILE + lane), BLOCK)
+        weights = lanes.load(screen.pairs, (block * pairs + pair) * BLOCK, BLOCK)
+        within = within + lanes.dot_pairs(point, weights)
+    return within
 
 
 @inlined

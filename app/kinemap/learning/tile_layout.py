@@ -13,7 +13,7 @@ from kinemap.jit import kernel
 from kinemap.learning.mesh import Mesh
 
 # In tile widths. The gaps are where the edges show.
-PITCH = 1.2
+PITCH = 1.08
 _ASPECT = 1.35
 _ANCHOR = 1.0
 _REACH = 2

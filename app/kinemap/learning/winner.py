@@ -46,13 +46,13 @@ def safe_scale(values: Array) -> float:
     return 1.0 if -24 <= exponent <= 32 else math.ldexp(1.0, min(-exponent, 126))
 
 
-def to_blocks(weights: Array) -> Floats:
-    """(k, d) to (blocks, d, 8)."""
+def to_blocks(weights: Array, dtype: type = np.float32) -> Array:
+    """(k, d) to (blocks, d, 8). Integers must fill their blocks."""
     count, features = weights.shape
-    padded = np.full((count + -count % BLOCK, features), np.nan, np.float32)
-    padded[:count] = weights
-    blocks = aligned((len(padded) // BLOCK, features, BLOCK))
-    blocks[:] = padded.reshape(-1, BLOCK, features).transpose(0, 2, 1)
+    if count % BLOCK:
+        weights = np.concatenate((weights, np.full((-count % BLOCK, features), np.nan, dtype)))
+    blocks = aligned((len(weights) // BLOCK, features, BLOCK), dtype)
+    blocks[:] = weights.reshape(-1, BLOCK, features).transpose(0, 2, 1)
     return blocks
 
 

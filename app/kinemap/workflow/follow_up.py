@@ -39,6 +39,14 @@ class FollowUp:
         return cautions(self.current.exam, self.prior.exam, self.alignment.found)
 
 
+def demo_prior() -> Exam:
+    """The demo's patient at an earlier visit: a larger cancer, another position and protocol."""
+    from kinemap.imaging.phantom import make_phantom
+
+    times_s = (-50, 75, 195, 315, 435)
+    return make_phantom(times_s=times_s, seed=1, cancer_scale=1.25, shift_mm=(6, -5, 8)).exam
+
+
 def follow_up(
     current: Case,
     prior: Exam,

@@ -76,6 +76,19 @@ def _header(exam: Exam, anonymous: bool) -> str:
     return "  ·  ".join(dict.fromkeys(filter(None, parts))) or "The files name no patient"
 
 
+def _corrections(exam: Exam) -> list[str]:
+    made = exam.source.corrections
+    dropped = ", ".join(str(phase + 1) for phase in sorted(made.dropped))
+    sentences = (
+        (True, f"{motion_text(exam)}."),
+        (made.times_s is not None, "The times were entered by the user."),
+        (made.injection_s, f"The injection was moved by {made.injection_s:+g} s."),
+        (made.baseline_frames is not None, "The baseline was set by the user."),
+        (dropped, f"Phases left out: {dropped}."),
+    )
+    return [sentence for applies, sentence in sentences if applies]
+
+
 def _methods(case: Case) -> list[tuple[str, str]]:
     exam, grid, timing = case.exam, case.exam.grid, case.exam.timing
     depth, height, width = grid.shape
@@ -89,7 +102,7 @@ def _methods(case: Case) -> list[tuple[str, str]]:
     rows = [
         ("Exam", f"{timing.phases} phases of {width} × {height} × {depth}, {spacing} mm, {plane}."),
         ("Times", f"{times} Baseline: {timing.baseline_frames} of {timing.phases} phases."),
-        ("Corrections", f"{motion_text(exam)}."),
+        ("Corrections", " ".join(_corrections(exam))),
         ("Colours", gate if settings.gated else "All tissue is coloured, noise included."),
     ]
     if case.training is not None:

@@ -73,23 +73,28 @@ class SavedCase:
     marks: tuple[Mark, ...] = ()
 
 
-def saved_case(case: Case, folder: Path) -> SavedCase:
+def saved_exam(exam: Exam, folder: Path) -> SavedExam:
     """For a workspace in `folder`."""
-    source, region = case.exam.source, case.region
+    source = exam.source
     relative: tuple[Path, ...] = ()
     with suppress(ValueError):  # Another drive.
         relative = tuple(Path(os.path.relpath(path, folder)) for path in source.paths)
-    exam = SavedExam(
+    return SavedExam(
         source.paths,
         relative,
         source.digest,
-        case.exam.grid.shape,
+        exam.grid.shape,
         source.series,
         source.choice,
         source.skipped,
         source.corrections,
-        case.exam.motion_corrected,
+        exam.motion_corrected,
     )
+
+
+def saved_case(case: Case, folder: Path) -> SavedCase:
+    """For a workspace in `folder`."""
+    exam, region = saved_exam(case.exam, folder), case.region
     mask = region.mask if region.kind == "file" else None
     maps = _saved_maps(case.training)
     work = case.lesions, case.nipples_mm, case.marks
@@ -98,7 +103,7 @@ def saved_case(case: Case, folder: Path) -> SavedCase:
 
 def restore_case(saved: SavedCase, folder: Path, paths: Sequence[Path] = ()) -> Steps[Case]:
     """Read the exam, from `paths` if they are given, and lay the work on it."""
-    exam = yield from span(_read(saved.exam, folder, paths), 0, 0.4)
+    exam = yield from span(find_exam(saved.exam, folder, paths), 0, 0.4)
     yield Progress("Finding the tissue", 0.4, exam)
     if saved.exam.motion_corrected:
         from kinemap.imaging.motion import correct_motion
@@ -129,7 +134,7 @@ def _saved_maps(training: Training | None) -> tuple[SavedMap, ...]:
     return (*_saved_maps(zoom.earlier), replace(saved, magnified=zoom.mask, strength=zoom.strength))
 
 
-def _read(saved: SavedExam, folder: Path, given: Sequence[Path]) -> Steps[Exam]:
+def find_exam(saved: SavedExam, folder: Path, given: Sequence[Path] = ()) -> Steps[Exam]:
     """Look where the exam was, where it was from the workspace, and beside the workspace."""
     from kinemap.imaging.corrections import apply_corrections
     from kinemap.io.exams import read_source

@@ -10,7 +10,7 @@ from kinemap.imaging.case import Case
 from kinemap.imaging.grid import Point
 from kinemap.io.container import read_container, write_container
 from kinemap.progress import Steps
-from kinemap.workflow.saved_case import SavedCase, restore_case
+from kinemap.workflow.saved_case import SavedCase, SavedExam, restore_case
 
 VERSION = 1
 
@@ -30,9 +30,18 @@ class SavedView:
 
 
 @dataclass(frozen=True, eq=False)
+class SavedPrior:
+    """The exam that is compared with, and the points in it that the user picked, by lesion."""
+
+    exam: SavedExam
+    picks_mm: dict[str, Point] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
 class Workspace:
     case: SavedCase
     view: SavedView = field(default_factory=SavedView)
+    prior: SavedPrior | None = None
 
 
 def write_workspace(path: Path, workspace: Workspace, private: bool = False) -> None:

@@ -83,7 +83,7 @@ def test_part_of_an_exam_is_never_opened(empty, archive, ending):
         dialog = search(empty, "P1")
         QTest.mouseClick(dialog.open_button, LEFT)
         if ending != "short":
-            empty.wait_until(lambda: "10 of 20" in dialog.progress.stage.text())
+            empty.wait_until(lambda: dialog.progress.meter.value() == 50)
             empty.wait_until(dialog.progress.cancel.isVisible)
         if ending == "cancel":
             QTest.mouseClick(dialog.progress.cancel, LEFT)

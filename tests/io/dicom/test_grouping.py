@@ -195,6 +195,11 @@ def test_an_anonymiser_that_gives_every_image_one_uid(tmp_path):
     assert_exam(opened(tmp_path))
 
 
+def test_an_anonymiser_that_gives_every_image_a_series_of_its_own(tmp_path):
+    save(images(series=(1, 2, 2, 2), SeriesInstanceUID=lambda t, z: f"1.2.{t}.{z}"), tmp_path)
+    assert_exam(opened(tmp_path))
+
+
 def test_ultrafast_and_standard_are_two_candidates_and_the_standard_is_first(tmp_path):
     fast = phantom(shape=(3, 6, 8), gains=fast_gains(14, 4))
     save(images(fast, range(100, 170, 5), 2) + images(series=(1, 3, 4, 5)), tmp_path)

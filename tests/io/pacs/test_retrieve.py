@@ -119,7 +119,7 @@ def test_cancelling_keeps_nothing(archive, retrieval):
         steps = fetching(server)
         while (step := next(steps)).fraction < 0.3:
             pass
-        assert step.stage == "Retrieving image 2 of 6"
+        assert step.stage == "Retrieving 6 images"
         steps.close()
         assert not listeners(server.own_port)
     assert nothing_is_kept()

@@ -36,6 +36,7 @@ class JobDialog(QDialog):
         self.message = plain_label(wrap=True)
         self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Close)
+        self.buttons.button(QDialogButtonBox.StandardButton.Close).setAutoDefault(False)
         self.buttons.rejected.connect(self.reject)
         self._bar = QStatusBar(sizeGripEnabled=False)
         self._bar.setStyleSheet("QStatusBar { background: none; border: none }")

@@ -58,7 +58,7 @@ class TableWindow(QMainWindow):
         side = _column({self.scores: 0, self.controls: 0, QWidget(): 1}, 10)
         panel = QScrollArea(widgetResizable=True, frameShape=QScrollArea.Shape.NoFrame)
         panel.setWidget(side)
-        panel.setMinimumWidth(20 * self.fontMetrics().horizontalAdvance("W"))
+        panel.setMinimumWidth(23 * self.fontMetrics().horizontalAdvance("W"))
         picture = _column({self.scatter: 1, self.legend: 0})
         middle = splitter(Qt.Orientation.Vertical, {picture: 3, self.rows: 1})
         right = splitter(Qt.Orientation.Vertical, {self.lattice: 1, self._tabs: 1})

@@ -22,7 +22,7 @@ def capture(window: Window, case: Case, folder: Path) -> Workspace:
         tuple(name for name, action in window.switches.items() if action.isChecked()),
         tuple(window.features["views"].companions.panes),
     )
-    return Workspace(saved_case(case, folder), view)
+    return Workspace(saved_case(case, folder), view, window.features["follow_up"].saved(folder))
 
 
 def show_view(window: Window, view: SavedView) -> None:

@@ -24,13 +24,17 @@ MARGIN_MM = 15.0
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """A lesion at one visit. `lesion` lies on that exam's grid, and `tiles_cc` is by tile."""
+    """A lesion at one visit. `lesion` lies on that exam's grid, and `tiles_cc` is by tile.
+
+    The curves of `uptake` are at `times_s`.
+    """
 
     lesion: Lesion
     volume_cc: float
     ftv_cc: float
     ftv_rule: str
     uptake: Uptake
+    times_s: Times
     tiles_cc: Doubles
 
 
@@ -55,11 +59,12 @@ class Change:
         return 100 * (now / before - 1) if before and self.seen else None
 
     @property
-    def tile_gains_cc(self) -> Doubles | None:
-        if not self.seen:
-            return None
-        before, now = (getattr(each, "tiles_cc", 0.0) for each in (self.prior, self.current))
-        return np.asarray(now - before, np.float64)
+    def tiles_cc(self) -> tuple[Doubles, Doubles]:
+        """The volume on each tile at the prior visit and at the current one."""
+        either = self.prior or self.current
+        none = np.zeros(len(either.tiles_cc) if either else 0)
+        before, now = (each.tiles_cc if each else none for each in (self.prior, self.current))
+        return before, now
 
 
 def is_regrown(lesion: Lesion) -> bool:
@@ -90,6 +95,7 @@ def measure_visit(case: Case, lesion: Lesion, times_s: Times, current: Case) -> 
         ftv.volume_cc,
         ftv.rule,
         measure_uptake(block, survey.floor, inner, current.colour_settings),
+        (0.0, *times_s),
         _tile_counts(block, survey.floor, inner, current) * voxel_cc,
     )
 

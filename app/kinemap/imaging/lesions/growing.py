@@ -30,7 +30,7 @@ from kinemap.imaging.survey import Survey
 LEVEL_PERCENT = 50.0
 VESSEL_RADIUS_MM = 2.5
 
-_SMOOTHING_MM = 0.7
+SMOOTHING_MM = 0.7
 _AIM_MM = 2.0
 """A click means the strongest enhancement this near to it."""
 _REACH_MM = 20.0
@@ -38,6 +38,7 @@ _FARTHEST_MM = 120.0
 _FIRST_SHARE = 0.7
 _SETTLED = 0.04
 _SMALL_RISE = 0.12
+_PROBE_SHARE, _PROBE_GAIN, _PROBE_ALIKE = 0.52, 1.6, 0.85
 _CREDIBLE_NOISES = 3.0
 _CORE_PERCENTILE = 75
 _SURROUNDINGS_MM = (2.0, 5.0)
@@ -66,7 +67,7 @@ def grow_lesion(
         raise InputError("That point lies outside the exam.")
     frames, seed = _aim(exam, survey, point_mm)
     growth = _Growth(exam, survey, frames, seed)
-    body = growth.settle()
+    body = growth.grow()
     if level_percent != LEVEL_PERCENT:
         body = growth.moved_to(growth.level(body, level_percent), body)
     origin = f"Grown at {level_percent:g}% of its enhancement at {exam.timing.label(frames)}"
@@ -83,9 +84,9 @@ def _aim(exam: Exam, survey: Survey, point_mm: Point) -> tuple[slice, Voxel]:
     if survey.breast is not None and survey.breast[clicked]:
         near &= survey.breast[window]
     before = mean_signal(exam.signal, slice(timing.baseline_frames), window)
-    before = np.maximum(smooth(before, grid.spacing_mm, _SMOOTHING_MM), survey.floor)
+    before = np.maximum(smooth(before, grid.spacing_mm, SMOOTHING_MM), survey.floor)
     for frames in (timing.early(), timing.late()):
-        rise = subtraction(exam, frames, window, _SMOOTHING_MM)
+        rise = subtraction(exam, frames, window, SMOOTHING_MM)
         enhancing = near & (rise > _CREDIBLE_NOISES * survey.noise)
         enhancing &= 100 * rise >= ENHANCING_FROM_PERCENT * before
         if enhancing.any():
@@ -124,34 +125,51 @@ class _Growth:
 
     def _read(self, window: Window) -> None:
         self._window = window
-        self._rise = subtraction(self._exam, self._frames, window, _SMOOTHING_MM)
+        self._rise = subtraction(self._exam, self._frames, window, SMOOTHING_MM)
 
     def _around(self, body: Lesion, margin_mm: float) -> Window:
         return with_margin(body.window, margin_mm, self._exam.grid)
 
-    def settle(self) -> Lesion:
-        """Outline and threshold depend on each other, so take turns until they agree.
+    def grow(self) -> Lesion:
+        """The first threshold is high, as an outline that has run into the gland would stay there.
 
-        The first threshold is high, as an outline that has run out into the gland would stay there.
-        Once it has fallen it makes no small rise, or two lobes could join and part by turns.
+        It may then settle on a hot spot, with the rest of the lesion for its surroundings. So a
+        lower one is tried, and kept if it gains much that enhances about as strongly.
         """
         threshold = _FIRST_SHARE * float(self._rise[_within(self._seed, self._window)])
-        body, fell = self.outline(threshold), False
-        for _ in range(_MOST_ROUNDS):
-            change = max(
-                self.level(body, LEVEL_PERCENT) / threshold, min(self._least / threshold, 1)
-            )
-            if 1 - _SETTLED < change < 1 + (_SMALL_RISE if fell else _SETTLED):
-                break
-            threshold, fell = threshold * change, fell or change < 1
-            body = self.moved_to(threshold, body)
+        body, threshold = self._settle(self.outline(threshold), threshold)
+        core = self._core(body)
+        if threshold > (lower := _PROBE_SHARE * core) * (1 + _SMALL_RISE) and lower > self._least:
+            wider = self.outline(lower)
+            if wider.voxels > _PROBE_GAIN * body.voxels and self._core(wider) > _PROBE_ALIKE * core:
+                return self._settle(wider, lower)[0]
         return body
+
+    def _settle(self, body: Lesion, threshold: float) -> tuple[Lesion, float]:
+        """Outline and threshold depend on each other, so take turns until they agree.
+
+        Once the threshold has fallen it makes no small rise, or lobes could join and part by turns.
+        """
+        fell = False
+        for _ in range(_MOST_ROUNDS):
+            wanted = max(self.level(body, LEVEL_PERCENT), min(self._least, threshold))
+            if -_SETTLED < wanted / threshold - 1 < (_SMALL_RISE if fell else _SETTLED):
+                break
+            threshold, fell = wanted, fell or wanted < threshold
+            body = self.moved_to(threshold, body)
+        return body, threshold
+
+    def _values(self, body: Lesion) -> Floats:
+        return np.asarray(self._rise[relative(body.window, self._window)][body.mask])
+
+    def _core(self, body: Lesion) -> float:
+        return float(np.percentile(self._values(body), _CORE_PERCENTILE))
 
     def moved_to(self, threshold: float, body: Lesion) -> Lesion:
         """A body at another threshold. If the seed drops out, its strongest voxel seeds it."""
         if (moved := self.outline(threshold)).voxels:
             return moved
-        values = self._rise[relative(body.window, self._window)][body.mask]
+        values = self._values(body)
         z, y, x = body.indices()[values.argmax()].tolist()
         self._seed = z, y, x
         return self.outline(min(threshold, float(values.max())))
@@ -164,7 +182,7 @@ class _Growth:
         inside, rise = body.mask_in(window), self._rise[relative(window, self._window)]
         apart_mm = distance_to_mm(inside, spacing_mm, far_mm)
         shell = rise[(apart_mm > near_mm) & (apart_mm <= far_mm) & self._region[window]]
-        core = float(np.percentile(rise[inside], _CORE_PERCENTILE))
+        core = self._core(body)
         around = float(np.percentile(shell, _SURROUNDINGS_PERCENTILE)) if shell.size else 0.0
         around = min(max(around, 0), _MOST_SURROUNDINGS * core)
         return around + (core - around) * percent / 100

@@ -132,11 +132,11 @@ def time_of_day_s(values: Values, name: str) -> float:
 
 def _why_unusable(header: Header) -> str:
     values = header.values
-    sop_class = text(values, "SOPClassUID") or text(values, "MediaStorageSOPClassUID")
-    if header.damaged and (not sop_class or sop_class in _MR_CLASSES):
+    classes = {text(values, name) for name in ("SOPClassUID", "MediaStorageSOPClassUID")} - {""}
+    modality = text(values, "Modality")
+    if header.damaged and modality in ("MR", ""):
         return ""
-    is_mr = sop_class in _MR_CLASSES or (text(values, "Modality") == "MR" and header.pixels_at)
-    if not is_mr:
+    if classes.isdisjoint(_MR_CLASSES) and not (modality == "MR" and header.pixels_at):
         return "not MR images"
     if not header.pixels_at:
         return ""

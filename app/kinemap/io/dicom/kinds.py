@@ -17,10 +17,10 @@ _KINDS = (
     ("phase images", "P PHASE PHASE_MAP", ""),
     ("real part", "R REAL", ""),
     ("imaginary part", "I IMAGINARY", ""),
-    ("fat", "F FAT", r"^fat:| f$"),
-    (WATER, "W WATER", r"^water:| w$"),
-    ("in-phase", "IP IN_PHASE", r"^inphase:| in$"),
-    ("opposed-phase", "OP OUT_PHASE OPP_PHASE OUT_OF_PHASE", r"^outphase:| opp$"),
+    ("fat", "F FAT", r"^fat:|dix.* f$"),
+    (WATER, "W WATER", r"^water:|dix.* w$"),
+    ("in-phase", "IP IN_PHASE", r"^inphase:|dix.* in$"),
+    ("opposed-phase", "OP OUT_PHASE OPP_PHASE OUT_OF_PHASE", r"^outphase:|dix.* opp$"),
 )
 GE_COMPONENTS: dict[float, str] = {1: "PHASE", 2: "REAL", 3: "IMAGINARY"}
 

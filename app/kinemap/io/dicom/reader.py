@@ -13,7 +13,7 @@ from kinemap.io.dicom.finding import DicomFinding
 from kinemap.io.dicom.frames import Scan, scan_files
 from kinemap.io.dicom.grouping import Group, group_runs, phases_of
 from kinemap.io.dicom.phases import Phase
-from kinemap.io.dicom.runs import runs_of
+from kinemap.io.dicom.runs import Run, runs_of
 from kinemap.io.dicom.series import number
 from kinemap.io.dicom.stacks import overlap
 from kinemap.io.found_files import FoundFiles
@@ -33,16 +33,21 @@ def find_dicom(files: FoundFiles, series: Sequence[int]) -> Steps[Findings]:
         frames = [frame for frame in frames if frame.series.number in series]
     runs = yield from runs_of(frames)
     damaged = _without_sound_copy(scan)
-    found = [
-        DicomFinding(group, _phases(group, damaged, chosen=bool(series)), _rank(group))
-        for group in group_runs(runs, chosen=bool(series))
-    ]
+    groups = group_runs(runs, chosen=bool(series))
+    lone = defaultdict(list)
+    for run, *others in groups:
+        if not others and len(run.phases) == 1:
+            lone[run.series.uid].append(run)
+    found = []
+    for group in groups:
+        lost = _lacks_a_phase(group, damaged, lone[group[0].series.uid])
+        found.append(DicomFinding(group, _phases(group, lost, bool(series)), _rank(group)))
     by_visit = defaultdict(list)
     for finding in found:
         by_visit[finding.candidate.visit].append(finding)
     for visit in by_visit.values():
         _compare(visit)
-    reasons = {**scan.unusable, "damaged or cut off": len(damaged)}
+    reasons = {**scan.unusable, "cut off, damaged or locked": len(damaged)}
     notes = [f"Left out: {counted(n, 'DICOM file')} ({why})." for why, n in reasons.items() if n]
     return Findings([*found], sorted(notes))
 
@@ -57,18 +62,31 @@ def _rank(group: Group) -> Rank:
     return Rank.POSSIBLE if slow else Rank.DYNAMIC
 
 
-def _phases(group: Group, damaged: Sequence[Header], chosen: bool) -> list[Phase | None]:
+def _phases(group: Group, lost: bool, chosen: bool) -> list[Phase | None]:
     """The group's phases, with None where there are signs that a whole phase is lost."""
     present = phases_of(group)
     indices = [phase.marks.temporal_index for phase in present]
     phases: list[Phase | None] = [*present]
     if not (chosen and len(group) > 1):
         phases = [None if at is None else present[at] for at in with_holes(indices)]
-    # Fewer damaged files than a phase has would show as missing slices.
-    files = len({frame.pixels for frame in group[0].reference.frames})
-    if all(phases) and sum(_may_belong(header, group) for header in damaged) >= files:
+    if lost and all(phases):
         phases.insert(0 if indices[0] == 2 else len(phases), None)
     return phases
+
+
+def _lacks_a_phase(group: Group, damaged: Sequence[Header], lone: Sequence[Run]) -> bool:
+    """Whether damaged files, or `lone` phases of its series with odd headers, may be its own."""
+    first = group[0]
+    # Fewer damaged files than a phase has would show as missing slices.
+    files = len({frame.pixels for frame in first.reference.frames})
+    if sum(_may_belong(header, group) for header in damaged) >= files:
+        return True
+    return len(first.phases) > 1 and any(
+        run.kind == first.kind
+        and run.moment != first.moment
+        and overlap(run.reference, first.reference)
+        for run in lone
+    )
 
 
 def _without_sound_copy(scan: Scan) -> list[Header]:

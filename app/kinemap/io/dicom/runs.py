@@ -1,7 +1,7 @@
 """Runs: the frames of one series that are of one type and lie alike, sorted into phases."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -47,9 +47,12 @@ def runs_of(frames: Sequence[Frame]) -> Steps[list[Run]]:
     by_series: dict[Series, list[Frame]] = defaultdict(list)
     for frame in frames:
         by_series[frame.series].append(frame)
+    images = Counter(frame.series.uid for frame in frames)
     stacks: dict[tuple[object, ...], list[list[Frame]]] = defaultdict(list)
     for series, own in by_series.items():
-        alike = stacks[series.visit, series.number or 0, series.uid, series.kind, series.signature]
+        # Some anonymisers give every image a series UID of its own.
+        uid = series.uid if images[series.uid] > 1 else ""
+        alike = stacks[series.visit, series.number or 0, uid, series.kind, series.signature]
         stack = next((s for s in alike if s[0].series.layout.matches(series.layout)), None)
         if stack is None:
             alike.append(stack := [])
@@ -67,6 +70,6 @@ def _with_locators_marked(runs: list[Run]) -> list[Run]:
     """A series with a single look at each of several planes is a locator, whatever its name."""
     single = all(len(run.phases) == 1 for run in runs) and runs[0].kind == kinds.PLAIN
     sizes = sorted(len(run.phases[0].frames) for run in runs)
-    if single and not all(map(runs[0].is_parallel_to, runs)) and sizes[-1] <= 4 * sizes[-2]:
+    if single and not all(map(runs[0].is_parallel_to, runs)) and sizes[-1] <= 3 * sizes[-2]:
         return [replace(run, kind="locator") for run in runs]
     return runs

@@ -84,7 +84,7 @@ def overlap(phase: Phase, other: Phase) -> bool:
     if not phase.series.layout.matches(other.series.layout):
         return False
     short, long = sorted((phase, other), key=lambda either: len(either.frames))
-    nearest = np.abs(short.depths_mm[:, None] - long.depths_mm).argmin(1)
+    nearest = np.searchsorted((long.depths_mm[:-1] + long.depths_mm[1:]) / 2, short.depths_mm)
     apart_mm = np.linalg.norm(short.positions_mm - long.positions_mm[nearest], axis=1)
     return bool(
         np.mean(apart_mm < max(0.11, _TOLERANCE * min(long.series.layout.spacing_mm))) >= 0.5

@@ -163,7 +163,7 @@ class _Retrieval:
                 return self._give_up(f"Cannot keep the images: {error.strerror}.")
             self.received[series].add(image)
             total = max(count, sum(self.expected.values()))
-            self.call.advance(f"Retrieving image {count:,} of {total:,}", count / total)
+            self.call.advance(f"Retrieving {total:,} images", count / total)
         return _STORED
 
     def _give_up(self, trouble: str) -> int:

@@ -32,7 +32,7 @@ def send(server: Server, objects: Sequence[Dataset]) -> Steps[int]:
                 names = ", ".join(uid.UID(str(one.abstract_syntax)).name for one in refused)
                 raise InputError(f"The PACS ({server.label}) does not offer {names}.")
             for one in objects:
-                call.advance(f"Sending {stored + 1} of {len(objects)}", stored / len(objects))
+                call.advance("Sending", stored / len(objects))
                 response = association.send_c_store(one)
                 if code_to_category(call.status(response)) not in (STATUS_SUCCESS, STATUS_WARNING):
                     reason = refusal(response, STORAGE_SERVICE_CLASS_STATUS)

@@ -10,7 +10,7 @@ from kinemap.io.tables.table import Table
 
 
 def read_labels(path: Path, table: Table) -> list[str]:
-    """A label for each row of `table`: a list in the rows' order, or IDs with a label after each."""
+    """Each row's label, from a list in the rows' order, or IDs, each with its label."""
     with open_sheet(path, spaces=False) as sheet:
         rows = [list(map(tidy, row[:width])) for row in sheet.rows if (width := filled_width(row))]
     if len(rows) == 1:
@@ -22,7 +22,8 @@ def read_labels(path: Path, table: Table) -> list[str]:
         return labels[1:]
     if len(labels) != len(table):
         raise InputError(
-            f"{path.name} has {len(labels):,} labels, but {table.path.name} has {len(table):,} rows."
+            f"{path.name} has {len(labels):,} labels for the {len(table):,} rows of "
+            f"{table.path.name}."
         )
     return labels
 

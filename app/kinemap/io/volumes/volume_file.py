@@ -1,7 +1,6 @@
 """A block of voxels in a file, plain or compressed, which is read a piece at a time."""
 
 import bz2
-import gzip
 import io
 import math
 import zlib
@@ -10,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
+from isal import igzip, isal_zlib
 
 from kinemap.arrays import Array, Doubles
 from kinemap.imaging.clock import Clock
@@ -18,7 +18,7 @@ from kinemap.imaging.grid import Grid, Voxel
 from kinemap.io.assembly import STAGE
 from kinemap.progress import Progress, Steps
 
-DAMAGE = (EOFError, zlib.error, OSError)
+DAMAGE = (EOFError, zlib.error, isal_zlib.error, OSError)
 """What a damaged stream raises."""
 _PIECE_BYTES = 2**21
 _TIGHTEST = {"": 1, "gzip": 1040, "bzip2": math.inf}
@@ -109,7 +109,9 @@ class VolumeFile:
                 # Only at its end does a stream compare its checksum, which covers every phase.
                 if self.interleaved or kept[-1] == self.phases - 1:
                     reached = 0
-                    stream.read(1)
+                    spare = max(slice_bytes, 512)
+                    if len(stream.read(spare)) == spare:
+                        raise Damaged
         except EOFError as error:
             raise Damaged(reached) from error
         except DAMAGE as error:
@@ -118,7 +120,7 @@ class VolumeFile:
     def _stream(self, file: io.BufferedReader) -> io.BufferedIOBase:
         file.seek(self.start)
         if self.compression == "gzip":
-            return gzip.GzipFile(fileobj=file)
+            return igzip.IGzipFile(fileobj=file)
         return bz2.BZ2File(file) if self.compression else file
 
     def _put(self, stored: Array, out: Array) -> None:

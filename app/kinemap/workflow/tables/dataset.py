@@ -61,7 +61,7 @@ class Dataset:
         rows = np.flatnonzero(gaps.any(axis=1))
         firsts, counts = self.features[gaps[rows].argmax(axis=1)], gaps[rows].sum(axis=1)
         return {
-            row: f"{'Gaps filled' if placed[row] else 'Not placed'}: {gap_words(table, first, count)}"
+            row: ("Filled in: " if placed[row] else "Not placed: ") + gap_words(table, first, count)
             for row, first, count in zip(rows.tolist(), firsts, counts, strict=True)
         }
 

@@ -46,13 +46,18 @@ def table_tiles(projected: ProjectedTable, lattice: TableLattice, colours: Bytes
     means = (sums / np.maximum(counts, 1)[:, None] * _TILE_BRIGHTNESS).astype(np.uint8)
     means[counts > 0, 3] = 255
     projector, features = projected.projector, shown.weights.shape[1]
-    preparation, across = projector.preparation, f"over {features:,} features"
+    preparation = projector.preparation
     if along is None or projected.discovery is not None:
-        unit = " SD" * (preparation.recipe.scaling == "standard") + " from the mean,"
-        return Tiles(shown, np.arange(float(features)), means, unit, across, features <= _MOST_BARS)
-    order = np.argsort(along, kind="stable")
+        unit = " SD" * (preparation.recipe.scaling == "standard")
+        x = np.arange(float(features))
+        return Tiles(shown, x, means, unit, "around the mean", features <= _MOST_BARS)
     spread, centre = preparation.spread[projector.chosen], preparation.centre[projector.chosen]
-    weights = (shown.weights * spread + centre)[:, order].astype(np.float32)
-    if projector.named:
-        across = f"from {along.min():g} to {along.max():g}"
-    return Tiles(replace(shown, weights=weights), along[order], means, "", across)
+    spectra = shown.weights * spread + centre
+    # Undoing the scaling leaves rounding error where the table has zeros.
+    spectra[np.abs(spectra) < 1e-5 * spread] = 0
+    # A tile has room for few points, and its axis should fit what is drawn.
+    runs = np.array_split(np.argsort(along, kind="stable"), min(features, _MOST_BARS))
+    weights = np.column_stack([spectra[:, run].mean(axis=1) for run in runs]).astype(np.float32)
+    x = np.array([along[run].mean() for run in runs])
+    across = f"over {along.min():g}–{along.max():g}"
+    return Tiles(replace(shown, weights=weights), x, means, "", across)

@@ -1,0 +1,85 @@
+"""A prior exam beside the current one. Its machinery is loaded when one is first opened."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from kinemap.gui.window import Window
+from kinemap.imaging.exam import Source
+
+if TYPE_CHECKING:
+    from kinemap.gui.follow_up.comparison import Comparison
+    from kinemap.workflow.workspace import SavedPrior
+
+
+class FollowUpMenu:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self._comparison: Comparison | None = None
+        menu = window.menus.add_menu("Tools/motion", "Compare with a &prior exam")
+        window.enable_with(menu.menuAction(), "exam")
+        add = window.add_action
+        add(menu, "Prior exam from a folder…", self._ask_folder)
+        add(menu, "Prior exam from files or a workspace…", self._ask_files)
+        self._demo = add(menu, "The demo's prior exam", lambda: self.comparison.opener.open_demo())
+        menu.addSeparator()
+        self._close = add(
+            menu, "Close the prior exam", lambda: self.comparison.close(), needs="nothing"
+        )
+        self._export = add(
+            "File/export",
+            "Changes since the prior exam as CSV…",
+            lambda: self.comparison.export(),
+            needs="nothing",
+        )
+        self.dock = window.add_dock("Tools/motion", "Changes", self._build, needs="nothing")
+        window.state.case_changed.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def comparison(self) -> "Comparison":
+        from kinemap.gui.follow_up.comparison import Comparison
+
+        if self._comparison is None:
+            self._comparison = Comparison(self._window, self.dock)
+        return self._comparison
+
+    @property
+    def work(self) -> object:
+        """Differs whenever a workspace's record of the comparison would."""
+        return self._comparison and self._comparison.work
+
+    def open_paths(self, paths: Sequence[str | Path]) -> None:
+        if any(paths):
+            self.comparison.opener.open(Source(tuple(map(Path, paths))))
+
+    def saved(self, folder: Path) -> "SavedPrior | None":
+        return self._comparison.saved(folder) if self._comparison else None
+
+    def restore(self, saved: "SavedPrior | None", folder: Path) -> None:
+        if saved is not None:
+            self.comparison.opener.restore(saved, folder)
+
+    def _ask_folder(self) -> None:
+        self.open_paths([QFileDialog.getExistingDirectory(self._window, "The prior exam's folder")])
+
+    def _ask_files(self) -> None:
+        title = "The prior exam's files, archive or workspace"
+        self.open_paths(QFileDialog.getOpenFileNames(self._window, title)[0])
+
+    def _build(self) -> QWidget:
+        from kinemap.gui.follow_up.panel import Panel
+
+        return Panel(self.comparison)
+
+    def _refresh(self) -> None:
+        state = self._window.state
+        self._demo.setVisible(bool(state.case and state.case.exam.synthetic))
+        for action in (self._close, self._export, self.dock.toggleViewAction()):
+            action.setEnabled(state.prior is not None)
+
+
+def install(window: Window) -> FollowUpMenu:
+    return FollowUpMenu(window)

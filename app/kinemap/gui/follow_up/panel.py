@@ -1,0 +1,147 @@
+"""The Changes dock: the compared lesions, and the chosen one's numbers at both visits."""
+
+from contextlib import suppress
+from datetime import date
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QGridLayout,
+    QHBoxLayout,
+    QHeaderView,
+    QLabel,
+    QPushButton,
+    QTreeWidget,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from kinemap.gui.follow_up.comparison import Comparison
+from kinemap.gui.follow_up.marks import CURRENT, PRIOR
+from kinemap.gui.widgets import plain_label, unfocused
+from kinemap.imaging.follow_up.changes import Change
+from kinemap.workflow.follow_up import FollowUp
+from kinemap.workflow.follow_up_table import Figure, figures, rule_of
+
+_RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+
+
+class Panel(QWidget):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__()
+        self._comparison = comparison
+        self.dates = plain_label(wrap=True)
+        self.list = QTreeWidget(columnCount=2, rootIsDecorated=False, headerHidden=True)
+        self.list.setMaximumHeight(110)
+        self.list.header().setStretchLastSection(False)
+        self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.list.itemClicked.connect(self._choose)
+        self.list.currentItemChanged.connect(self._choose)
+        self.cells: dict[tuple[int, int], QLabel] = {}
+        self._numbers = QGridLayout()
+        self.note = plain_label(wrap=True)
+        self._rule = plain_label(wrap=True, muted=True)
+        self._rule.setStyleSheet("font-size: 11px")
+        gains = unfocused(QCheckBox("Gain and loss on the tiles, in cc", checked=True))
+        gains.toggled.connect(comparison.marks.show_gains)
+        self.buttons = {
+            "Pair": QPushButton(toolTip="Pair the chosen lesion with the prior's at the cursor"),
+            "Add": QPushButton(toolTip="Follow the prior exam's lesion at the cursor"),
+            "Forget": QPushButton(toolTip="Forget the point that you picked for the chosen lesion"),
+        }
+        row = QHBoxLayout()
+        for text, button in self.buttons.items():
+            button.setText(text)
+            row.addWidget(unfocused(button, button.toolTip()))
+        self.buttons["Pair"].clicked.connect(lambda: comparison.pick(as_new=False))
+        self.buttons["Add"].clicked.connect(lambda: comparison.pick(as_new=True))
+        self.buttons["Forget"].clicked.connect(comparison.forget_pick)
+
+        column = QVBoxLayout(self)
+        column.addWidget(self.dates)
+        column.addWidget(self.list)
+        column.addLayout(self._numbers)
+        column.addWidget(self.note)
+        column.addWidget(gains)
+        column.addWidget(plain_label("Click a lesion in the prior exam, then:", muted=True))
+        column.addLayout(row)
+        column.addWidget(self._rule)
+        column.addStretch(1)
+        comparison.changed.connect(self._fill)
+        self._fill()
+
+    def sizeHint(self) -> QSize:
+        return QSize(270, 500)
+
+    def _choose(self) -> None:
+        self._comparison.choose(max(self.list.currentIndex().row(), 0))
+
+    def _fill(self) -> None:
+        comparison = self._comparison
+        changes, chosen, result = comparison.changes, comparison.change, comparison.result
+        self.dates.setText(_dates(result) if result else "")
+        with QSignalBlocker(self.list):
+            while self.list.topLevelItemCount() > len(changes):
+                self.list.takeTopLevelItem(len(changes))
+            for row, change in enumerate(changes):
+                item = self.list.topLevelItem(row) or QTreeWidgetItem(self.list)
+                item.setText(0, change.name)
+                item.setText(1, _verdict(change))
+                item.setTextAlignment(1, _RIGHT)
+                if change is chosen:
+                    self.list.setCurrentItem(item)
+        self._show_numbers(figures(chosen) if chosen else [])
+        waiting = comparison.window.jobs.running("follow-up")
+        hint = "Comparing…" if waiting else "Press L and click a lesion in the current exam."
+        self.note.setText(chosen.note if chosen else hint)
+        self.note.setVisible(bool(self.note.text()))
+        self._rule.setText(f"At both visits: {rule_of(chosen)}" if chosen else "")
+        self.buttons["Pair"].setEnabled(chosen is not None)
+        self.buttons["Forget"].setEnabled(chosen is not None and chosen.name in comparison.picks_mm)
+
+    def _show_numbers(self, found: list[Figure]) -> None:
+        for cell in self.cells.values():
+            cell.setText("")
+        rows = [["", "Prior", "Current", "Change"], *map(_texts, found)] if found else []
+        for row, texts in enumerate(rows):
+            for column, text in enumerate(texts):
+                if (row, column) not in self.cells:
+                    self.cells[row, column] = cell = plain_label(muted=not (row and column))
+                    if row == 0 and column in (1, 2):
+                        cell.setStyleSheet(f"color: {(PRIOR, CURRENT)[column - 1]}")
+                    if column:
+                        cell.setAlignment(_RIGHT)
+                    self._numbers.addWidget(cell, row, column)
+                self.cells[row, column].setText(text)
+
+
+def _texts(figure: Figure) -> list[str]:
+    volume = figure.unit == "cc"
+    amounts = (
+        "–" if value is None else f"{value:.2f} cc" if volume else f"{value:.0f}%"
+        for value in (figure.prior, figure.current)
+    )
+    return [figure.name, *amounts, _signed(figure.change, "%" if volume else " pt")]
+
+
+def _signed(value: float | None, unit: str) -> str:
+    return "–" if value is None else f"{round(value):+d}{unit}".replace("-", "−").replace("+0", "0")
+
+
+def _verdict(change: Change) -> str:
+    if not change.seen:
+        return "not paired"
+    return (
+        "not in prior" if change.prior is None else _signed(change.percent("volume_cc"), "% volume")
+    )
+
+
+def _dates(result: FollowUp) -> str:
+    before, now = result.prior.exam.identity.date, result.current.exam.identity.date
+    text = f"Prior: {before or 'date unknown'}\nCurrent: {now or 'date unknown'}"
+    with suppress(ValueError):
+        days = (date.fromisoformat(now) - date.fromisoformat(before)).days
+        text += f", {abs(days)} day{'s' * (abs(days) != 1)} {'later' if days >= 0 else 'EARLIER'}"
+    return text

@@ -1,0 +1,90 @@
+"""The prior exam's slices, at the same place, size and time as the current one's."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+
+from kinemap.drawing.canvas import Align, draw_text
+from kinemap.drawing.overlay import SliceStyle
+from kinemap.drawing.theme import HIGHLIGHT
+from kinemap.drawing.viewport import Viewport
+from kinemap.gui.slice_view import SliceView
+from kinemap.gui.state import Subject
+from kinemap.gui.window import Window
+from kinemap.imaging.cut import Cut
+from kinemap.imaging.follow_up.alignment import Alignment
+from kinemap.imaging.grid import Point
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PriorSubject(Subject):
+    """Follows the breast's deformation, so that the cursor stays on the same tissue."""
+
+    alignment: Alignment
+
+    def own(self, shared_mm: Point) -> Point:
+        x, y, z = self.alignment.to_prior([shared_mm])[0].tolist()
+        return x, y, z
+
+    def shared(self, own_mm: Point) -> Point:
+        x, y, z = self.alignment.to_current([own_mm])[0].tolist()
+        return x, y, z
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Matched(Viewport):
+    """At another view's millimetres, or a change of field of view would look like growth."""
+
+    other: Viewport
+
+    @cached_property
+    def per_mm(self) -> float:
+        return self.other.per_mm
+
+
+class PriorView(SliceView):
+    def __init__(self, window: Window) -> None:
+        state = window.state
+        super().__init__(state, window.layers, subject=lambda: state.ready and state.prior)
+        self._main = window.viewer.main.view
+
+    def slice_style(self) -> SliceStyle:
+        """The phase nearest in time, since phase numbers differ between protocols."""
+        style, case, prior = self.state.style, self.state.case, self.subject()
+        if case is None or prior is None:
+            return style
+        phase, now, before = style.phase_in(case.exam), case.exam.timing, prior.exam.timing
+        if phase < now.baseline_frames:
+            return replace(style, phase=0)
+        apart_s = np.abs(before.axis_s[before.baseline_frames :] - now.axis_s[phase])
+        return replace(style, phase=before.baseline_frames + int(apart_s.argmin()))
+
+    def viewport(self) -> Viewport | None:
+        subject, main = self.subject(), self._main.viewport()
+        if not isinstance(subject, PriorSubject) or main is None:
+            return None
+        rect, camera = QRectF(self.rect()), self.state.camera
+        cut = Cut.through(subject.exam.grid, subject.own(self.state.cursor_mm), main.cut.grid.plane)
+        if camera.centre_mm is None:
+            middle_mm = (*main.to_mm(main.rect.center()), 1)
+            x, y, z, _ = (subject.alignment.rigid @ middle_mm).tolist()
+        else:
+            x, y, z = subject.own(camera.centre_mm)
+        return _Matched(cut, rect, camera.zoom, (x, y, z), other=replace(main, rect=rect))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._main.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        subject, viewport = self.subject(), self.viewport()
+        if subject and viewport and not viewport.holds(subject.own(self.state.cursor_mm)):
+            with QPainter(self) as painter:
+                text = "The cursor is beyond the prior exam"
+                draw_text(painter, viewport.rect, text, HIGHLIGHT, Align.AlignCenter, shadow=True)
