@@ -1,5 +1,6 @@
 """The window on `duke-153` at 1920 x 1080: from an event until all that it changed is painted."""
 
+import gc
 import itertools
 import resource
 import statistics
@@ -9,11 +10,9 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from kinemap.gui.application import make_application
-from kinemap.gui.window import Window
 from kinemap.imaging.case import MapSettings
 from tests.benchmarks.harness import Row, within
-from tests.gui.driver import LEFT, SHIFT, Driver, wheel
+from tests.gui.driver import LEFT, SHIFT, open_window, wheel
 from tests.samples import sample
 
 FRAME_S = 0.016
@@ -45,12 +44,9 @@ def longest_stall_s(driver, start):
 
 
 def run():
-    make_application()
-    window = Window()
-    window.assemble()
-    window.resize(1920, 1080)
-    window.show()
-    driver = Driver(window)
+    driver = open_window((1920, 1080))
+    window = driver.window
+    gc.freeze()  # As the application does.
     state, view, runner, folder = driver.state, driver.view, window.runner, sample("duke-153")
     driver.settle()
 

@@ -1,8 +1,7 @@
 import pytest
 
 from kinemap.gui.application import make_application
-from kinemap.gui.window import Window
-from tests.gui.driver import Driver, small_phantom
+from tests.gui.driver import open_window, small_phantom
 
 
 @pytest.fixture(scope="session")
@@ -13,15 +12,10 @@ def themed(qapp):
 @pytest.fixture
 def empty(themed, qtbot):
     """A driver of a window with no exam. No job's thread may outlive the window."""
-    window = Window()
-    window.assemble()
-    window.resize(1366, 768)
-    with qtbot.waitActive(window):
-        window.show()
-    driver = Driver(window)
+    driver = open_window()
     yield driver
     driver.close()
-    assert not window.jobs.running()
+    assert not driver.window.jobs.running()
 
 
 @pytest.fixture

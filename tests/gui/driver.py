@@ -8,6 +8,8 @@ from PySide6.QtGui import QAction, QColor, QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
+from kinemap.gui.application import make_application
+from kinemap.gui.window import Window
 from kinemap.progress import single_step
 from tests.cases import small_phantom as small_phantom
 
@@ -40,6 +42,17 @@ def drag(widget, points, button=LEFT, modifiers=PLAIN):
     for point in points[1:]:
         QTest.mouseMove(widget, point)
     QTest.mouseRelease(widget, button, modifiers, points[-1])
+
+
+def open_window(size=(1366, 768)):
+    """A driver of a new window with no exam."""
+    make_application()
+    window = Window()
+    window.assemble()
+    window.resize(*size)
+    window.show()
+    QTest.qWaitForWindowActive(window)
+    return Driver(window)
 
 
 class Driver:

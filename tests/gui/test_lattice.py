@@ -191,4 +191,4 @@ def test_the_region_can_be_all_tissue(driver):
     driver.trigger("All tissue")
     case = driver.state.case
     assert case.region.mask[small_phantom().heart].mean() > 0.9
-    assert case.tally.in_region().sum() == case.survey.tissue.sum()
+    assert case.tally.in_region.sum() == case.survey.tissue.sum()

@@ -28,7 +28,7 @@ def test_counts_agree_with_plain_numpy(tiles, axis):
 
 def test_the_spread_is_the_rms_difference_from_the_prototype():
     case = small_case()
-    tile = int(case.tally.in_region().argmax())
+    tile = int(case.tally.in_region.argmax())
     curves = case.curves(np.flatnonzero((case.labels == tile + 1) & case.region.mask))
     expected = np.sqrt(np.mean((curves - case.map.weights[tile]) ** 2, axis=0, dtype=np.float64))
     assert finish(tile_spread(case))[tile] == pytest.approx(expected, rel=1e-3, abs=1e-3)

@@ -130,7 +130,7 @@ class CurvePlot(QWidget):
         traces = [trace for layer in self._layers.traces for trace in layer()]
         chosen, tile = sorted(self._state.selection.prototypes), self._state.pointed_tile
         if case.training is not None and chosen and chosen[-1] < len(case.map):
-            weights = case.tally.in_region()[chosen] + 1e-6
+            weights = case.tally.in_region[chosen] + 1e-6
             label = f"Tile {chosen[0] + 1}" if len(chosen) == 1 else f"Mean of {len(chosen)} tiles"
             mean = np.average(case.map.weights[chosen], axis=0, weights=weights)
             traces.append(Trace(label, mean, HIGHLIGHT))

@@ -1,6 +1,7 @@
 """How many voxels of each prototype lie on each slice, so that a click need not count them."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -23,6 +24,7 @@ class Tally:
             self._by_axis[axis] = self._count(axis)[:, 1:]
         return self._by_axis[axis]
 
+    @cached_property
     def in_region(self) -> Array:
         """(prototypes,) voxels of the region."""
         return np.asarray(self.along(0)[:, :, 1].sum(axis=(0, 2)))

@@ -21,7 +21,7 @@ def tile_spread(case: Case) -> Steps[Floats]:
         for phase, apart in enumerate((case.curves(voxels) - weights[tiles]).T):
             squares[:, phase] += np.bincount(tiles, apart**2, len(weights))
         yield Progress("Measuring the spread", start / len(region))
-    return np.sqrt(squares / np.maximum(case.tally.in_region(), 1)[:, None]).astype(np.float32)
+    return np.sqrt(squares / np.maximum(case.tally.in_region, 1)[:, None]).astype(np.float32)
 
 
 def by_peak(case: Case) -> Array:

@@ -44,7 +44,7 @@ class Reading:
             self._shown = ()
         elif self._shown != (shown := (case.training, *on.values())):
             self._shown = shown
-            counts = case.tally.in_region() if on["counts"] else None
+            counts = case.tally.in_region if on["counts"] else None
             lattice.show_extras(
                 bars=on["bars"], u_matrix=on["u_matrix"], counts=counts, spread=None
             )

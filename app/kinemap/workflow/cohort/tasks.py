@@ -4,8 +4,10 @@ Results are plain JSON values that say nothing of whose exam it is.
 """
 
 import base64
+import hashlib
+import json
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -13,6 +15,7 @@ from typing import Any
 import numpy as np
 
 from kinemap.drawing.contact_sheet import thumbnail
+from kinemap.errors import InputError
 from kinemap.imaging.case import Case, MapSettings
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.candidates import find_candidates
@@ -24,7 +27,7 @@ from kinemap.io.exams import read_exam
 from kinemap.progress import Steps, finish
 from kinemap.workflow.analysis import prepare_case, train
 from kinemap.workflow.cohort.discovery import Found
-from kinemap.workflow.cohort.reasons import neutral_reason
+from kinemap.workflow.cohort.reasons import neutral_note, neutral_reason
 from kinemap.workflow.cohort.workers import Failure
 from kinemap.workflow.landmarks import most_enhancing_point
 from kinemap.workflow.measurement import record
@@ -57,6 +60,16 @@ class Recipe:
     series: tuple[int, ...] = ()
     correct_motion: bool = False
 
+    def __post_init__(self) -> None:
+        if self.colours.t1_map is not None:
+            raise InputError("A T1 map belongs to one exam. For a cohort, give --t1 a number.")
+
+    def as_json(self) -> str:
+        """The arrays of a classifier or an input function appear as their SHA-256."""
+        return json.dumps(
+            asdict(self), default=lambda array: hashlib.sha256(array.tobytes()).hexdigest()
+        )
+
 
 def attempt(task: Task, exam: Found) -> Work | Failure:
     """No fault in one exam may stop the others, nor carry its name into a log."""
@@ -80,7 +93,7 @@ def analyse_one(recipe: Recipe, scale: Scale | None, paths: list[Path]) -> Work:
     candidates = finish(find_candidates(case.exam, case.survey, case.enhancing))
     first = candidates[0] if candidates else None
     found = record(case.exam, first, measured(case, first)) if first else _no_candidate(case)
-    counts = case.tally.in_region()
+    counts = case.tally.in_region
     if scale is None:
         # Tile 7 of one map has nothing to do with tile 7 of another, but their ranks compare.
         counts = counts[case.map.weights.mean(axis=1).argsort(kind="stable")]
@@ -95,6 +108,7 @@ def analyse_one(recipe: Recipe, scale: Scale | None, paths: list[Path]) -> Work:
             *map(found.get, CANDIDATE_COLUMNS),
         ],
         "shares_percent": (100 * counts / max(1, counts.sum())).tolist(),
+        "caution": " ".join(map(neutral_note, case.exam.cautions)),
         "caption": _caption(found, first),
         "picture": base64.b64encode(_picture(case, first)).decode(),
         "sides": [*case.exam.grid.side_letters(2), *case.exam.grid.side_letters(1)],
@@ -106,7 +120,7 @@ def analyse_one(recipe: Recipe, scale: Scale | None, paths: list[Path]) -> Work:
             "colour_rule": legend.rule,
             "kinetic_rule": found.get("kinetic_rule"),
             "ftv_rule": found.get("ftv_rule"),
-            "notes": case.exam.notes,
+            "notes": list(map(neutral_note, case.exam.notes)),
         },
     }
 
