@@ -120,11 +120,14 @@ def _nothing_to_open(findings: Findings, source: Source) -> InputError:
 def _left_out(found: Sequence[Finding], chosen: Finding) -> list[str]:
     others = [finding.candidate for finding in found if finding is not chosen]
     ours = [other for other in others if other.visit == chosen.candidate.visit]
+    strangers, opened = len(others) - len(ours), set(chosen.candidate.series)
+    # Another way of joining the opened series leaves nothing out that is not listed by itself.
+    ours = [other for other in ours if not (opened and opened < set(other.series))]
     ours.sort(key=lambda other: (other.series, other.kind))
     notes = list(dict.fromkeys(f"Left out: {o.series_text}, {o.size_text}." for o in ours))
     if len(notes) > _MOST_LISTED:
         notes[_MOST_LISTED:] = [f"Left out: {len(notes) - _MOST_LISTED} more."]
-    if len(ours) < len(others):
+    if strangers:
         notes.append("Images of another patient or visit were left out.")
     return notes
 

@@ -28,9 +28,9 @@ class FoundFiles(ExitStack):
         if not paths:
             raise InputError("Name a folder, an archive or the files of an exam.")
         for path in dict.fromkeys(paths):
-            if path.is_dir():
+            if path.is_dir() or (path.name.upper() == "DICOMDIR" and path.is_file()):
                 self.named = False
-                yield from self._walk(path)
+                yield from self._walk(path if path.is_dir() else path.parent)
             elif not path.exists():
                 raise InputError(f"{path} does not exist.")
             elif not path.is_file():

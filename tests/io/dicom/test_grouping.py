@@ -85,6 +85,7 @@ def test_a_whole_study_on_a_disc(tmp_path):
     notes = " ".join(exam.notes)
     assert all(f"series {left}" in notes for left in ("1 (locator)", "20 (T2", "34 (subtraction)"))
     assert exam.cautions == ()
+    assert_exam(opened(tmp_path / "DICOMDIR"))
 
 
 def test_a_study_without_a_dynamic_series_opens_nothing_by_itself(tmp_path):
@@ -235,6 +236,9 @@ def test_a_pre_contrast_scan_of_another_protocol_is_pointed_out_and_can_be_joine
     assert exam.cautions
     assert any("same slices are in series 1" in note for note in exam.notes)
     assert_exam(opened(tmp_path, series=(1, 2)))
+    offer = refusal(tmp_path, kind=ChoiceNeeded, choice="list").candidates[1]
+    assert offer.series_text == "series 1,2 (mixed protocols)"
+    assert_exam(opened(tmp_path, choice=offer.key))
 
 
 def test_an_abbreviated_protocol(tmp_path):

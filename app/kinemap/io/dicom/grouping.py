@@ -1,20 +1,19 @@
 """Which runs make one exam: a series per phase, a pre-contrast series of its own, and so on."""
 
 import math
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import date
-from itertools import chain
 
 import numpy as np
 
 from kinemap.io.dicom import kinds
-from kinemap.io.dicom.frames import same_pixels
 from kinemap.io.dicom.phases import TIMES_OF_DAY, UNORDERED, Phase, order_keys
+from kinemap.io.dicom.reconstructions import reconstructions
 from kinemap.io.dicom.runs import Run
 from kinemap.io.dicom.series import Series
-from kinemap.io.dicom.stacks import overlap
+from kinemap.io.dicom.stacks import overlap, side_by_side
 
 Group = list[Run]
 _SAME_WITHIN = 0.12
@@ -34,8 +33,8 @@ def group_runs(runs: Sequence[Run], chosen: bool) -> list[Group]:
     for family in families.values():
         for protocol in _clusters(family, _same_echo if chosen else _same_protocol):
             for stack in _with_strays(_clusters(protocol, _same_slices)):
-                for variant in _variants(_without_copies(stack)):
-                    groups += _readings(_in_order(variant), chosen)
+                for variant in reconstructions(stack):
+                    groups += _readings(in_time_order(variant), chosen)
     return groups
 
 
@@ -121,54 +120,23 @@ def _belongs(stray: Run, home: Group) -> bool:
         return False
     if any(stray.series.uid == run.series.uid for run in home):
         return True
+    if side_by_side(slices, wanted):
+        return False
     own, theirs = stray.series.layout, wanted.series.layout
     if (own.rows, own.columns) == (theirs.rows, theirs.columns) or _phase_count(home) == 1:
         return True
-    # A sharper scan after the last phase is a series in its own right, unless it is named alike.
-    named_alike = any(_stem(stray) == _stem(run) for run in home)
-    return named_alike or _in_order([*home, stray])[-1] is not stray
+    # A sharper scan after or among like-named phases is a series in its own right.
+    first, *later = in_time_order([*home, stray])
+    if first is stray or any(_stem(stray) == _stem(run) for run in home):
+        return True
+    return later[-1] is not stray and len(set(map(_stem, later))) > 2
 
 
 def _stem(run: Run) -> str:
     return "".join(filter(str.isalpha, run.series.identity.description))
 
 
-def _without_copies(runs: Group) -> Group:
-    """An export may hold a series twice, under new UIDs."""
-    kept: dict[str, Group] = defaultdict(list)
-    for run in runs:
-        if not any(_is_copy(run, other) for other in kept[run.moment][-4:]):
-            kept[run.moment].append(run)
-    return list(chain.from_iterable(kept.values()))
-
-
-def _is_copy(run: Run, other: Run) -> bool:
-    ours, theirs = ([f for phase in either.phases for f in phase.frames] for either in (run, other))
-    if len(ours) != len(theirs):
-        return False
-    pairs = list(zip(ours, theirs, strict=True))
-    return all((a.slope, a.intercept) == (b.slope, b.intercept) for a, b in pairs) and all(
-        same_pixels(a, b) for a, b in reversed(pairs)
-    )
-
-
-def _variants(runs: Group) -> list[Group]:
-    """Part the reconstructions of one acquisition, such as with and without motion correction."""
-    types: dict[str, set[tuple[object, ...]]] = defaultdict(set)
-    for run in runs:
-        types[run.moment].add(run.series.signature)
-    shared = [run for run in runs if len(types[run.moment]) == 1]
-    rivals = [run for run in runs if len(types[run.moment]) > 1]
-    phases = Counter(run.series.signature for run in rivals for _ in run.phases)
-    # Where all times are blank, only equal numbers of phases speak for reconstructions.
-    if not rivals or (
-        len(types) == 1 and (len(set(phases.values())) > 1 or len(runs) == phases.total() == 2)
-    ):
-        return [runs]
-    return [shared + [run for run in rivals if run.series.signature == own] for own in phases]
-
-
-def _in_order(runs: Group) -> Group:
+def in_time_order(runs: Group) -> Group:
     """By the first mark that tells all phases apart, or failing that, all runs."""
     firsts = [run.phases[0].marks for run in runs]
     indices = [phase.marks.temporal_index for run in runs for phase in run.phases]

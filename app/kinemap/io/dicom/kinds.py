@@ -1,18 +1,19 @@
 """What an MR image shows, by the words that Siemens, GE and Philips put in its header."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 PLAIN = ""
 WATER = "water"
+SUBTRACTION = "subtraction"
 PREFERRED = (WATER, PLAIN, "in-phase", "opposed-phase")
 """The kinds from which enhancement can be measured, the best first."""
 
 # A kind, its values of Image Type, and how a series description gives it away. The first wins.
 _KINDS = (
     ("locator", "LOCALIZER", r"\b(loc|locali[sz]er|locator|scout|survey|cal|calibration)\b"),
-    ("projection", "MIP MIP_SAG MIP_COR MIP_TRA MAX_IP MAXIMUM PROJECTION_IMAGE", r"\bmip\b"),
-    ("subtraction", "SUB SUBTRACT SUBTRACTED SUBTRACTION", r"\bsub(tr[a-z]*)?\b|\) ?- ?\("),
+    ("projection", "MIP MIP_SAG MIP_COR MIP_TRA MAX_IP MAXIMUM PROJECTION_IMAGE", r"\bmips?\b"),
+    (SUBTRACTION, "SUB SUBTRACT SUBTRACTED SUBTRACTION", r"\bsub(s|tr[a-z]*)?\d*\b|\) ?- ?\("),
     ("diffusion", "DIFFUSION ADC TRACEW", r"\b(diffusion|dwi|dti|adc)\b"),
     ("phase images", "P PHASE PHASE_MAP", ""),
     ("real part", "R REAL", ""),
@@ -23,6 +24,7 @@ _KINDS = (
     ("opposed-phase", "OP OUT_PHASE OPP_PHASE OUT_OF_PHASE", r"^outphase:|dix.* opp$"),
 )
 GE_COMPONENTS: dict[float, str] = {1: "PHASE", 2: "REAL", 3: "IMAGINARY"}
+_DIXON_ENDINGS = {"W": WATER, "F": "fat", "in": "in-phase", "opp": "opposed-phase"}
 
 
 def kind_of(image_type: Sequence[str], description: str) -> str:
@@ -33,8 +35,22 @@ def kind_of(image_type: Sequence[str], description: str) -> str:
         kind for kind, _, pattern in _KINDS if pattern and re.search(pattern, _plain(description))
     ]
     # A subtraction of water images keeps their Image Type.
-    overriding = [kind for kind in described if kind in ("subtraction", "projection")]
+    overriding = [kind for kind in described if kind in (SUBTRACTION, "projection")]
     return (overriding + typed + described + [PLAIN])[0]
+
+
+def among(kind: str, image_type: Sequence[str], description: str, descriptions: Set[str]) -> str:
+    """The kind, where only the names of the study's other series give it away."""
+    # Philips names a subtraction by putting an "s" before the name of its source.
+    if description.startswith("s") and description[1:] in descriptions - {""}:
+        return SUBTRACTION
+    # Siemens adds an ending to the name of the protocol, whatever words that holds.
+    if kind == SUBTRACTION and f"{description}_SUB" in descriptions:
+        return kind_of(image_type, "")
+    protocol, _, ending = description.rpartition("_")
+    if kind == PLAIN and {f"{protocol}_W", f"{protocol}_F"} <= descriptions:
+        return _DIXON_ENDINGS.get(ending, kind)
+    return kind
 
 
 def says_unsuppressed(description: str) -> bool:

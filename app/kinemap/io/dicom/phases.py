@@ -37,6 +37,12 @@ class Phase:
     def depths_mm(self) -> Doubles:
         return self.positions_mm @ self.series.layout.normal
 
+    @property
+    def sideways_mm(self) -> Doubles:
+        """How far to the patient's left the centre of each slice lies."""
+        sideways: Doubles = self.positions_mm[:, 0] + self.series.layout.centre_mm[0]
+        return sideways
+
     @cached_property
     def grid(self) -> Grid:
         """As if the slices were evenly spaced."""

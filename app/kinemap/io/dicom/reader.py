@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import permutations, product
 
 from kinemap.errors import InputError
 from kinemap.io.candidates import Findings, Rank, counted, with_holes
@@ -11,15 +12,17 @@ from kinemap.io.dicom import kinds
 from kinemap.io.dicom.elements import Header, text
 from kinemap.io.dicom.finding import DicomFinding
 from kinemap.io.dicom.frames import Scan, scan_files
-from kinemap.io.dicom.grouping import Group, group_runs, phases_of
+from kinemap.io.dicom.grouping import Group, group_runs, in_time_order, phases_of
 from kinemap.io.dicom.phases import Phase
 from kinemap.io.dicom.runs import Run, runs_of
 from kinemap.io.dicom.series import number
-from kinemap.io.dicom.stacks import overlap
+from kinemap.io.dicom.stacks import overlap, side_by_side
 from kinemap.io.found_files import FoundFiles
 from kinemap.progress import Steps
 
 _SHORT_REPETITION_MS = 50.0
+_MOST_NEAR_MISSES = 8
+_MIXED = "mixed protocols"
 
 
 def find_dicom(files: FoundFiles, series: Sequence[int]) -> Steps[Findings]:
@@ -46,7 +49,9 @@ def find_dicom(files: FoundFiles, series: Sequence[int]) -> Steps[Findings]:
     for finding in found:
         by_visit[finding.candidate.visit].append(finding)
     for visit in by_visit.values():
-        _compare(visit)
+        _prefer(visit)
+        found += _with_near_misses(visit)
+        _name_sides(visit)
     reasons = {**scan.unusable, "cut off, damaged or locked": len(damaged)}
     notes = [f"Left out: {counted(n, 'DICOM file')} ({why})." for why, n in reasons.items() if n]
     return Findings([*found], sorted(notes))
@@ -104,26 +109,56 @@ def _may_belong(header: Header, group: Group) -> bool:
     return same_patient and not abs(repetition_ms - series.repetition_ms) > 0.1 * repetition_ms
 
 
-def _compare(found: Sequence[DicomFinding]) -> None:
-    """Among a visit's findings, prefer water and the first echo, and point out near misses."""
-    usable = [finding for finding in found if finding.candidate.rank < Rank.ON_REQUEST]
-    for finding in usable:
-        if finding.candidate.phases < 2:
+def _usable(found: Sequence[DicomFinding]) -> list[DicomFinding]:
+    return [f for f in found if f.candidate.rank < Rank.ON_REQUEST and f.candidate.phases > 1]
+
+
+def _prefer(found: Sequence[DicomFinding]) -> None:
+    """Among a visit's images of the same moments, prefer water and the first echo."""
+    for finding, other in permutations(_usable(found), 2):
+        together = other.runs[0].moment == finding.runs[0].moment
+        better = together and _preference(other) < _preference(finding)
+        if better and overlap(finding.reference, other.reference):
+            kind = finding.candidate.kind or f"echo at {finding.runs[0].series.echo_ms:g} ms"
+            finding.candidate = replace(finding.candidate, rank=Rank.ON_REQUEST, kind=kind)
+
+
+def _with_near_misses(found: Sequence[DicomFinding]) -> list[DicomFinding]:
+    """A lone scan of the same slices with another protocol is pointed out, and offered joined."""
+    dynamic = [finding for finding in found if finding.candidate.rank == Rank.DYNAMIC]
+    lone = [finding for finding in dynamic if finding.candidate.phases == 1]
+    offers = []
+    for finding, other in product(_usable(dynamic), lone[:_MOST_NEAR_MISSES]):
+        if not _may_be_a_phase(other.runs[0], finding.runs[-1]):
             continue
-        for other in usable:
-            if other is finding or not overlap(finding.reference, other.reference):
-                continue
-            if other.runs[0].moment == finding.runs[0].moment and other.candidate.phases > 1:
-                if _preference(other) < _preference(finding):
-                    kind = (
-                        finding.candidate.kind or f"echo at {finding.runs[0].series.echo_ms:g} ms"
-                    )
-                    finding.candidate = replace(finding.candidate, rank=Rank.ON_REQUEST, kind=kind)
-            elif other.candidate.phases == 1 and other.candidate.rank == Rank.DYNAMIC:
-                finding.notes.append(
-                    f"The same slices are in {other.candidate.series_text}, which differs in "
-                    "protocol and was left out. If it is a phase, name all the series to open."
-                )
+        runs = in_time_order([*finding.runs, *other.runs])
+        offer = DicomFinding(runs, phases_of(runs), Rank.ON_REQUEST)
+        offer.candidate = replace(offer.candidate, kind=_MIXED)
+        offers.append(offer)
+        finding.notes.append(
+            f"The same slices are in {other.candidate.series_text}, which differs in protocol and "
+            f"was left out. If it is a phase, open {offer.candidate.series_text}."
+        )
+    return offers
+
+
+def _may_be_a_phase(lone: Run, of: Run) -> bool:
+    """Not if it is named as unsuppressed, or has the low flip angle of a scan for a T1 map."""
+    a, b = lone.series, of.series
+    alike = lone.kind == of.kind and a.suppression[1] == b.suppression[1]
+    return alike and not 2 * a.flip_deg < b.flip_deg and overlap(lone.reference, of.reference)
+
+
+def _name_sides(found: Sequence[DicomFinding]) -> None:
+    """Tell the stack of one breast from that of the other."""
+    sides = {}
+    for finding, other in product(found, _usable(found)):
+        if side_by_side(finding.reference, other.reference):
+            left = finding.reference.sideways_mm[0] > other.reference.sideways_mm[0]
+            sides[finding] = "left" if left else "right"
+    for finding, side in sides.items():
+        kind = ", ".join(filter(None, (finding.candidate.kind, f"{side} side")))
+        finding.candidate = replace(finding.candidate, kind=kind)
 
 
 def _preference(finding: DicomFinding) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ from kinemap.io.dicom import kinds
 from kinemap.io.dicom.frames import Frame
 from kinemap.io.dicom.phases import Phase, split_phases
 from kinemap.io.dicom.series import Series
-from kinemap.io.dicom.stacks import reference_of
+from kinemap.io.dicom.stacks import reference_of, slabs
 from kinemap.progress import Progress, Steps
 
 _PARALLEL = math.cos(math.radians(25))
@@ -49,7 +49,9 @@ def runs_of(frames: Sequence[Frame]) -> Steps[list[Run]]:
         by_series[frame.series].append(frame)
     images = Counter(frame.series.uid for frame in frames)
     stacks: dict[tuple[object, ...], list[list[Frame]]] = defaultdict(list)
+    names: dict[str, set[str]] = defaultdict(set)
     for series, own in by_series.items():
+        names[series.visit].add(series.identity.description)
         # Some anonymisers give every image a series UID of its own.
         uid = series.uid if images[series.uid] > 1 else ""
         alike = stacks[series.visit, series.number or 0, uid, series.kind, series.signature]
@@ -60,7 +62,10 @@ def runs_of(frames: Sequence[Frame]) -> Steps[list[Run]]:
     runs = []
     for key in sorted(stacks):
         yield Progress("Looking for the exam", 1.0)
-        own_runs = [Run(*split_phases(stack), stack[0].series.kind) for stack in stacks[key]]
+        series = stacks[key][0][0].series
+        name = series.identity.description
+        kind = kinds.among(series.kind, series.image_type, name, names[series.visit])
+        own_runs = [Run(*split_phases(slab), kind) for own in stacks[key] for slab in slabs(own)]
         own_runs.sort(key=lambda run: (run.moment, run.phases[0].frames[0].position_mm))
         runs += _with_locators_marked(own_runs)
     return runs

@@ -24,6 +24,8 @@ _READ = """
 ATTRIBUTES = _READ.split()
 """All that `series_of` reads."""
 _T2_FROM_MS = 55.0
+_FAT_SUPPRESSION = frozenset(("FS", "SFS", "WE"))
+"""Scan options. The last two are Siemens' SPAIR and water excitation."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,16 @@ class Layout:
     def normal(self) -> Doubles:
         normal: Doubles = np.cross(self.right, self.down)
         return normal / np.linalg.norm(normal)
+
+    @property
+    def sagittal(self) -> bool:
+        return bool(abs(self.normal[0]) > math.sqrt(0.5))
+
+    @property
+    def centre_mm(self) -> Doubles:
+        """From the first pixel."""
+        centre: Doubles = np.reshape(self._edges_mm, (2, 3)).sum(0) / 2
+        return centre
 
     @cached_property
     def _edges_mm(self) -> list[float]:
@@ -75,6 +87,7 @@ class Series:
     number: int | None
     frame_of_reference: str
     kind: str
+    image_type: tuple[str, ...]
     signature: tuple[object, ...]
     """What tells images that were acquired together apart: their type and their echo."""
     derived: bool
@@ -127,7 +140,8 @@ def series_of(values: Values) -> Series:
     series_number = number(values, "SeriesNumber")
     name = re.sub(r"\W", "", identity.patient_name.casefold())
     options = _codes(values, "ScanOptions")
-    suppressed = "FS" in options or text(values, "SpectrallySelectedSuppression") == "FAT"
+    suppressed = not _FAT_SUPPRESSION.isdisjoint(options)
+    suppressed |= text(values, "SpectrallySelectedSuppression") == "FAT"
     flip_deg, field = number(values, "FlipAngle"), number(values, "MagneticFieldStrength")
     return Series(
         visit=key_of(name, identity.patient_id, identity.study_uid or identity.date),
@@ -136,6 +150,7 @@ def series_of(values: Values) -> Series:
         number=None if math.isnan(series_number) else int(series_number),
         frame_of_reference=text(values, "FrameOfReferenceUID"),
         kind=kind,
+        image_type=tuple(words),
         signature=(*words, text(values, "EchoNumbers"), f"{echo_ms:.1f}", f"{flip_deg:.0f}"),
         # Dixon and motion-corrected images are called derived, but are the exam itself.
         derived=words[0] == "DERIVED" and kind == kinds.PLAIN and "MOCO" not in words,

@@ -2,16 +2,21 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
 from kinemap.arrays import Doubles, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.grid import Grid
-from kinemap.io.dicom.phases import Phase
+from kinemap.io.dicom.frames import Frame
+from kinemap.io.dicom.phases import SAME_PLACE_MM, Phase
 
 _TOLERANCE = 0.25
 """In voxels. Positions are rounded, by some scanners to a tenth of a millimetre."""
+_THINNEST_SLAB = 3
+_WIDEST_LOSS = 10.5
+"""Both in slices."""
 
 
 def reference_of(phases: Sequence[Phase]) -> Phase:
@@ -89,6 +94,39 @@ def overlap(phase: Phase, other: Phase) -> bool:
     return bool(
         np.mean(apart_mm < max(0.11, _TOLERANCE * min(long.series.layout.spacing_mm))) >= 0.5
     )
+
+
+def side_by_side(phase: Phase, other: Phase) -> bool:
+    """Whether both are sagittal and one lies wholly to the left of the other."""
+    if not all(either.series.layout.sagittal for either in (phase, other)):
+        return False
+    right, left = sorted((phase.sideways_mm, other.sideways_mm), key=np.mean)
+    return bool(right.max() < left.min())
+
+
+def slabs(frames: list[Frame]) -> list[list[Frame]]:
+    """A sagittal series may hold a slab for each breast, with the breastbone left out between."""
+    layout = frames[0].series.layout
+    if not layout.sagittal:
+        return [frames]
+    positions = np.array([frame.position_mm for frame in frames])
+    depths = positions @ layout.normal
+    order = depths.argsort()
+    firsts = order[np.diff(depths[order], prepend=-np.inf) > SAME_PLACE_MM]
+    if len(firsts) < 2 * _THINNEST_SLAB:
+        return [frames]
+    steps = np.diff(positions[firsts], axis=0)
+    usual = np.median(steps, axis=0)
+    in_steps = steps @ usual / (usual @ usual)
+    off_mm = np.linalg.norm(steps - np.rint(in_steps)[:, None] * usual, axis=1)
+    shifted = off_mm > _TOLERANCE * np.linalg.norm(usual)
+    # A gap of whole slices is more likely a loss, unless it is wide and spans the midline.
+    across = np.diff(np.sign(positions[firsts, 0] + layout.centre_mm[0])) != 0
+    (breaks,) = np.nonzero(shifted | (in_steps > _WIDEST_LOSS) | (across & (in_steps > 2.5)))
+    if len(breaks) != 1 or not _THINNEST_SLAB <= breaks[0] + 1 <= len(firsts) - _THINNEST_SLAB:
+        return [frames]
+    beyond = (depths >= depths[firsts[breaks[0] + 1]]).tolist()
+    return [list(compress(frames, [own == side for own in beyond])) for side in (False, True)]
 
 
 def _is_even(phase: Phase) -> bool:
