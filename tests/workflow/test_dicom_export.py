@@ -49,6 +49,7 @@ def written(case, folder, parts=None):
 
 def errors(path):
     report = subprocess.run([program("dciodvfy"), path], capture_output=True, errors="replace")
+    assert report.stderr and "Abort" not in report.stderr, report.stderr
     return {line for line in report.stderr.splitlines() if line.startswith("Error")}
 
 
@@ -171,9 +172,11 @@ def test_a_cancelled_export_leaves_nothing(tmp_path):
 def test_real_exams_gain_no_error(tmp_path, name):
     case = finish(analyse_exam(exam := opened(sample(name))))
     mask = read_mask(data_file(f"lesions/{name}.nii.gz"), exam.grid)
-    parts = set(Part) - {Part.OVERLAY}
-    paths = written(replace(case, lesions=(Lesion.from_mask("Cancer", mask),)), tmp_path, parts)
+    paths = written(replace(case, lesions=(Lesion.from_mask("Cancer", mask),)), tmp_path)
+    assert len(paths) == 4 + exam.grid.shape[0]
     (source := tmp_path / "source.dcm").write_bytes(exam.source.header)
     copied = errors(source)
-    assert [errors(path) - copied for path in paths] == [set()] * 4
+    # The overlays differ only in their pixels and references, so three of them stand for all.
+    checked = [*paths[:3], paths[len(paths) // 2], *paths[-3:]]
+    assert [errors(path) - copied for path in checked] == [set()] * 7
     assert np.array_equal(read_mask(paths[0], exam.grid), mask)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QBuffer, QIODevice, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
-from kinemap.drawing.canvas import RIGHT, draw_text, font, pen
+from kinemap.drawing.canvas import RIGHT, draw_text, faded, font, pen
 from kinemap.drawing.figure import Figure, ensure_fonts
 from kinemap.drawing.legend import draw_legend, legend_height
 from kinemap.drawing.overlay import SliceStyle
@@ -21,7 +21,8 @@ from kinemap.imaging.mappings.base import Legend
 
 PER_SHEET = 36
 _COLUMNS, _SIDE, _CAPTION, _GAP, _RING = 6, 300, 24, 10, 7
-_FAILED = "#ff9d8a"
+_FAILED, _CAUTION = "#ff9d8a", "#ffd479"
+_WRAPPED = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
 _ABOUT = (
     "Ring: the first automatic candidate, which is not a diagnosis. Line: the region that the "
     "tiles count. No colour does not mean benign. Each exam's rule and times are in summary.json. "
@@ -41,6 +42,7 @@ class Entry:
     picture: bytes = b""
     sides: tuple[str, ...] = ()
     legend: Legend | None = None
+    caution: str = ""
 
 
 def thumbnail(case: Case, point_mm: Point, candidate: Lesion | None) -> bytes:
@@ -101,11 +103,23 @@ def _draw_entry(painter: QPainter, rect: QRectF, entry: Entry) -> None:
         painter.drawImage(rect, QImage.fromData(entry.picture))
         draw_sides(painter, rect, *entry.sides)
         draw_text(painter, line, entry.caption, SCREEN.text, RIGHT)
+        if entry.caution:
+            _draw_caution(painter, rect, entry.caution)
         return
     draw_text(painter, line, "failed", _FAILED, RIGHT)
     painter.setPen(pen(SCREEN.line))
     painter.drawRect(rect)
     painter.setPen(QColor(_FAILED))
     painter.setFont(font(13))
-    flags = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
-    painter.drawText(rect.adjusted(16, 16, -16, -16), flags, entry.caption)
+    painter.drawText(rect.adjusted(16, 16, -16, -16), _WRAPPED, entry.caption)
+
+
+def _draw_caution(painter: QPainter, rect: QRectF, text: str) -> None:
+    """On a band across the picture, above the side letter."""
+    painter.setFont(font(11))
+    words = painter.boundingRect(rect.adjusted(6, 0, -6, 0), _WRAPPED, text)
+    band = QRectF(rect.left(), 0, rect.width(), words.height() + 6)
+    band.moveBottom(rect.bottom() - 28)
+    painter.fillRect(band, faded("black", 0.75))
+    painter.setPen(QColor(_CAUTION))
+    painter.drawText(band.adjusted(6, 0, -6, 0), _WRAPPED, text)

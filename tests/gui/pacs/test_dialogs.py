@@ -114,6 +114,41 @@ def test_results_are_sent_only_after_confirmation(empty, archive, tmp_path):
     assert [one.Modality for one in archive.stored] == ["SEG", "SR", "OT"]
 
 
+def sending_overlays(driver, source, server):
+    save_server(server)
+    driver.open(opened(source))
+    driver.trigger("Send to PACS")
+    dialog = shown(driver, ExportDialog)
+    for part in (Part.LATTICE, Part.REPORT):
+        QTest.keyClick(dialog.boxes[part], Qt.Key.Key_Space)
+    QTest.mouseClick(dialog.go, LEFT)
+    driver.answer("Send")
+    return dialog
+
+
+def test_a_second_try_completes_the_series_and_makes_no_other(empty, archive, tmp_path):
+    archive.store_status = lambda count: 0xA700 if count == 2 else 0
+    with archive.running() as server:
+        dialog = sending_overlays(empty, tmp_path / "source", server)
+        empty.wait_until(lambda: not dialog.jobs.running())
+        assert "confirmed 2 of 5" in dialog.message.text()
+        archive.store_status = lambda _: 0
+        QTest.mouseClick(dialog.go, LEFT)
+        empty.answer("Send")
+        empty.wait_until(lambda: "dicom" in empty.window.notices.texts)
+    assert len({one.SOPInstanceUID for one in archive.stored}) == 5
+    assert len({one.SeriesInstanceUID for one in archive.stored}) == 1
+
+
+def test_closing_while_sending_says_what_is_left(empty, archive, tmp_path):
+    archive.store_status = lambda count: archive.stall() if count == 2 else 0
+    with archive.running() as server:
+        dialog = sending_overlays(empty, tmp_path / "source", server)
+        empty.wait_until(lambda: len(archive.stored) == 2)
+        QTest.keyClick(dialog, Qt.Key.Key_Escape)
+        assert "stays in the PACS" in empty.window.notices.texts["dicom"]
+
+
 def test_export_to_a_folder(empty, archive, tmp_path, monkeypatch):
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     empty.open(opened(tmp_path / "source"))

@@ -1,16 +1,20 @@
 """A small PACS on loopback that can be told to misbehave."""
 
+import secrets
 import socket
 import ssl
 import subprocess
 import threading
+import time
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from types import SimpleNamespace
 
 from pydicom import Dataset, FileMetaDataset, uid
 from pynetdicom import AE, AllStoragePresentationContexts, evt, sop_class
 from pynetdicom.transport import AssociationSocket
 
+from kinemap.io.pacs import call
 from kinemap.io.pacs.server import Server
 from tests.samples import program
 
@@ -44,8 +48,27 @@ def image(number, series=1, study=STUDY, **fields):
 
 
 def free_port():
-    with socket.create_server((HOST, 0)) as probe:
-        return probe.getsockname()[1]
+    """Below the ports that the system hands out, so that no other test is given it meanwhile."""
+    while True:
+        port = 20_000 + secrets.randbelow(10_000)
+        with suppress(OSError), socket.socket() as probe:
+            probe.bind((HOST, port))
+            return port
+
+
+def hurry(monkeypatch):
+    """From now on Kinemap's patience runs out 100 times as fast. A short timeout from the start
+    would also end a healthy call on a busy machine."""
+    start = time.monotonic()
+    clock = SimpleNamespace(monotonic=lambda: start + 100 * (time.monotonic() - start))
+    monkeypatch.setattr(call, "time", clock)
+
+
+def no_call_is_left():
+    calls = [thread for thread in threading.enumerate() if thread.name == "kinemap-pacs"]
+    for thread in calls:
+        thread.join(20)
+    return not any(thread.is_alive() for thread in calls)
 
 
 def certificate(folder, name, address=HOST):
@@ -86,7 +109,7 @@ class Archive:
         self.closing = threading.Event()
 
     def stall(self, *_):
-        self.closing.wait(30)
+        self.closing.wait(600)
 
     def find(self, event):
         self.queries.append(query := event.identifier)

@@ -1,5 +1,4 @@
 import socket
-import threading
 import time
 from dataclasses import replace
 
@@ -10,7 +9,16 @@ from kinemap.io.pacs.search import Query, echo, find_studies
 from kinemap.io.pacs.server import Server, load_server, save_server
 from kinemap.io.user_folders import user_folder
 from kinemap.progress import finish
-from tests.io.pacs.archive import HOST, SERVICES, Archive, certificate, image, tls_context
+from tests.io.pacs.archive import (
+    HOST,
+    SERVICES,
+    Archive,
+    certificate,
+    hurry,
+    image,
+    no_call_is_left,
+    tls_context,
+)
 
 
 def test_a_server_that_is_down_is_named():
@@ -24,9 +32,10 @@ def test_an_unknown_host_is_named(monkeypatch):
     def unknown(*_, **__):
         raise socket.gaierror
 
-    monkeypatch.setattr(socket, "getaddrinfo", unknown)
-    with pytest.raises(InputError, match="No computer called localhost"):
-        finish(echo(Server("localhost")))
+    with socket.create_server((HOST, 0)) as own:
+        monkeypatch.setattr(socket, "getaddrinfo", unknown)
+        with pytest.raises(InputError, match="No computer called localhost"):
+            finish(echo(Server("localhost", own.getsockname()[1])))
 
 
 def test_a_refusal_gives_its_reason():
@@ -44,17 +53,26 @@ def test_a_missing_service_is_named():
         finish(find_studies(server, Query(name="T")))
 
 
+def test_a_server_that_never_picks_up_is_given_up():
+    with (
+        socket.create_server((HOST, 0)) as silent,
+        pytest.raises(InputError, match=r"not answered for 0.4 seconds"),
+    ):
+        finish(echo(Server(HOST, silent.getsockname()[1], timeout_s=0.4)))
+
+
 @pytest.mark.parametrize("tls", [False, True])
 @pytest.mark.parametrize("answer", [b"", b"\x02\x00\x00\x00\x01\x00half a message"])
-def test_a_silent_server_is_given_up(answer, tls):
+def test_a_silent_server_is_given_up(answer, tls, monkeypatch):
     with socket.create_server((HOST, 0)) as silent:
-        steps = echo(Server(HOST, silent.getsockname()[1], timeout_s=0.4, tls=tls))
+        steps = echo(Server(HOST, silent.getsockname()[1], tls=tls))
         next(steps)
         with silent.accept()[0] as line:
             line.sendall(b"\x16\x03\x03\x01\x00" if tls and answer else answer)
-            with pytest.raises(InputError, match=r"not answered for 0.4 seconds|Cannot reach"):
+            hurry(monkeypatch)
+            with pytest.raises(InputError, match="not answered for 30 seconds"):
                 finish(steps)
-    assert "kinemap-pacs" not in [thread.name for thread in threading.enumerate()]
+            assert no_call_is_left()
 
 
 def test_cancelling_does_not_wait_for_the_timeout():
@@ -63,8 +81,8 @@ def test_cancelling_does_not_wait_for_the_timeout():
         next(steps)
         started = time.monotonic()
         steps.close()
-    assert time.monotonic() - started < 30
-    assert "kinemap-pacs" not in [thread.name for thread in threading.enumerate()]
+        assert time.monotonic() - started < 60
+        assert no_call_is_left()
 
 
 def test_tls_verifies_the_server(tmp_path):

@@ -37,13 +37,19 @@ def test_find_retrieve_analyse_and_send_back(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}:/usr/sbin:/sbin")
     for name in ("Orthanc", "dcmsend", "ip"):
         program(name)
-    isolated = [program("unshare"), "--net", *["--map-root-user"] * (os.geteuid() != 0)]
-    if subprocess.run([*isolated, "true"], capture_output=True).returncode:
-        missing("a network namespace")
-    command = [*isolated, sys.executable, "-m", __name__, sample("ispy1-1002"), tmp_path]
+    command = [*isolated(), sys.executable, "-m", __name__, sample("ispy1-1002"), tmp_path]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
     assert done.stdout.strip() == "5 series sent back"
+
+
+def isolated():
+    """An ordinary user, or root in a container, needs a user namespace to make a network one."""
+    for options in (["--net"], ["--net", "--map-root-user"]):
+        command = [program("unshare"), *options]
+        if not subprocess.run([*command, "true"], capture_output=True).returncode:
+            return command
+    return missing("a network namespace")
 
 
 @contextmanager

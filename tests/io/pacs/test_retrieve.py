@@ -13,7 +13,7 @@ from kinemap.io.pacs.retrieved import KEEP_DAYS, clear_retrieved
 from kinemap.io.pacs.search import find_series
 from kinemap.io.user_folders import user_folder
 from kinemap.progress import finish
-from tests.io.pacs.archive import SERVICES, STUDY, Archive, certificate, image, tls_context
+from tests.io.pacs.archive import SERVICES, STUDY, Archive, certificate, hurry, image, tls_context
 
 both_ways = pytest.mark.parametrize("retrieval", ["C-GET", "C-MOVE"])
 
@@ -90,15 +90,16 @@ def test_a_failed_image_is_noticed_without_a_count(archive, retrieval):
 
 @both_ways
 @pytest.mark.parametrize("fault", ["dropped the connection", "has not answered"])
-def test_a_transfer_that_breaks_off_keeps_nothing(archive, retrieval, fault):
+def test_a_transfer_that_breaks_off_keeps_nothing(archive, retrieval, fault, monkeypatch):
     def misbehave(number, event):
         if number == 2 and "dropped" in fault:
             event.assoc.dul.socket.socket.shutdown(socket.SHUT_RDWR)
         elif number == 2:
+            hurry(monkeypatch)
             archive.stall()
 
     archive.before_image = misbehave
-    with archive.running(retrieval=retrieval, timeout_s=2) as server:
+    with archive.running(retrieval=retrieval) as server:
         with pytest.raises(InputError, match=fault):
             finish(fetching(server))
         assert not listeners(server.own_port)

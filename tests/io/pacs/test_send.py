@@ -1,10 +1,12 @@
+import time
+
 import pytest
 from pydicom import uid
 
 from kinemap.errors import InputError
 from kinemap.io.pacs.send import send
 from kinemap.progress import finish
-from tests.io.pacs.archive import Archive, image
+from tests.io.pacs.archive import Archive, hurry, image, no_call_is_left
 
 OBJECTS = [image(1), image(2), image(3, SOPClassUID=uid.EncapsulatedPDFStorage)]
 
@@ -14,6 +16,20 @@ def test_objects_are_stored():
     with archive.running() as server:
         assert finish(send(server, OBJECTS)) == 3
     assert archive.stored == OBJECTS
+
+
+def test_cancelling_between_objects_ends_the_call():
+    archive = Archive([])
+    with archive.running() as server:
+        for delay_ms in range(8):
+            archive.stored.clear()
+            steps = send(server, OBJECTS * 1000)
+            next(steps)
+            while not archive.stored:
+                next(steps)
+            time.sleep(delay_ms / 1000)
+            steps.close()
+            assert no_call_is_left()
 
 
 def test_nothing_goes_if_a_kind_is_not_taken():
@@ -27,12 +43,17 @@ def test_nothing_goes_if_a_kind_is_not_taken():
 
 
 @pytest.mark.parametrize("fault", ["Out of Resources", "has not answered"])
-def test_a_failure_says_how_many_were_stored(fault):
+def test_a_failure_says_how_many_were_stored(fault, monkeypatch):
+    def fail():
+        if "answered" in fault:
+            hurry(monkeypatch)
+            archive.stall()
+        return 0xA700
+
     archive = Archive([])
-    fail = archive.stall if "answered" in fault else lambda: 0xA700
     archive.store_status = lambda count: fail() if count == 2 else 0
     with (
-        archive.running(timeout_s=2) as server,
+        archive.running() as server,
         pytest.raises(InputError, match=f"{fault}.*2 of 3"),
     ):
         finish(send(server, OBJECTS))

@@ -4,7 +4,7 @@ import pytest
 
 from kinemap.errors import InputError
 from kinemap.progress import finish
-from kinemap.workflow.cohort.discovery import find_exams
+from kinemap.workflow.cohort.discovery import STATE_FOLDER, find_exams
 from tests.io.exam_files import TRUTH, assert_exam, images, opened, save, save_each, save_nifti
 from tests.workflow.cohort.making import InThisProcess
 
@@ -61,6 +61,8 @@ def test_what_should_have_been_an_exam_is_listed(tmp_path):
         (tmp_path / path).parent.mkdir(exist_ok=True)
         (tmp_path / path).write_bytes(b"not an image")
     (tmp_path / "empty").mkdir()
-    assert places(tmp_path) == ["cut.nii.gz", "empty", "notes", "site/bad", "site/good"]
+    (tmp_path / "gone").symlink_to(tmp_path / "another disk")
+    (tmp_path / "results/first" / STATE_FOLDER).mkdir(parents=True)
+    assert places(tmp_path) == ["cut.nii.gz", "empty", "gone", "notes", "site/bad", "site/good"]
     with pytest.raises(InputError, match="No exam was found"):
         found(tmp_path / "notes")

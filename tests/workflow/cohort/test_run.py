@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,10 +10,13 @@ from kinemap.errors import InputError
 from kinemap.imaging.case import MapSettings
 from kinemap.imaging.lesions.candidates import find_candidates
 from kinemap.imaging.lesions.measurements import measured
+from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.mappings.inputs import Classifier, T1Map
+from kinemap.io.nifti_output import write_exam
 from kinemap.io.scale_file import read_scale
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
-from kinemap.workflow.cohort.reasons import neutral_reason
+from kinemap.workflow.cohort.reasons import neutral_note, neutral_reason
 from kinemap.workflow.cohort.run import run_cohort
 from kinemap.workflow.cohort.tasks import Recipe
 from tests.io.exam_files import cut, opened
@@ -33,9 +37,13 @@ def out(tmp_path):
     return tmp_path / "out"
 
 
-def run(folder, out, seed=0, **options):
-    recipe = Recipe(MapSettings(rows=3, cols=4, seed=seed))
-    return finish(run_cohort(folder, out, InThisProcess(), recipe, **options))
+def running(folder, out, seed=0, colours=None, **options):
+    recipe = Recipe(MapSettings(rows=3, cols=4, seed=seed), colours or ColourSettings())
+    return run_cohort(folder, out, InThisProcess(), recipe, **options)
+
+
+def run(folder, out, **options):
+    return finish(running(folder, out, **options))
 
 
 def shares(row):
@@ -95,6 +103,54 @@ def test_no_reason_carries_a_name(error, tmp_path):
     assert PRIVATE not in neutral_reason(error, tmp_path)
 
 
+@pytest.mark.parametrize("note", [f"“{PRIVATE}” was left out.", f"{PRIVATE}.json is odd."])
+def test_no_note_carries_a_name(note):
+    assert PRIVATE not in neutral_note(note)
+
+
+def test_a_doubtful_exam_says_so_in_its_row(folder, out):
+    exam = opened(folder / f"{PRIVATE} 3")
+    flat = np.repeat(exam.signal[:1], len(exam.signal), axis=0)
+    write_exam(folder / f"{PRIVATE} 5.nii", replace(exam, signal=flat))
+    (folder / f"{PRIVATE} 6").symlink_to(folder / f"{PRIVATE} on another disk")
+    run(folder, out)
+    *sound, doubtful, gone = rows(out / "cohort.csv")
+    assert [row["caution"] for row in sound] == [""] * 3
+    assert doubtful["status"] == "ok"
+    assert doubtful["caution"].startswith("No enhancement was seen")
+    assert gone["status"] == "failed"
+    assert PRIVATE not in gone["reason"]
+
+
+def test_a_changed_classifier_is_noticed_in_its_every_number(folder, out):
+    def colours(middle):
+        centres = np.zeros((600, 5), np.float32)
+        centres[300] = middle
+        weights, bias = np.zeros((600, 2), np.float32), np.zeros(2, np.float32)
+        taught = Classifier(("a", "b"), opened(exam).times_s[1:], centres, 1.0, weights, bias)
+        return ColourSettings("classifier", classifier=taught)
+
+    exam = folder / f"{PRIVATE} 3"
+    outcomes = [run(exam, out, colours=colours(middle)) for middle in (0, 0, 1)]
+    assert [(one.resumed, one.failed) for one in outcomes] == [(0, {}), (1, {}), (0, {})]
+
+
+def test_one_patients_t1_map_is_not_laid_on_all():
+    with pytest.raises(InputError, match="belongs to one exam"):
+        Recipe(colours=ColourSettings(t1_map=T1Map(np.ones((2, 2, 2), np.float32), np.eye(4))))
+
+
+@pytest.mark.parametrize("stage", ["Sampling curves: 2", "Analysing exams: 2"])
+def test_a_run_with_one_scale_resumes_from_either_stage(folder, out, tmp_path, stage):
+    steps = running(folder, out, train_scale=True)
+    next(step for step in steps if step.stage.startswith(stage))
+    steps.close()
+    assert not (out / "cohort.csv").exists()
+    run(folder, out, train_scale=True)
+    run(folder, tmp_path / "whole", train_scale=True)
+    assert (out / "cohort.csv").read_bytes() == (tmp_path / "whole/cohort.csv").read_bytes()
+
+
 def test_names_stay_when_exams_come_go_and_change(folder, out, tmp_path):
     def names():
         outcome = run(folder, out, key=tmp_path / "key.csv")
@@ -138,6 +194,7 @@ def test_one_scale_serves_all_whose_times_fit(folder, out, tmp_path):
     assert json.loads((out / "summary.json").read_text())["tiles"] == "scale.kscale"
 
 
-def test_the_key_cannot_replace_the_table(folder, out):
+@pytest.mark.parametrize("name", ["cohort.csv", "contact-sheet-2.png"])
+def test_the_key_cannot_replace_a_result(folder, out, name):
     with pytest.raises(InputError, match="one of the results"):
-        run(folder, out, key=out / "cohort.csv")
+        run(folder, out, key=out / name)

@@ -9,13 +9,15 @@ from functools import partial
 
 import psutil
 import pytest
+from pydicom import dcmread
+from PySide6.QtGui import QImage
 
 from kinemap.cli import main
 from kinemap.errors import InputError
 from kinemap.progress import finish
 from kinemap.workflow.cohort import workers
 from kinemap.workflow.cohort.workers import LOST, open_workers, run_tasks
-from tests.samples import BREAST_EXAMS, sample
+from tests.samples import BREAST_EXAMS, ROOT, sample
 from tests.workflow.cohort.making import PRIVATE, command, make_exam, rows
 
 EXAMS = 34
@@ -25,8 +27,8 @@ EXAMS = 34
 def cohort(tmp_path_factory):
     """Thirty generated exams, the real ones and a broken one; and their undisturbed table."""
     folder, out = tmp_path_factory.mktemp("cohort"), tmp_path_factory.mktemp("out")
-    for name in BREAST_EXAMS:
-        (folder / name).symlink_to(sample(name))
+    for name, place in zip(BREAST_EXAMS, ("25b", "3b", "20b"), strict=True):
+        (folder / f"{PRIVATE} {place}").symlink_to(sample(name))
     for number in range(30):
         make_exam(folder, number, kind="nifti" if number > 5 else None)
     (folder / f"{PRIVATE} 30.nii").write_text("not an image")
@@ -46,6 +48,19 @@ def wait_for_results(process, out, count):
         time.sleep(0.01)
 
 
+def test_no_output_holds_what_identifies_a_real_exam(cohort):
+    private = {PRIVATE, cohort[0].name}
+    for name in BREAST_EXAMS:
+        header = dcmread(next(sample(name).rglob("*.dcm")), stop_before_pixels=True)
+        private |= {header.PatientID, header.StudyInstanceUID, name}
+    files = [path for path in cohort[1].parent.rglob("*") if path.is_file()]
+    assert len(files) > EXAMS
+    for path in files:
+        text = path.name + path.read_text("latin-1")
+        assert not [word for word in private if word in text], path
+    assert not QImage(str(cohort[1].with_name("contact-sheet.png"))).textKeys()
+
+
 def test_a_killed_run_resumes_to_the_same_table(cohort, tmp_path):
     folder, table = cohort
     with subprocess.Popen(command(folder, tmp_path), stderr=subprocess.DEVNULL) as process:
@@ -60,6 +75,12 @@ def test_a_killed_run_resumes_to_the_same_table(cohort, tmp_path):
     assert all(not one.is_running() or one.status() == "zombie" for one in children)
 
 
+def listening_at(pid):
+    family = [parent := psutil.Process(pid), *parent.children(recursive=True)]
+    lines = [line for process in family for line in process.net_connections()]
+    return {line.laddr.ip for line in lines if line.status == "LISTEN"}
+
+
 def test_a_cluster_that_loses_a_worker_gives_the_same_table(cohort, tmp_path):
     folder, table = cohort
     with subprocess.Popen(
@@ -67,18 +88,23 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_table(cohort, tmp_path):
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
+        cwd=ROOT,
     ) as cluster:
         address, *pids = cluster.stdout.readline().split()
         with subprocess.Popen(command(folder, tmp_path, "--scheduler", address)) as process:
             wait_for_results(process, tmp_path, EXAMS // 3)
+            assert listening_at(cluster.pid) == {"127.0.0.1"}
             psutil.Process(int(pids[0])).kill()
+            assert not (tmp_path / "cohort.csv").exists()
     assert process.returncode == 1
     assert (tmp_path / "cohort.csv").read_bytes() == table.read_bytes()
 
 
-def test_the_table_opens_as_a_projection(cohort, tmp_path):
+def test_the_table_projects_with_no_option(cohort, tmp_path):
     assert main(["project", str(cohort[1]), "--out", str(tmp_path)]) == 0
-    assert len(rows(tmp_path / "projection.csv")) == EXAMS
+    placed = rows(tmp_path / "projection.csv")
+    assert len(placed) == EXAMS
+    assert [bool(row["x"]) for row in placed] == [row["status"] == "ok" for row in rows(cohort[1])]
 
 
 def test_a_task_that_kills_its_process_fails_alone():

@@ -21,6 +21,7 @@ from kinemap.progress import Steps, span
 from kinemap.workflow.dicom_export import Part, available_parts, dicom_objects, write_objects
 
 T = TypeVar("T")
+_STAYS = "What had already arrived stays in the PACS."
 
 
 class ExportDialog(JobDialog):
@@ -29,6 +30,7 @@ class ExportDialog(JobDialog):
             raise InputError(obstacle)
         super().__init__(window, "Send to PACS" if to_pacs else "Export DICOM")
         self._window, self._case, self._to_pacs = window, case, to_pacs
+        self._made: dict[tuple[Part, ...], list[Dataset]] = {}
         window.closing.connect(self.reject)
         who = case.exam.identity
         self._whose = ", ".join(filter(None, (who.patient_name, who.patient_id, who.date)))
@@ -63,10 +65,12 @@ class ExportDialog(JobDialog):
         self._refresh()
 
     def cancelled(self) -> None:
-        left = (
-            "What had already arrived stays in the PACS." if self._to_pacs else "Nothing was kept."
-        )
-        self.say(f"Cancelled. {left}")
+        self.say(f"Cancelled. {_STAYS if self._to_pacs else 'Nothing was kept.'}")
+
+    def reject(self) -> None:
+        if self._to_pacs and self.jobs.running("work"):
+            self._window.notices.post("dicom", f"Sending to the PACS was cancelled. {_STAYS}")
+        super().reject()
 
     def _parts(self) -> list[Part]:
         return [part for part, box in self.boxes.items() if box.isChecked()]
@@ -97,13 +101,17 @@ class ExportDialog(JobDialog):
     def _export(self, deliver: Callable[[list[Dataset]], Steps[T]], success: str) -> None:
         shown = self._window.state.style
         style = SliceStyle(shown.phase, shown.subtraction, shown.level, shown.width)
-        making = dicom_objects(self._case, self._parts(), style)
+        parts = tuple(self._parts())
 
         def steps() -> Steps[T]:
-            objects = yield from span(making, 0, 0.5)
+            # A second try sends the same UIDs, so the PACS completes its series and gets no copies.
+            if (objects := self._made.get(parts)) is None:
+                objects = yield from span(dicom_objects(self._case, parts, style), 0, 0.5)
+                self._made = {parts: objects}
             return (yield from span(deliver(objects), 0.5, 1))
 
         def done(_: T) -> None:
+            self._made = {}
             self.accept()
             self._window.notices.post("dicom", f"{success}: the results for {self._whose}.")
 

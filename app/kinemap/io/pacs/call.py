@@ -33,6 +33,8 @@ _config.LOG_REQUEST_IDENTIFIERS = _config.LOG_RESPONSE_IDENTIFIERS = False
 MAX_PDU_BYTES = 131_072
 _PAYLOAD_BYTES = 1024
 """A shorter message is no progress in itself: a stalled PACS may say "pending" for ever."""
+_NO_MESSAGE = (None, None)
+"""In pynetdicom's queue of messages, this says that the connection has gone."""
 
 
 class _Socket(socket.socket):
@@ -58,6 +60,7 @@ class Call:
         self.progress = Progress(stage, 0.0)
         self.advanced_at = time.monotonic()
         self._sockets: list[socket.socket] = []
+        self._association: Association | None = None
         self._ended = False
         self._tls = server.tls_context() if server.tls else None
         self._rejection = ""
@@ -108,6 +111,8 @@ class Call:
             with suppress(OSError):
                 # SSLSocket's own shutdown would take TLS away from under the thread that uses it.
                 socket.socket.shutdown(line, socket.SHUT_RDWR)
+        if self._association is not None:
+            self._association.dimse.msg_queue.put(_NO_MESSAGE)
 
     def application(self) -> AE:
         """Kinemap as a DICOM node, with no timeouts of its own: `run` keeps the time."""
@@ -143,6 +148,8 @@ class Call:
             )
         except (socket.gaierror, UnicodeError) as error:
             raise InputError(f"No computer called {server.host} was found.") from error
+        self._association = association
+        _keep_answers_for_the_asker(association)
         try:
             accepted = {context.abstract_syntax for context in association.accepted_contexts}
             if not accepted and not association.rejected_contexts:
@@ -209,6 +216,13 @@ class Call:
             f"Cannot reach the PACS ({server.label}): {failure.strerror or failure}. Check the "
             "host and port, and that the PACS is running."
         )
+
+
+def _keep_answers_for_the_asker(association: Association) -> None:
+    """Between requests pynetdicom's own thread polls the queue of messages. In a race it takes the
+    next answer, or the news of a lost connection, and the request then waits for ever."""
+    take = association.dimse.get_msg
+    cast(Any, association.dimse).get_msg = lambda block=False: take(True) if block else _NO_MESSAGE
 
 
 def refusal(response: Dataset, meanings: dict[int, tuple[str, str]]) -> str:

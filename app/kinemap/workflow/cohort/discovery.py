@@ -27,7 +27,8 @@ class Found:
     """An exam, or what should have been one.
 
     Its files are `files` and all those directly in `folders`. `place` is the nearest path that
-    holds them all. `stamp` changes when they do. `images` has one image UID for each folder.
+    holds them all. `stamp` changes when they do, and is 0 if they cannot be listed. `images` has
+    one image UID for each folder.
     """
 
     place: Path
@@ -55,7 +56,8 @@ class Found:
 def find_exams(root: Path, workers: Workers) -> Steps[list[Found]]:
     """In order of path. A folder of `root` with no exam is listed too, so that it fails."""
     folders: list[Path] = []
-    for folder in _folders_below(root):
+    outputs: list[Path] = []
+    for folder in _folders_below(root, outputs):
         folders.append(folder)
         if len(folders) > MOST_FOLDERS:
             raise InputError(f"{root} holds over {MOST_FOLDERS:,} folders. Choose a part of it.")
@@ -76,6 +78,7 @@ def find_exams(root: Path, workers: Workers) -> Steps[list[Found]]:
     if not pieces:
         raise InputError(f"No exam was found below {root}.")
     used = {_branch(root, path) for one in pieces for path in (one.place, *one.folders, *one.files)}
+    used |= {_branch(root, folder) for folder in outputs}
     pieces += [
         Found(one, _stamp(root, [one])) for one in folders if one.parent == root and one not in used
     ]
@@ -84,13 +87,20 @@ def find_exams(root: Path, workers: Workers) -> Steps[list[Found]]:
     return sorted(pieces, key=_order)
 
 
-def _folders_below(root: Path) -> Iterator[Path]:
-    """Links are followed, as cohorts are often made of them, but never round in a circle."""
+def _folders_below(root: Path, outputs: list[Path]) -> Iterator[Path]:
+    """Links are followed, as cohorts are often made of them, but never round in a circle.
+
+    The output folders of cohorts go to `outputs` instead.
+    """
     waiting: list[tuple[Path, frozenset[Path]]] = [(root, frozenset())]
     while waiting:
         folder, above = waiting.pop()
         real = folder.resolve()
-        if real in above or (os.path.exists(folder / STATE_FOLDER) and folder != root):  # noqa: PTH110
+        if real in above:
+            continue
+        # Unlike Path.exists, this does not raise for a folder that we may not enter.
+        if folder != root and os.path.exists(folder / STATE_FOLDER):  # noqa: PTH110
+            outputs.append(folder)
             continue
         yield folder
         try:
@@ -110,6 +120,12 @@ def _files_in(folder: Path) -> list[Path]:
     return [folder / entry.name for entry in _entries(folder) if entry.is_file()]
 
 
+def _dead_links(folder: Path) -> list[Path]:
+    """Such as to an exam on a disk that is not there."""
+    links = [Path(entry) for entry in _entries(folder) if entry.is_symlink()]
+    return [link for link in links if not link.exists()]
+
+
 def _may_be_dicom(path: Path) -> bool:
     return not (is_archive(path) or formats.suffix_of(formats.header_path(path)))
 
@@ -126,13 +142,14 @@ def _look_in(root: Path, folders: list[Path]) -> list[Found]:
             # Volumes among an exam's DICOM files were made from them.
             if not studies or folder == root:
                 groups += _volume_exams([path for path in files if formats.suffix_of(path)])
+                found += [Found(link, 0) for link in _dead_links(folder)]
             found += studies
             for group in groups:
                 stems = tuple(formats.stem_of(path).rstrip(".") + "." for path in group)
                 beside = [path for path in files if path.name.startswith(stems) or path in group]
                 found.append(Found(group[0], _stamp(root, beside), group))
         except OSError:
-            found.append(Found(folder, _stamp(root, []), folders=[folder]))
+            found.append(Found(folder, 0, folders=[folder]))
     return found
 
 

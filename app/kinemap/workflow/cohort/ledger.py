@@ -37,7 +37,8 @@ class Ledger:
             study = (exam.study_uid, exam.patient_id) if sharing[exam.place] > 1 else ()
             place = ascii((exam.place.relative_to(root).as_posix(), study))
             # Unchanged files are known by their stamp, even to a user with another secret.
-            marks = f"{exam.stamp:x}", hmac.new(secret, place.encode(), "sha256").hexdigest()[:32]
+            marks = [f"{exam.stamp:x}"] if exam.stamp else []
+            marks.append(hmac.new(secret, place.encode(), "sha256").hexdigest()[:32])
             known = [numbers[mark] for mark in marks if mark in numbers]
             number = next((one for one in known if one not in named), last + 1)
             last = max(last, number)

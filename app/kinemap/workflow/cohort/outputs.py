@@ -4,7 +4,6 @@ import base64
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
 
@@ -29,7 +28,9 @@ _SHEET = re.compile(r"contact-sheet(-[0-9]+)?\.png")
 
 
 def check_key(key: Path | None, out: Path) -> None:
-    if key is not None and key.resolve() in [out.resolve() / one for one in (TABLE, SUMMARY)]:
+    if key is None or key.resolve().parent != out.resolve():
+        return
+    if key.name in (TABLE, SUMMARY, SCALE) or _SHEET.fullmatch(key.name):
         raise InputError(f"The key cannot be called {key.name}: that is one of the results.")
 
 
@@ -57,13 +58,13 @@ def write_outputs(out: Path, results: Results, recipe: Recipe, scale: Scale | No
         "version": __version__,
         "use": "For research use only.",
         "tiles": SCALE if scale else "each exam's own map, ranked by mean enhancement",
-        "settings": asdict(recipe),
+        "settings": json.loads(recipe.as_json()),
         "exams": details,
     }
     with replacing(out / SUMMARY) as draft:
         draft.write_text(json.dumps(summary, indent=2), "utf-8")
     header = [
-        *("exam", "status", "reason", *EXAM_COLUMNS),
+        *("exam", "status", "reason", "caution", *EXAM_COLUMNS),
         *(f"candidate_{column}" for column in CANDIDATE_COLUMNS),
         *(f"{'tile' if scale else 'tile_rank'}_{n:03d}" for n in range(1, tiles + 1)),
     ]
@@ -75,7 +76,8 @@ def _row(name: str, result: Work | Failure, length: int) -> list[object]:
         row: list[object] = [name, "failed", result.reason]
     else:
         cells = [*result["cells"], *result["shares_percent"]]
-        row = [name, "ok", "", *(float(f"{c:.6g}") if isinstance(c, float) else c for c in cells)]
+        rounded = (float(f"{cell:.6g}") if isinstance(cell, float) else cell for cell in cells)
+        row = [name, "ok", "", result["caution"], *rounded]
     return row + [None] * (length - len(row))
 
 
@@ -102,4 +104,6 @@ def _entry(name: str, result: Work | Failure) -> Entry:
         "",
     )
     picture = base64.b64decode(result["picture"])
-    return Entry(name, result["caption"], picture, tuple(result["sides"]), legend)
+    return Entry(
+        name, result["caption"], picture, tuple(result["sides"]), legend, result["caution"]
+    )

@@ -124,7 +124,7 @@ class _Run:
         return (yield from span(scales.pooled_scale(agreeing, self.recipe.map), 0.9, 1))
 
     def _entry(self, stage: _Stage, name: str) -> tuple[str, object]:
-        conditions = __version__, self.recipe, stage.conditions, self.exams[name].stamp
+        conditions = __version__, self.recipe.as_json(), stage.conditions, self.exams[name].stamp
         return f"{name}-{stage.entry}", conditions
 
 

@@ -142,7 +142,8 @@ class Cluster:
             import distributed
         except ImportError as error:
             raise InputError(
-                '--scheduler needs Dask. Install it with: pip install "kinemap[cluster]"'
+                "--scheduler needs Dask, which the installers leave out. Install Kinemap from its "
+                'source folder with: pip install ".[cluster]"'
             ) from error
         try:
             self._client = distributed.Client(
