@@ -39,14 +39,16 @@ class Cloud:
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """An orthographic view, with equal scales, that takes in `size` (2,) around `centre` (3,).
+    """An orthographic view that takes in `size` (2,) around `centre` (3,).
 
     The first two rows of `turn` (3, 3) are the screen's right and up, and the third is depth.
+    Both have the same scale, unless the view is `stretched` to fill its rectangle.
     """
 
     centre: Doubles
     size: Doubles
     turn: Doubles = field(default_factory=lambda: np.eye(3))
+    stretched: bool = False
 
     @staticmethod
     def around(points: Array) -> "View":
@@ -57,12 +59,14 @@ class View:
             return View(np.append((low + high) / 2, 0), size)
         return View((low + high) / 2, np.full(2, 0.85 * np.linalg.norm(size))).turned(-0.5, 0.35)
 
-    def scale(self, rect: QRectF) -> float:
-        return float(min(rect.width() / self.size[0], rect.height() / self.size[1]))
+    def scale(self, rect: QRectF) -> Doubles:
+        """(2,): pixels for each unit, across and up."""
+        fitting = np.array([rect.width(), rect.height()]) / self.size
+        return fitting if self.stretched else np.full(2, fitting.min())
 
     def matrix(self, rect: QRectF) -> Doubles:
         """(2, 4): from (x, y, z, 1) to a place in `rect`."""
-        linear = self.turn[:2] * self.scale(rect) * [[1], [-1]]
+        linear = self.turn[:2] * (self.scale(rect) * (1, -1))[:, None]
         return np.column_stack([linear, rect.center().toTuple() - linear @ self.centre])
 
     def to_screen(self, points: Array, rect: QRectF) -> Doubles:
@@ -70,7 +74,7 @@ class View:
         return np.asarray(points @ matrix[:, : points.shape[-1]].T + matrix[:, 3])
 
     def moved(self, by: QPointF, rect: QRectF) -> "View":
-        shift = np.array([by.x(), -by.y()]) @ self.turn[:2] / self.scale(rect)
+        shift = np.array([by.x(), -by.y()]) / self.scale(rect) @ self.turn[:2]
         return replace(self, centre=self.centre - shift)
 
     def zoomed(self, factor: float, at: QPointF, rect: QRectF) -> "View":
@@ -142,6 +146,29 @@ def _inside(points: Floats, places: Array, matrix: Doubles, drawn: Bytes, found:
             found[places[at]] = True
 
 
+@kernel()
+def _closest(points: Floats, matrix: Doubles, reach: int) -> int:
+    """The point nearest the middle of a square of 2 `reach` + 1 cells, or -1 if it holds none."""
+    side, found, least = 2 * reach + 1, -1, reach * reach + 1
+    for at in range(len(points)):
+        cell = _cell(points, at, matrix, side, side)
+        if cell >= 0:
+            square = (cell // side - reach) ** 2 + (cell % side - reach) ** 2
+            if square < least:
+                found, least = at, square
+    return found
+
+
+def closest(points: Floats, matrix: Doubles, position: QPointF, reach: int) -> int | None:
+    """The point that `matrix` takes nearest to `position`, if that is within `reach` pixels."""
+    found = _closest(points, _from_corner(matrix, position - QPointF(reach, reach)), reach)
+    return None if found < 0 else found
+
+
+def _from_corner(matrix: Doubles, corner: QPointF) -> Doubles:
+    return np.asarray(matrix - [[0, 0, 0, corner.x()], [0, 0, 0, corner.y()]])
+
+
 def density(cloud: Cloud, matrix: Doubles, shape: tuple[int, int], step: int = 1) -> Bytes:
     """(rows, columns, 4): each cell's mean colour, opaque by the logarithm of its count.
 
@@ -169,7 +196,7 @@ def catch(points: Floats, places: Array, matrix: Doubles, lasso: QPolygonF, foun
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(Qt.GlobalColor.black)
         painter.drawPolygon(lasso.translated(-box.topLeft()), Qt.FillRule.WindingFill)
-    matrix = matrix - [[0, 0, 0, box.left()], [0, 0, 0, box.top()]]
+    matrix = _from_corner(matrix, QPointF(box.topLeft()))
     in_parallel(
         lambda start, stop: _inside(points[start:stop], places[start:stop], matrix, drawn, found),
         len(points),

@@ -21,8 +21,7 @@ def draw_lattice(painter: QPainter, rect: QRectF, tiles: Tiles, ink: Ink) -> Til
     with saved(painter):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if tiles.map.kind == "gcs":
-            painter.setPen(pen(ink.muted))
-            painter.drawLines([QLineF(*ends.ravel()) for ends in layout.centres[tiles.map.edges]])
+            _draw_edges(painter, layout, tiles.map.edges, ink)
         _draw_backgrounds(painter, layout, tiles)
         _draw_curves(painter, layout, tiles)
         if tiles.counts is not None:
@@ -52,6 +51,15 @@ def mark_tiles(
             line.setJoinStyle(Qt.PenJoinStyle.MiterJoin)
             painter.setPen(line)
             painter.drawRects(rects)
+
+
+def _draw_edges(painter: QPainter, layout: TileLayout, edges: Array, ink: Ink) -> None:
+    """Those that pass behind other tiles are faint, or they would hide which tiles are joined."""
+    ends = layout.centres[edges]
+    near = np.abs((ends[:, 0] - ends[:, 1]) / layout.pitch).max(axis=1) < 1.3
+    for chosen, line in ((~near, pen(faded(ink.muted, 0.25))), (near, pen(ink.muted, 1.5))):
+        painter.setPen(line)
+        painter.drawLines([QLineF(*pair.ravel()) for pair in ends[chosen]])
 
 
 def _draw_backgrounds(painter: QPainter, layout: TileLayout, tiles: Tiles) -> None:

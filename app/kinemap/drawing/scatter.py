@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
@@ -22,11 +22,15 @@ _FIGURE_SIZE = (760, 640)
 
 @dataclass(frozen=True, eq=False)
 class Scatter:
-    """`prototypes` are drawn on top, as squares. `extent` (m, dims) must be in view, if not all."""
+    """`prototypes` are drawn on top, as squares. `titles` name the axes of a flat picture.
+
+    With an `extent` (m, 2), the view is stretched to hold just that, and not every point.
+    """
 
     clouds: tuple[Cloud, ...]
     prototypes: Cloud | None = None
     extent: Array | None = None
+    titles: tuple[str, str] = ("x", "y")
 
     def __len__(self) -> int:
         return sum(map(len, self.clouds))
@@ -37,7 +41,7 @@ class Scatter:
 
     def whole_view(self) -> View:
         if self.extent is not None:
-            return View.around(self.extent)
+            return replace(View.around(self.extent), stretched=True)
         return View.around(np.concatenate([cloud.points for cloud in self.clouds]))
 
 
@@ -45,14 +49,18 @@ def axis_name(axis: int) -> str:
     return "xyz"[axis] if axis < 3 else f"axis_{axis + 1}"
 
 
-def draw_axes(painter: QPainter, rect: QRectF, view: View, solid: bool, ink: Ink) -> None:
+def draw_axes(painter: QPainter, rect: QRectF, scatter: Scatter, view: View, ink: Ink) -> None:
     """A grid with its values or, in three dimensions, three lines through the middle."""
     with saved(painter):
         painter.setClipRect(rect, Qt.ClipOperation.IntersectClip)
-        if solid:
+        if scatter.solid:
             _draw_tripod(painter, rect, view, ink)
         else:
             _draw_grid(painter, rect, view, ink)
+            inner = rect.adjusted(5, 2, -5, -17)
+            corners = (Align.AlignRight | Align.AlignBottom, Align.AlignLeft | Align.AlignTop)
+            for title, corner in zip(scatter.titles, corners, strict=True):
+                draw_text(painter, inner, title, ink.text, corner)
 
 
 def draw_points(painter: QPainter, rect: QRectF, scatter: Scatter, view: View, step: int) -> None:
@@ -111,7 +119,7 @@ def scatter_figure(scatter: Scatter, legend: Legend, view: View | None = None) -
         painter.setPen(pen(PAPER.line))
         painter.drawRect(rect)
         painter.setClipRect(rect)
-        draw_axes(painter, rect, shown, scatter.solid, PAPER)
+        draw_axes(painter, rect, scatter, shown, PAPER)
         draw_points(painter, rect, scatter, shown, 1)
         if scatter.prototypes is not None:
             draw_prototypes(painter, rect, scatter.prototypes, shown)
@@ -120,7 +128,7 @@ def scatter_figure(scatter: Scatter, legend: Legend, view: View | None = None) -
 
 
 def _dot_size(scatter: Scatter) -> float:
-    return float(np.clip(110 / math.sqrt(len(scatter)), 4, 8))
+    return float(np.clip(110 / math.sqrt(1 + len(scatter)), 4, 8))
 
 
 def _cells(rect: QRectF, view: View, count: int) -> tuple[Doubles, tuple[int, int], QRectF]:
@@ -158,26 +166,23 @@ def _colour(rgba: Bytes) -> QColor:
 
 
 def _draw_grid(painter: QPainter, rect: QRectF, view: View, ink: Ink) -> None:
-    scale = view.scale(rect)
-    steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(70 / scale))
-    step = steps[steps * scale >= 70][0]
     for axis, length in enumerate((rect.width(), rect.height())):
+        scale = view.scale(rect)[axis]
+        steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(70 / scale))
+        step = steps[steps * scale >= 70][0]
         low, high = (view.centre[axis] + np.array([-0.5, 0.5]) * length / scale) / step
         for value in step * np.arange(math.ceil(low), high):
             x, y = view.to_screen(np.array([value, value]), rect).tolist()
             painter.setPen(pen(faded(ink.line, 0.45 if value else 1)))
             if axis == 0:
                 painter.drawLine(QLineF(x, rect.top(), x, rect.bottom()))
-                label, clear = QRectF(x + 3, rect.bottom() - 16, 66, 14), x < rect.right() - 50
+                label, clear = QRectF(x + 3, rect.bottom() - 16, 66, 14), x < rect.right() - 30
             else:
                 painter.drawLine(QLineF(rect.left(), y, rect.right(), y))
                 label = QRectF(rect.left() + 3, y - 15, 80, 14)
                 clear = rect.top() + 34 < y < rect.bottom() - 18
             if clear:
                 draw_text(painter, label, f"{value:g}".replace("-", "−"), ink.muted, size=10)
-    inner = rect.adjusted(5, 2, -5, -2)
-    draw_text(painter, inner, "x", ink.muted, Align.AlignRight | Align.AlignBottom, bold=True)
-    draw_text(painter, inner, "y", ink.muted, Align.AlignLeft | Align.AlignTop, bold=True)
 
 
 def _draw_tripod(painter: QPainter, rect: QRectF, view: View, ink: Ink) -> None:

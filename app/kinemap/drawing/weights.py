@@ -62,6 +62,7 @@ def _draw_bars(
 ) -> None:
     heaviest = np.argsort(-np.abs(values), kind="stable")[: max(0, int(rect.height() // _LINE))]
     room = min(0.55 * rect.width(), max((text_width(names[at], 11) for at in heaviest), default=0))
+    digits = 2 if np.abs(values).max() > 0.1 else 3
     longest = max(0.0, rect.width() - room - 48) / (np.abs(values).max() or 1)
     for line, at in enumerate(heaviest):
         top, value = rect.top() + line * _LINE, float(values[at])
@@ -69,7 +70,7 @@ def _draw_bars(
         bar = QRectF(rect.left() + room + 6, top + 3, abs(value) * longest, _LINE - 6)
         painter.fillRect(bar, QColor(_RISING if value > 0 else _FALLING))
         label = QRectF(bar.right() + 4, top, 44, _LINE)
-        draw_text(painter, label, f"{value:+.2f}".replace("-", "−"), ink.muted, size=10)
+        draw_text(painter, label, f"{value:+.{digits}f}".replace("-", "−"), ink.muted, size=10)
 
 
 def _draw_spectrum(

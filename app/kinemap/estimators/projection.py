@@ -73,7 +73,8 @@ class DeterministicProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         before = self.components_
         self._learn(np.concatenate([self._sample, random.permutation(rows)[:taken]]))
         self.n_samples_seen_ += len(rows)
-        turn, places = turn_towards(self.components_.T, before.T), self._projection.places
+        centred, places = self._sample - self._sample.mean(axis=0), self._projection.places
+        turn = turn_towards(centred @ self.components_.T, centred @ before.T)
         self.components_ = turn.T @ self.components_
         self._projection = replace(
             self._projection,

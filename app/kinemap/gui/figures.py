@@ -15,7 +15,7 @@ from kinemap.gui.state import Subject
 from kinemap.gui.widgets import ask, file_to_save
 from kinemap.gui.window import Window
 
-_KINDS = "PNG image (*.png);;SVG drawing (*.svg);;PDF (*.pdf)"
+PICTURE_KINDS = "PNG image (*.png);;SVG drawing (*.svg);;PDF (*.pdf)"
 _PARTS = {
     "&Slice and lattice": ("slice", "lattice"),
     "S&lice": ("slice",),
@@ -69,7 +69,9 @@ class Figures:
             self._window.jobs.start("analysis", steps, lambda _: self._window.tell("Exported."))
 
     def _ask_file(self, parts: tuple[str, ...]) -> None:
-        if path := file_to_save(self._window, "Export a figure", "-and-".join(parts), _KINDS):
+        if path := file_to_save(
+            self._window, "Export a figure", "-and-".join(parts), PICTURE_KINDS
+        ):
             save_figure(self.figure(parts), path)
             self._window.tell(f"Saved {path.name}.")
 

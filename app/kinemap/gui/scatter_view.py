@@ -21,7 +21,7 @@ from PySide6.QtWidgets import QToolTip
 from kinemap.arrays import Array, Mask
 from kinemap.drawing import scatter as drawing
 from kinemap.drawing.canvas import Align, draw_text, faded, pen
-from kinemap.drawing.cloud import Cloud, View, catch
+from kinemap.drawing.cloud import Cloud, View, catch, closest
 from kinemap.drawing.scatter import Scatter
 from kinemap.drawing.theme import HIGHLIGHT, POINTER, SCREEN
 from kinemap.gui.jobs import Jobs
@@ -106,9 +106,7 @@ class ScatterView(Canvas):
 
     def point_near(self, cloud: Cloud, position: QPointF) -> int | None:
         """The cloud's point under the mouse."""
-        x, y = (self.view.to_screen(cloud.points, self.area) - position.toTuple()).T
-        squares = x * x + y * y
-        return int(squares.argmin()) if squares.min() <= _REACH**2 else None
+        return closest(cloud.points, self.view.matrix(self.area), position, _REACH)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -116,7 +114,7 @@ class ScatterView(Canvas):
             if (scatter := self.scatter) is None:
                 draw_text(painter, self.area, self.empty_text, SCREEN.muted, Align.AlignCenter)
                 return
-            drawing.draw_axes(painter, self.area, self.view, scatter.solid, SCREEN)
+            drawing.draw_axes(painter, self.area, scatter, self.view, SCREEN)
             painter.setOpacity(1 if self._chosen is None else 0.6)
             painter.drawImage(0, 0, self._layer("points", scatter))
             painter.setOpacity(1)

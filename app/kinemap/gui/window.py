@@ -88,8 +88,8 @@ class Window(QMainWindow):
         self.curve_plot = CurvePlot(self.state, self.layers)
         self.status = SelectionStatus(self.state, self.layers)
         self.statusBar().addWidget(self.status, 1)
-        self._side = _splitter(Qt.Orientation.Vertical, {self.lattice: 7, self.curve_plot: 3})
-        self._halves = _splitter(Qt.Orientation.Horizontal, {self.viewer: 11, self._side: 8})
+        self._side = splitter(Qt.Orientation.Vertical, {self.lattice: 7, self.curve_plot: 3})
+        self._halves = splitter(Qt.Orientation.Horizontal, {self.viewer: 11, self._side: 8})
         self._pages.addWidget(self._halves)
         self.toolbar = self.addToolBar("Exam")
         self.toolbar.setObjectName("toolbar")
@@ -245,9 +245,9 @@ class Window(QMainWindow):
             self.identity.setText("  ·  ".join(dict.fromkeys(part for part in parts if part)))
 
 
-def _splitter(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
-    splitter = QSplitter(orientation, childrenCollapsible=False)
+def splitter(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
+    parted = QSplitter(orientation, childrenCollapsible=False)
     for widget in shares:
-        splitter.addWidget(widget)
-    splitter.setSizes([1000 * share for share in shares.values()])
-    return splitter
+        parted.addWidget(widget)
+    parted.setSizes([1000 * share for share in shares.values()])
+    return parted

@@ -4,17 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinemap.arrays import Array
+from kinemap.arrays import Array, Doubles
 from kinemap.drawing.cloud import Cloud
 from kinemap.drawing.scatter import Scatter
 from kinemap.imaging.case import Case
 from kinemap.imaging.mappings.palette import NEUTRAL
+from kinemap.imaging.timing import Timing
 from kinemap.learning.projection import Projection, ProjectionSettings, fit_projection
 from kinemap.parallel import cores, in_parallel
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.analysis import training_sample
 
 _SLAB_VALUES = 2**18
+_LEAST_COSINE = 0.75
 # Where coloured and plain curves meet, the few coloured ones must still show.
 _PLAIN = np.array([*NEUTRAL, 24], np.uint8).view(np.uint32)[0]
 
@@ -38,14 +40,17 @@ class CurvePlane:
         return all(getattr(case, part) is getattr(self.case, part) for part in parts)
 
 
-def place_curves(case: Case) -> Steps[CurvePlane]:
+def place_curves(case: Case, coloured_only: bool = False) -> Steps[CurvePlane]:
     """The projection is fitted to the curves that the map was trained on."""
     yield Progress("Projecting curves", 0)
     training = case.trained
     sample = training_sample(case, training.settings, training.magnification)
     settings = ProjectionSettings(seed=training.settings.seed)
-    projection = yield from span(fit_projection(sample, settings), 0.1, 0.3)
-    voxels = np.flatnonzero(case.region.mask)
+    fitted = yield from span(fit_projection(sample, settings), 0.1, 0.3)
+    projection, titles = _explained(fitted.axes, case.exam.timing)
+    voxels = np.flatnonzero(
+        case.region.mask & case.colourable if coloured_only else case.region.mask
+    )
     points, colours = np.empty((len(voxels), 2), np.float32), np.full(len(voxels), _PLAIN)
     colourable = case.colourable.reshape(-1)
 
@@ -65,5 +70,19 @@ def place_curves(case: Case) -> Steps[CurvePlane]:
     # A few dark voxels have huge ratios, and would shrink the rest to a dot.
     bulk = np.percentile(projection.place(sample), (0.3, 99.7), axis=0)
     cloud = Cloud(points, colours.view(np.uint8).reshape(-1, 4), voxels)
-    scatter = Scatter((cloud,), prototypes, np.concatenate([bulk, prototypes.points]))
+    scatter = Scatter((cloud,), prototypes, np.concatenate([bulk, prototypes.points]), titles)
     return CurvePlane(case, projection, scatter, np.take(case.labels, voxels))
+
+
+def _explained(axes: Doubles, timing: Timing) -> tuple[Projection, tuple[str, str]]:
+    """Name the axes that mostly follow a curve's level or its late fall, and point them that way."""
+    after = np.arange(timing.phases) >= timing.baseline_frames
+    fall = after * (timing.axis_s[after].mean() - timing.axis_s)
+    meanings = {"More enhancement": after * 1.0, "Falls later on": fall}
+    signs, titles = np.ones((2, 1)), ["x", "y"]
+    for axis, arrow in enumerate("→↑"):
+        for title, shape in meanings.items():
+            along = axes[axis] @ shape
+            if abs(along) > _LEAST_COSINE * np.linalg.norm(shape):
+                signs[axis], titles[axis] = np.sign(along), f"{title} {arrow}"
+    return Projection(axes * signs), (titles[0], titles[1])

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtCore import QPointF, QSize
 from PySide6.QtGui import QHideEvent, QPolygonF, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
 from kinemap.drawing.figure import save_figure
 from kinemap.drawing.scatter import scatter_figure
-from kinemap.gui.figures import _KINDS as PICTURE_KINDS
+from kinemap.gui.figures import PICTURE_KINDS
 from kinemap.gui.scatter_view import ScatterView
-from kinemap.gui.widgets import file_to_save, plain_label
+from kinemap.gui.widgets import file_to_save, plain_label, unfocused
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case
 from kinemap.imaging.selection import Selection, selected_voxels
@@ -19,8 +19,8 @@ from kinemap.progress import single_step
 from kinemap.workflow.curve_plane import CurvePlane, place_curves
 
 _JOB = "projection"
-_KEY = "Like curves lie close together. Squares are the tiles; grey curves have no colour."
-_HINT = "Drag around curves to find their voxels. Wheel zooms, right-drag pans, Home resets."
+_KEY = "Each dot is a voxel's curve, and each square a tile."
+_HINT = "Drag around dots to light up their voxels. Wheel zooms, right-drag pans, Home resets."
 
 
 class ProjectionPanel(QWidget):
@@ -31,16 +31,25 @@ class ProjectionPanel(QWidget):
         self._awaited: Case | None = None
         self.view = ScatterView(window.jobs)
         self.view.describe = self._describe
-        self._caption = plain_label(wrap=True, muted=True)
-        self._export = QPushButton("Export…", toolTip="Save this picture as PNG, SVG or PDF")
-        self._export.clicked.connect(self._save)
+        self.count = plain_label(muted=True)
+        self.coloured_only = unfocused(
+            QCheckBox("Coloured only"),
+            "Leave out the grey curves, so that a lasso catches no noise",
+        )
+        self.coloured_only.clicked.connect(self._start_afresh)
+        self.export = unfocused(QPushButton("Export…"), "Save this picture as PNG, SVG or PDF")
+        self.export.clicked.connect(self._save)
         foot = QHBoxLayout()
         foot.setContentsMargins(8, 0, 6, 4)
-        foot.addWidget(self._caption, 1)
-        foot.addWidget(self._export)
+        foot.addWidget(self.coloured_only)
+        foot.addWidget(self.count, 1)
+        foot.addWidget(self.export)
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(self.view, 1)
+        caption = plain_label(f"{_KEY} {_HINT}", wrap=True, muted=True)
+        caption.setContentsMargins(8, 0, 6, 0)
+        column.addWidget(caption)
         column.addLayout(foot)
         self.view.lassoed.connect(self._select_inside)
         self.view.clicked.connect(self._select_tile)
@@ -66,8 +75,13 @@ class ProjectionPanel(QWidget):
         if case is None or case.training is None or not self.isVisible():
             self._window.jobs.cancel(_JOB)
         elif case is not self._awaited:
-            self._window.jobs.start(_JOB, place_curves(case), self._show, on_end=self._ended)
+            steps = place_curves(case, self.coloured_only.isChecked())
+            self._window.jobs.start(_JOB, steps, self._show, on_end=self._ended)
             self._awaited, self.view.empty_text = case, "Projecting the curves…"
+
+    def _start_afresh(self) -> None:
+        self.plane = self._awaited = None
+        self._refresh()
 
     def _ended(self) -> None:
         self._awaited, self.view.empty_text = None, "Click to project the curves."
@@ -76,8 +90,8 @@ class ProjectionPanel(QWidget):
     def _show(self, plane: CurvePlane | None) -> None:
         self.plane = plane
         self.view.set_scatter(plane and plane.scatter)
-        self._export.setEnabled(plane is not None)
-        self._caption.setText(f"{len(plane.scatter):,} curves. {_KEY} {_HINT}" if plane else "")
+        self.export.setEnabled(plane is not None)
+        self.count.setText(f"{len(plane.scatter):,} curves" if plane else "")
         self._show_selection()
 
     def _show_selection(self) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from PySide6.QtCore import QSignalBlocker, QStringListModel
 from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QPushButton, QSpinBox, QWidget
 
 from kinemap.gui.tables.state import TableState
@@ -29,6 +30,7 @@ class Controls(QWidget):
         self.normalise.setToolTip("Total-ion-current normalisation, for spectra")
         self.transform, self.scaling = _choice(TRANSFORMS), _choice(SCALINGS)
         self.count = QSpinBox(minimum=2, maximum=MOST_DISCOVERED, value=10)
+        self.count.setToolTip("How many features to keep")
         self.discover = QPushButton("Discover", checkable=True)
         self.discover.setToolTip("Search for the features that best part the classes")
         self.transpose = QCheckBox("Samples are in columns")
@@ -59,11 +61,11 @@ class Controls(QWidget):
         form.addRow("Classes", self.classes)
         form.addRow("Replicates", self.groups)
         form.addRow(self.transpose)
-        form.addRow(plain_label("Preparation", muted=True))
+        form.addRow(_heading("Preparation"))
         form.addRow(self.normalise)
         form.addRow("Transform", self.transform)
         form.addRow("Scale by", self.scaling)
-        form.addRow(plain_label("Features that part the classes", muted=True))
+        form.addRow(_heading("Find features that part the classes"))
         form.addRow(self.count, self.discover)
         advanced = QPushButton("Advanced", checkable=True, flat=True)
         form.addRow(advanced, QWidget())
@@ -98,9 +100,8 @@ class Controls(QWidget):
         self.discover.setText("Discover" if plan.discover is None else "Use all again")
         numbers = (plan.settings.cells, plan.settings.seed, plan.discover or self.count.value())
         for spin, number in zip((self.cells, self.seed, self.count), numbers, strict=True):
-            spin.blockSignals(True)
-            spin.setValue(number)
-            spin.blockSignals(False)
+            with QSignalBlocker(spin):
+                spin.setValue(number)
         for control in (self.dims, self.normalise, self.transform, self.scaling, self.centre_rows):
             control.setEnabled(saved is None)
         for spin in (self.cells, self.seed, self.count):
@@ -109,9 +110,14 @@ class Controls(QWidget):
             box.setEnabled(shown is not None)
         self.discover.setEnabled(bool(shown and shown.projected.dataset.labels and not saved))
         if shown is not None and request is shown.request:
+            with QSignalBlocker(self.count):
+                features = len(shown.projected.dataset.features)
+                self.count.setMaximum(max(2, min(features, MOST_DISCOVERED)))
             self._show_columns(shown.projected.dataset.table)
             label, group = shown.projected.dataset.label_column, request.roles.group
             unlisted = _FROM_FILE if request.roles.labels_file else _NONE
+            file = request.roles.labels_file
+            self.classes.setItemText(_FROM_FILE, file.name if file else "From a file…")
             self.classes.setCurrentIndex(unlisted if label is None else label + 2)
             self.colour.setCurrentIndex(0 if shown.coloured_by is None else shown.coloured_by + 1)
             self.groups.setCurrentIndex(
@@ -126,8 +132,7 @@ class Controls(QWidget):
                 (self.classes, ["None", "From a file…"]),
                 (self.groups, ["None"]),
             ):
-                box.clear()
-                box.addItems([*first, *table.names])
+                box.setModel(QStringListModel([*first, *table.names], box))
 
     def _recolour(self, index: int) -> None:
         if (shown := self._state.shown) is not None:
@@ -168,6 +173,12 @@ class Controls(QWidget):
     def _reread(self) -> None:
         header = list(_HEADERS)[self.header.currentIndex()]
         self._state.ask(transpose=self.transpose.isChecked(), header=header, roles=Roles())
+
+
+def _heading(text: str) -> QWidget:
+    label = plain_label(text, muted=True)
+    label.setContentsMargins(0, 12, 0, 0)
+    return label
 
 
 def _choice(options: Mapping[Any, str]) -> QComboBox:

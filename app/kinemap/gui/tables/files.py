@@ -12,7 +12,7 @@ from kinemap.drawing.lattice import draw_lattice
 from kinemap.drawing.scatter import scatter_figure
 from kinemap.drawing.theme import PAPER
 from kinemap.drawing.weights import weights_figure
-from kinemap.gui.figures import _KINDS as PICTURE_KINDS
+from kinemap.gui.figures import PICTURE_KINDS
 from kinemap.gui.jobs import Jobs
 from kinemap.gui.scatter_view import ScatterView
 from kinemap.gui.tables.state import Shown, TableState
@@ -41,7 +41,7 @@ class TableFiles(QObject):
         menu.addAction("&Read again", QKeySequence("F5"), lambda: state.ask(afresh=True))
         menu.addSeparator()
         self._add(menu, "Lay a &test table on it…", self._add_test)
-        self._add(menu, "Open the test table's &classes…", self._label_test, _has_test)
+        self._add(menu, "Open the test table's &classes…", self.label_test, _has_test)
         self._add(menu, "Remove the test table", self._remove_test, _has_test)
         menu.addSeparator()
         self._add_export(
@@ -102,7 +102,7 @@ class TableFiles(QObject):
         if path := file_to_open(self._window, "Open a table of blind test rows", _TABLES):
             self._state.ask(test=path, test_labels=None)
 
-    def _label_test(self) -> None:
+    def label_test(self) -> None:
         if path := file_to_open(self._window, "Open the test table's classes", "All files (*)"):
             self._state.ask(test_labels=path)
 

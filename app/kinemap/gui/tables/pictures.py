@@ -13,8 +13,6 @@ from kinemap.gui.scatter_view import ScatterView
 from kinemap.gui.tables.state import Shown, TableState
 from kinemap.gui.widgets import Canvas
 
-_MOST_TO_POINT_AT = 100_000
-
 
 class TableScatter(ScatterView):
     def __init__(self, state: TableState, jobs: Jobs) -> None:
@@ -63,8 +61,7 @@ class TableScatter(ScatterView):
         return np.zeros(len(self.scatter or ()), np.bool_)
 
     def _point_at(self, position: QPointF | None) -> None:
-        few = len(self.scatter or ()) <= _MOST_TO_POINT_AT
-        self._state.point_at(self._key_at(position) if few and position is not None else None)
+        self._state.point_at(None if position is None else self._key_at(position))
 
     def _key_at(self, position: QPointF) -> int | None:
         for cloud in reversed(self.scatter.clouds if self.scatter else ()):
@@ -81,6 +78,8 @@ class TableScatter(ScatterView):
             dataset, key = projected.test.dataset, key - len(dataset.rows)
         table, row = dataset.table, int(dataset.rows[key])
         cells = [(table.names[at], table.cell(row, at)) for at in dataset.other_columns[:6]]
+        if dataset.label_column is None and dataset.labels is not None:
+            cells.append(("class", dataset.labels.name(row)))
         lines = [f"{name[:40]}: {cell[:80]}" for name, cell in cells if cell]
         return "\n".join([f"{table.path.name}, {table.row_name(row)}", *lines])
 
@@ -137,8 +136,9 @@ class WeightsView(Canvas):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            painter.fillRect(self.rect(), QColor(SCREEN.background))
-            if self.weights is not None:
-                draw_weights(
-                    painter, QRectF(self.rect()).adjusted(8, 6, -8, -4), self.weights, SCREEN
-                )
+            painter.drawPixmap(0, 0, self.picture((self.weights,), self._draw))
+
+    def _draw(self, painter: QPainter) -> None:
+        painter.fillRect(self.rect(), QColor(SCREEN.background))
+        if self.weights is not None:
+            draw_weights(painter, QRectF(self.rect()).adjusted(8, 6, -8, -4), self.weights, SCREEN)

@@ -8,7 +8,6 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
 from kinemap.arrays import Array
-from kinemap.drawing.scatter import axis_name
 from kinemap.drawing.theme import SCREEN
 from kinemap.gui.tables.state import TableState
 from kinemap.workflow.tables.projecting import ProjectedTable
@@ -16,6 +15,7 @@ from kinemap.workflow.tables.projecting import ProjectedTable
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
 _MOST_COLUMNS = 300
+_CLASS, _AXES = "class", "xyz"
 
 
 class RowModel(QAbstractTableModel):
@@ -37,11 +37,11 @@ class RowModel(QAbstractTableModel):
         else:
             self.keys = np.flatnonzero(selected)
             self.listed = lines[self.keys]
-        self._axes = min(3, projected.points.shape[1])
         features = dataset.features[projected.projector.chosen][:_MOST_COLUMNS].tolist()
-        self._others = dataset.other_columns[:_MOST_COLUMNS]
-        self.columns: list[int | None] = [*self._others, *[None] * self._axes, *features]
-        """The table's column under each heading, or None for a coordinate."""
+        own = [_CLASS] * (dataset.labels is not None and dataset.label_column is None)
+        own += _AXES[: projected.points.shape[1]]
+        self.columns: list[int | str] = [*dataset.other_columns[:_MOST_COLUMNS], *own, *features]
+        """The table's column under each heading, or the heading of one that it does not have."""
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return len(self.listed)
@@ -55,9 +55,8 @@ class RowModel(QAbstractTableModel):
         if orientation == Qt.Orientation.Vertical:
             part, row = self._locate(section)
             return f"{'test ' * part}{self._parts[part].dataset.table.lines[row]}"
-        if (column := self.columns[section]) is None:
-            return axis_name(section - len(self._others))
-        return self.projected.dataset.table.names[column]
+        column = self.columns[section]
+        return column if isinstance(column, str) else self.projected.dataset.table.names[column]
 
     def data(self, index: Index, role: int = 0) -> object:
         if role == Qt.ItemDataRole.ForegroundRole and self.keys[index.row()] < 0:
@@ -66,15 +65,16 @@ class RowModel(QAbstractTableModel):
             return None
         part, row = self._locate(index.row())
         placed, column = self._parts[part], self.columns[index.column()]
-        if column is None:
+        if column == _CLASS:
+            return placed.dataset.labels and placed.dataset.labels.name(row)
+        if isinstance(column, str):
             if (key := self.keys[index.row()]) < 0:
                 return "not placed"
             point = placed.points[self.projected.method][key - part * len(self.projected.points)]
-            return f"{point[index.column() - len(self._others)]:.4g}"
+            return f"{point[_AXES.index(column)]:.4g}"
         table = placed.dataset.table
-        if part:
-            column = table.find(self.projected.dataset.table.names[column])
-        return "" if column is None else table.cell(row, column)[:200]
+        found = table.find(self.projected.dataset.table.names[column]) if part else column
+        return "" if found is None else table.cell(row, found)[:200]
 
     def _locate(self, listed: int) -> tuple[int, int]:
         line = int(self.listed[listed])
@@ -110,6 +110,7 @@ class RowList(QTableView):
         rows = RowModel(self._state.shown.projected, self._state.selected)
         self.setModel(rows)
         self.rows = rows
+        self.scrollToTop()
         self.selectionModel().selectionChanged.connect(self._picked)
         if old is not None:
             old.deleteLater()
@@ -129,19 +130,20 @@ class RowList(QTableView):
 
     def _offer(self, position: QPoint) -> None:
         state, section = self._state, self.horizontalHeader().logicalIndexAt(position)
-        if self.rows is None or section < 0 or (column := self.rows.columns[section]) is None:
+        if (
+            self.rows is None
+            or section < 0
+            or isinstance(column := self.rows.columns[section], str)
+        ):
             return
         projected, roles = self.rows.projected, state.request.roles
         name = projected.dataset.table.names[column]
         menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Colour by this column", lambda: state.restyle(projected.method, column))
-        if name in roles.ignored:
-            text, ignored = "Use as a feature", tuple(set(roles.ignored) - {name})
-        else:
-            text, ignored = "Leave out of the projection", (*roles.ignored, name)
-        if state.request.saved is None and (
-            name in roles.ignored or column in projected.dataset.features
-        ):
-            menu.addAction(text, lambda: state.ask(roles=replace(roles, ignored=ignored)))
+        if state.request.saved is None and name in roles.ignored:
+            restored = replace(roles, ignored=tuple(set(roles.ignored) - {name}))
+            menu.addAction("Use as a feature", lambda: state.ask(roles=restored))
+        elif state.request.saved is None and column in projected.dataset.features:
+            menu.addAction("Leave out of the projection", lambda: state.leave_out(name))
         menu.popup(self.horizontalHeader().mapToGlobal(position))

@@ -16,6 +16,7 @@ from kinemap.imaging.mappings.base import Legend
 from kinemap.learning.projection import Method
 from kinemap.progress import Progress, Steps, single_step, span
 from kinemap.workflow.tables.colours import colour_rows
+from kinemap.workflow.tables.dataset import BadCell
 from kinemap.workflow.tables.lattice import TableLattice, grow_lattice, table_tiles
 from kinemap.workflow.tables.pictures import table_legend, table_scatter
 from kinemap.workflow.tables.projecting import ProjectedTable
@@ -56,6 +57,8 @@ class TableState(QObject):
         self.shown: Shown | None = None
         self.problem = ""
         """Why nothing is shown."""
+        self.bad_column: str | None = None
+        """The column that is to blame, if the table can do without it."""
         self.selected: Mask | None = None
         self.pointed: int | None = None
         self._jobs = jobs
@@ -64,7 +67,7 @@ class TableState(QObject):
         """Change fields of the request. If that fails or is cancelled, what is shown stays."""
         request = replace(self.request, **changes)
         self._start(_work(request, None if afresh else self.shown, self._method()))
-        self.request, self.problem = request, ""
+        self.request, self.problem, self.bad_column = request, "", None
         self.changed.emit()
 
     def restyle(self, method: Method, coloured_by: int | None) -> None:
@@ -75,6 +78,10 @@ class TableState(QObject):
             return
         parts = (shown.request, replace(shown.projected, method=method), shown.lattice, coloured_by)
         self._start(single_step("Colouring", lambda: _dress(*parts)))
+
+    def leave_out(self, column: str) -> None:
+        roles = self.request.roles
+        self.ask(roles=replace(roles, ignored=(*roles.ignored, column)))
 
     def select(self, selected: Mask | None, by_rows: bool = False) -> None:
         self.selected = selected if selected is not None and selected.any() else None
@@ -101,6 +108,7 @@ class TableState(QObject):
     def _fail(self, error: InputError) -> None:
         if self.shown is None:
             self.problem = f"{error} Press F5 to read the file again."
+            self.bad_column = error.column if isinstance(error, BadCell) else None
             self.changed.emit()
         else:
             self._jobs.failed.emit(str(error))

@@ -1,5 +1,6 @@
 """The window of one table."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -18,10 +19,11 @@ from kinemap.gui.tables.rows import RowList
 from kinemap.gui.tables.scores import Discovered, Scores
 from kinemap.gui.tables.state import Shown, TableState
 from kinemap.gui.widgets import ElidedLabel, show_error
-from kinemap.gui.window import _splitter as splitter
+from kinemap.gui.window import splitter
 from kinemap.workflow.tables.pictures import table_weights
 
 _FLAT_HINT = "Drag around points to select them. Wheel zooms, right-drag pans, Home resets."
+_NO_TEST_CLASSES = "The test rows have no classes, so they cannot be scored."
 _SOLID_HINT = "Drag to rotate, Shift-drag around points to select them. Wheel zooms, Home resets."
 
 
@@ -43,7 +45,7 @@ class TableWindow(QMainWindow):
         self._lay_out()
         self.statusBar().addWidget(self.status, 1)
         self.progress = JobProgress(self.statusBar(), self.jobs)
-        TableFiles(self, state, self.jobs, self.scatter)
+        self._files = TableFiles(self, state, self.jobs, self.scatter)
         edit = self.menuBar().addMenu("&Edit")
         edit.addAction("Clear the selection", QKeySequence("Esc"), lambda: state.select(None))
         state.changed.connect(self._refresh)
@@ -68,15 +70,28 @@ class TableWindow(QMainWindow):
     def _show_error(self, text: str) -> None:
         show_error(self, text)
 
-    def _refresh(self) -> None:
-        shown, problem = self.state.shown, self.state.problem
-        notes = shown.projected.notes if shown else [problem] * bool(problem)
-        if notes != self._told:
-            self._told = notes
+    def _show_notes(self) -> None:
+        """Notes that were dismissed stay away until they change."""
+        state, shown = self.state, self.state.shown
+        notes: dict[str, dict[str, Callable[[], object]]] = {}
+        if shown is not None:
+            notes = {note: {} for note in shown.projected.notes}
+            test = shown.projected.test
+            if test and test.dataset.labels is None and shown.projected.dataset.labels:
+                notes[_NO_TEST_CLASSES] = {"Open their classes…": self._files.label_test}
+        elif (column := state.bad_column) is not None:
+            notes[state.problem] = {"Leave the column out": lambda: state.leave_out(column)}
+        elif state.problem:
+            notes[state.problem] = {}
+        if list(notes) != self._told:
+            self._told = list(notes)
             self.notices.dismiss_all()
-            for number, note in enumerate(notes):
-                self.notices.post(str(number), note)
-        if shown is None or shown is self._shown:
+            for note, buttons in notes.items():
+                self.notices.post(note, note, buttons)
+
+    def _refresh(self) -> None:
+        self._show_notes()
+        if (shown := self.state.shown) is None or shown is self._shown:
             return
         before, self._shown = self._shown, shown
         self.legend.set_legend(shown.legend)

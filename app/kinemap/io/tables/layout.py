@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinemap.io.tables.numerals import Numerals, is_missing, looks_like_number, tidy
+from kinemap.io.tables.table import spelt
 
 LABEL_NAME = re.compile(r"class(es)?|labels?|diagnosis|target|outcome|category|species", re.I)
 ID_NAME = re.compile(
-    r"(.*[ _.-])?id|(sample|patient|subject|case|exam|row|replicate|batch)[ _.-]?"
+    r"(.*[ _.-])?(id|date)|date[ _]of[ _].*|(sample|patient|subject|case|exam|row|replicate|batch)[ _.-]?"
     r"(id|no\.?|nr\.?|number|name)?|index|name|no\.?|#|unnamed: 0",
     re.I,
 )
@@ -63,6 +64,10 @@ def find_layout(rows: list[list[str]], numerals: Numerals, has_header: bool | No
                 break
             first -= 1  # A row of data with gaps, not a title.
     names = [] if header is None else [tidy(cell) for cell in rows[header]]
+    if 2 * len(_values(names, numerals)) > len(names):
+        # So that m/z values match, however another file spells them.
+        read = map(numerals.read, names)
+        names = [spelt(value) or name for name, value in zip(names, read, strict=True)]
     if header is not None and len(names) == width - 1 and filled_width(rows[-1]) == width:
         names.insert(0, "")  # R leaves out the name of its column of row names.
     used = max(filled_width(row) for row in [names, *rows[first:]] if len(row) <= width)

@@ -89,7 +89,8 @@ def _workbook(path: Path) -> Sheet:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
-            sheets = [book.get_sheet_by_name(name) for name in book.sheet_names]
+            names = book.sheet_names
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except CalamineError as error:
         raise InputError(
             f"{path.name} is damaged, locked by a password, or no workbook."

@@ -37,8 +37,8 @@ class Table:
         """By its name in any letter case, or else by its number from 1."""
         if (found := self.find(name)) is not None:
             return found
-        if name.isdecimal() and int(name) <= len(self.names):
-            return max(0, int(name) - 1)
+        if name.isdecimal() and 1 <= int(name) <= len(self.names):
+            return int(name) - 1
         known = ", ".join(f'"{each}"' for each in self.names[:12]) + ", …" * (len(self.names) > 12)
         choice = f"Its columns are {known}." if self.has_header else "It has no header."
         raise InputError(

@@ -23,6 +23,9 @@ class Classes:
     names: tuple[str, ...]
     codes: Array
 
+    def name(self, row: int) -> str:
+        return self.names[self.codes[row]] if self.codes[row] >= 0 else ""
+
     def take(self, rows: Array) -> "Classes":
         return Classes(self.title, self.names, self.codes[rows])
 

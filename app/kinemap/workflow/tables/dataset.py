@@ -1,6 +1,7 @@
 """Which of a table's columns are features, classes and names, and which rows can be placed."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,14 @@ from kinemap.workflow.tables.classes import Classes, classes_of, column_classes,
 from kinemap.workflow.tables.notes import class_notes, gap_notes, gap_words, listed
 
 _LARGEST = 1e100
+
+
+class BadCell(InputError):
+    """The table can also be projected without the cell's `column`, which is a name."""
+
+    def __init__(self, message: str, column: str) -> None:
+        super().__init__(message)
+        self.column = column
 
 
 @dataclass(frozen=True)
@@ -44,11 +53,11 @@ class Dataset:
     groups: Array | None
     notes: tuple[str, ...]
 
-    @property
+    @cached_property
     def classes(self) -> Classes | None:
         return self.labels and self.labels.take(self.rows)
 
-    @property
+    @cached_property
     def other_columns(self) -> list[int]:
         """Those that are not features, such as names and classes."""
         return np.setdiff1d(np.arange(len(self.table.names)), self.features).tolist()
@@ -88,7 +97,8 @@ def make_dataset(table: Table, roles: Roles, like: Projector | None = None) -> D
         raise InputError(f"{table.path.name} has no columns of numbers to project.")
     else:
         known = ~np.isnan(table.numbers)[:, free]
-        features = free[2 * known.sum(axis=0) >= known.any(axis=1).sum()]
+        full = 2 * known.sum(axis=0) >= known.any(axis=1).sum()
+        features = free[full | np.isin(free, list(table.faults))]
         if len(sparse := np.setdiff1d(free, features)):
             notes.append(f"Left out, being mostly empty: {listed(sparse, table.column_name)}.")
         if words := [at for at in table.texts if _holds_numbers(table, at) and at != label]:
@@ -160,7 +170,7 @@ def _check_cells(table: Table, features: Array) -> None:
         elif row is not None and looks_like_number(table.cell(row, column)):
             cause = "cannot be read as one finite number for certain. Write it plainly, as -1234.5"
         if row is not None:
-            raise InputError(
-                f"{table.path.name}, {table.row_name(row)}, {table.column_name(column)}: "
-                f'"{table.cell(row, column)[:40]}" {cause}.'
+            place = f"{table.path.name}, {table.row_name(row)}, {table.column_name(column)}"
+            raise BadCell(
+                f'{place}: "{table.cell(row, column)[:40]}" {cause}.', table.names[column]
             )

@@ -17,6 +17,7 @@ from kinemap.workflow.tables.projecting import ProjectedTable
 _ROWS_PER_TILE = 4
 _MOST_TILES = 64
 _MOST_BARS = 40
+_HEAVIEST = 6
 _TILE_BRIGHTNESS = 0.62
 
 
@@ -49,8 +50,13 @@ def table_tiles(projected: ProjectedTable, lattice: TableLattice, colours: Bytes
     preparation = projector.preparation
     if along is None or projected.discovery is not None:
         unit = " SD" * (preparation.recipe.scaling == "standard")
-        x = np.arange(float(features))
-        return Tiles(shown, x, means, unit, "around the mean", features <= _MOST_BARS)
+        across = "around the mean"
+        if features > _MOST_BARS:
+            order = np.argsort(-np.abs(projector.projection.axes), axis=1, kind="stable")
+            heaviest = order[:2, :_HEAVIEST].ravel()
+            shown = replace(shown, weights=shown.weights[:, heaviest])
+            across = f"in the {len(heaviest)} heaviest features"
+        return Tiles(shown, np.arange(float(shown.weights.shape[1])), means, unit, across, True)
     spread, centre = preparation.spread[projector.chosen], preparation.centre[projector.chosen]
     spectra = shown.weights * spread + centre
     # Undoing the scaling leaves rounding error where the table has zeros.

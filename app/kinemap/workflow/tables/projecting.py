@@ -1,5 +1,6 @@
 """Projecting a table, judging the picture, and laying a second table on it."""
 
+import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -19,6 +20,7 @@ FEWEST_ROWS = 3
 MOST_DIMS = 20
 MOST_CELLS = 2000
 MOST_DISCOVERED = 500
+_MASS_PREFIX = re.compile(r"^m/?z[ _]?", re.I)
 
 Percents = dict[Method, float | None]
 
@@ -79,12 +81,18 @@ class ProjectedTable:
 
     @cached_property
     def spectrum_axis(self) -> Doubles | None:
-        """Where the chosen features lie along a spectrum: their m/z, or else their number."""
+        """Where the chosen features lie along a spectrum: their m/z, or else their number.
+
+        Unnamed columns are taken for a spectrum if their means run on smoothly.
+        """
         projector = self.projector
         if not projector.named:
-            return projector.chosen + 1.0 if len(projector.features) > 100 else None
+            means = projector.preparation.centre
+            smooth = len(means) > 100 and np.diff(means).var() < means.var()
+            return projector.chosen + 1.0 if smooth else None
         try:
-            along = np.array(projector.features, np.float64)[projector.chosen]
+            masses = [_MASS_PREFIX.sub("", name) for name in projector.features]
+            along = np.array(masses, np.float64)[projector.chosen]
         except ValueError:
             return None
         return along if np.isfinite(along).all() else None

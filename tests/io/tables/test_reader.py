@@ -1,0 +1,165 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+
+from kinemap.errors import InputError
+from kinemap.io.tables import reader
+from kinemap.io.tables.reader import read_table
+from kinemap.progress import finish
+from kinemap.workflow.tables.dataset import Roles, make_dataset
+from tests.io.tables.forms import CLASSES, FORMS, IDS, VALUES, changed, grid, save, text
+
+
+def dataset(path, transpose=False, **roles):
+    return make_dataset(finish(read_table(path, transpose=transpose)), Roles(**roles))
+
+
+def assert_clean(found):
+    assert found.values == pytest.approx(VALUES)
+    assert [found.labels.name(row) for row in range(len(found.table))] == CLASSES
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_every_form_gives_the_clean_files_result(form, tmp_path):
+    assert_clean(dataset(save(tmp_path, FORMS[form])))
+
+
+def test_samples_may_be_in_columns(tmp_path):
+    path = save(tmp_path, "A title\n" + text(list(zip(*grid(), strict=True))))
+    assert_clean(dataset(path, transpose=True))
+
+
+def test_skipped_rows_are_named(tmp_path):
+    assert "row 20, 21" in dataset(save(tmp_path, FORMS["total and remark"])).notes[0]
+
+
+@pytest.mark.parametrize("corner", [["class"], [""], []])
+@pytest.mark.parametrize("mark", [".", ","])
+def test_a_header_of_masses_is_no_row(corner, mark, tmp_path):
+    masses = 700 + 0.25 * np.arange(10_000)
+    spectra = np.random.default_rng(0).integers(0, 900, (6, 10_000))
+    rows = [
+        [*corner, *masses],
+        *([*"ab"[at % 2] * len(corner), *row] for at, row in enumerate(spectra)),
+    ]
+    found = dataset(save(tmp_path, text(rows, ";").replace(".", mark)))
+    assert (found.values == spectra).all()
+    assert [float(found.table.names[at]) for at in found.features] == masses.tolist()
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "n/a", "NaN", "#DIV/0!", "?"])
+def test_an_empty_cell_keeps_its_row_and_is_named(gap, tmp_path):
+    found = dataset(save(tmp_path, changed(5, 3, gap)))
+    assert np.argwhere(np.isnan(found.values)).tolist() == [[3, 1]]
+    assert 'row 5 (no number in column "mean SER")' in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (changed(5, 3, "about 3"), 'row 5, column "mean SER": "about 3" is not a number'),
+        (changed(2, 2, "<0.5"), 'row 2, column "volume": "<0.5" cannot be read'),
+        (changed(9, 4, "inf"), 'row 9, column "shift": "inf" cannot be read'),
+        (changed(9, 4, "1e200"), 'row 9, column "shift": .* too large'),
+        (changed(7, 3, '"1,5"'), 'row 7, column "mean SER": "1,5" cannot be read'),
+        (changed(7, 3, "1,5"), "Row 7 .* 7 cells, .* column 7 is one too many"),
+        (text(grid(lambda v: f"({v})" if 0 < v < 1.3 else v)), r'row \d+, column "mean SER": "\('),
+        ('a,b\n"1,234",5\n"2,345",6\n"7,100",2\n', 'row 2, column "a": "1,234" cannot be read'),
+        (text()[:-22], "Row 19 .* missing. The file may be cut off"),
+        (text(grid()[:1]), "no rows of data"),
+        ("\n \n", "is empty"),
+        ("Dear all,\nplease find\nthe table attached\n", "table.csv"),
+    ],
+)
+def test_what_cannot_be_read_is_named(content, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        dataset(save(tmp_path, content))
+
+
+def test_a_bad_column_can_be_left_out(tmp_path):
+    found = dataset(save(tmp_path, changed(5, 3, "about 3")), ignored=("MEAN ser",))
+    assert found.values == pytest.approx(VALUES[:, [0, 2, 3]])
+
+
+@pytest.mark.parametrize(("name", "message"), [("t.csv", "not UTF-8"), ("t.xlsx", "no workbook")])
+def test_other_bytes_are_refused(name, message, tmp_path):
+    (tmp_path / name).write_bytes(text().encode("cp1252"))
+    with pytest.raises(InputError, match=message):
+        dataset(tmp_path / name)
+
+
+def test_a_table_past_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "MOST_CELLS", 100)
+    with pytest.raises(InputError, match="limit of 100"):
+        dataset(save(tmp_path, text()))
+
+
+def test_a_fault_far_down_is_named_by_its_line(tmp_path):
+    lines = ["a,b,c", *(f"{row}.5,{row % 7}.25,3" for row in range(50_000))]
+    lines[45_000] = "1,oops,3"
+    with pytest.raises(InputError, match='row 45001, column "b": "oops"'):
+        dataset(save(tmp_path, "\n".join(lines)))
+
+
+PAIRS = list(zip(IDS, CLASSES, strict=True))
+UNLABELLED = text([row[:-1] for row in grid()])
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "\n".join(CLASSES),
+        "Diagnosis\r\n" + "\r\n".join(CLASSES) + "\r\n\r\n",
+        " ".join(CLASSES),
+        text([("id", "class"), *PAIRS[::-1]]),
+        text([("label", "id", "age"), *((c, i, 50) for i, c in PAIRS[::-1])], ";"),
+    ],
+)
+def test_classes_may_have_a_file_of_their_own(labels, tmp_path):
+    assert_clean(dataset(save(tmp_path, UNLABELLED), labels_file=save(tmp_path, labels, "y.txt")))
+
+
+def test_classes_are_joined_to_numbered_rows(tmp_path):
+    table = save(tmp_path, text([[at + 1, *row] for at, row in enumerate(VALUES)]))
+    labels = save(tmp_path, text(list(enumerate(CLASSES, 1))[::-1]), "y.txt")
+    assert_clean(dataset(table, labels_file=labels))
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"),
+    [
+        ("\n".join(CLASSES[1:]), "17 labels for the 18 rows"),
+        (text(PAIRS[1:]), 'no label for "P00", which is in row 2, column "ID"'),
+        (text(PAIRS).replace("P", "Q"), 'no label for "P00"'),
+        (text([*PAIRS, ("P03", "other")]), '"P03" two different labels'),
+    ],
+)
+def test_classes_that_do_not_fit_are_refused(labels, message, tmp_path):
+    with pytest.raises(InputError, match=message):
+        dataset(save(tmp_path, UNLABELLED), labels_file=save(tmp_path, labels, "y.txt"))
+
+
+@given(
+    arrays(
+        float, st.tuples(st.integers(1, 20), st.integers(2, 9)), elements=st.floats(-1e90, 1e90)
+    ),
+    st.sampled_from(",;\t "),
+)
+def test_numbers_come_back_exactly(tmp_path_factory, values, separator):
+    rows = [[f"f{at}" for at in range(values.shape[1])], *values.tolist()]
+    table = finish(read_table(save(tmp_path_factory.mktemp("t"), text(rows, separator))))
+    assert np.array_equal(table.numbers, values)
+
+
+@given(
+    st.lists(st.sampled_from([*'12.,;\t \n\n"-a', "class", "1.5,2\n"]), max_size=50), st.booleans()
+)
+def test_any_text_gives_a_table_or_a_message(tmp_path_factory, pieces, transpose):
+    try:
+        found = dataset(save(tmp_path_factory.mktemp("t"), "".join(pieces)), transpose)
+    except InputError as error:
+        assert "table.csv" in str(error)
+    else:
+        assert found.values.shape == (len(found.rows), len(found.features))
