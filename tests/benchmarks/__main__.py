@@ -13,12 +13,13 @@ from tests.samples import ROOT
 
 PAGE = ROOT / "resources" / "manual" / "speed.md"
 HEADER = "| Work | Kinemap | Against | Target | Met |\n|---|---|---|---|---|\n"
+VERDICTS = {True: "yes", False: "**no**", None: ""}
 
 
 def table(name):
     lines = []
     for row in import_module(f"tests.benchmarks.bench_{name}").run():
-        cells = (row.work, row.kinemap, row.against, row.target, "yes" if row.met else "**no**")
+        cells = (row.work, row.kinemap, row.against, row.target, VERDICTS[row.met])
         lines.append(f"| {' | '.join(cells)} |\n")
         print(lines[-1], end="", flush=True)
     return HEADER + "".join(lines)

@@ -36,15 +36,10 @@ def run():
 
 def open_in_window():
     """The bytes of the pixels, and the most that the process has held."""
-    from kinemap.gui.application import make_application
-    from kinemap.gui.window import Window
-    from tests.gui.driver import Driver
+    from tests.gui.driver import open_window
 
-    make_application()
-    window = Window()
-    window.assemble()
-    window.show()
-    driver = Driver(window)
+    driver = open_window((1920, 1080))
+    window = driver.window
     window.runner.open_source(Source((sample("duke-153"),)))
     driver.settle()
     driver.click_tile(0)

@@ -2,9 +2,9 @@
 
 import gc
 import itertools
-import resource
 import statistics
 import time
+from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QApplication
 
 from kinemap.imaging.case import MapSettings
 from tests.benchmarks.harness import Row, within
-from tests.gui.driver import LEFT, SHIFT, open_window, wheel
+from tests.gui.driver import CTRL, LEFT, SHIFT, open_window, wheel
 from tests.samples import sample
 
 FRAME_S = 0.016
@@ -43,6 +43,27 @@ def longest_stall_s(driver, start):
     )
 
 
+def click_some_tile(driver, number):
+    tile = number * 37 % len(driver.state.case.map)
+    QTest.mouseClick(driver.lattice, LEFT, pos=driver.tile_place(tile))
+
+
+def pointer_actions(driver):
+    """Names and actions, each of which starts on the slice that the exam opened on."""
+    view, home = driver.view, driver.state.cursor_mm
+    middle, arrows = view.rect().center(), (Qt.Key.Key_Left, Qt.Key.Key_Right)
+    for named in (
+        ("Click a tile, to the highlight", partial(click_some_tile, driver)),
+        ("Point at a voxel", lambda n: QTest.mouseMove(view, middle + QPoint(5 * n - 300, -n))),
+        ("Point at a tile", lambda n: QTest.mouseMove(driver.lattice, driver.tile_place(n))),
+        ("Step a slice", lambda n: wheel(view, 1 if n < 20 else -1)),
+        ("Step a phase", lambda n: QTest.keyClick(view, arrows[n % 2])),
+        ("Zoom", lambda n: wheel(view, 1 if n % 10 < 5 else -1, modifiers=CTRL)),
+    ):
+        driver.state.move_cursor(home)
+        yield named
+
+
 def run():
     driver = open_window((1920, 1080))
     window = driver.window
@@ -53,30 +74,9 @@ def run():
     stall_s = longest_stall_s(driver, lambda: window.features["files"].open_paths([folder]))
     yield within("Longest stall while opening and training", stall_s, 0.1)
     yield within("Longest stall while retraining", longest_stall_s(driver, runner.retrain), 0.1)
-    middle, home = view.rect().center(), state.cursor_mm
-
-    def click(number):
-        tile = number * 37 % len(state.case.map)
-        QTest.mouseClick(driver.lattice, LEFT, pos=driver.tile_place(tile))
-
-    for work, action in (
-        ("Click a tile, to the highlight", click),
-        ("Point at a voxel", lambda n: QTest.mouseMove(view, middle + QPoint(5 * n - 300, -n))),
-        ("Point at a tile", lambda n: QTest.mouseMove(driver.lattice, driver.tile_place(n))),
-        ("Step a slice", lambda n: wheel(view, 1 if n < 20 else -1)),
-        (
-            "Step a phase",
-            lambda n: QTest.keyClick(view, (Qt.Key.Key_Left, Qt.Key.Key_Right)[n % 2]),
-        ),
-    ):
-        state.move_cursor(home)
+    home = state.cursor_mm
+    for work, action in pointer_actions(driver):
         yield within(work, typical_s(action), FRAME_S)
-
-    peak_mb = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
-    limit_mb = 3 * state.case.exam.signal.nbytes / 1e6 + 500
-    yield Row(
-        "Peak memory so far", f"{peak_mb:,.0f} MB", "", f"{limit_mb:,.0f} MB", peak_mb <= limit_mb
-    )
 
     planes = window.features["views"].planes
     stall_s = longest_stall_s(driver, planes.action.trigger)
@@ -92,5 +92,5 @@ def run():
 
     runner.map_settings = MapSettings("som", 40, 40)
     yield within("Longest stall while training 40x40", longest_stall_s(driver, runner.retrain), 0.1)
-    yield within("Click a tile of 40x40", typical_s(click), FRAME_S)
+    yield within("Click a tile of 40x40", typical_s(partial(click_some_tile, driver)), FRAME_S)
     driver.close()

@@ -10,7 +10,8 @@ class Row:
     kinemap: str
     against: str
     target: str
-    met: bool
+    met: bool | None
+    """None for a figure without a target."""
 
 
 def best_s(work, repeats=5):

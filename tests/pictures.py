@@ -1,0 +1,38 @@
+"""`python -m tests.pictures` redraws the manual's pictures from the demo."""
+
+import os
+import tempfile
+
+from PySide6.QtTest import QTest
+
+from kinemap.imaging.phantom import make_phantom
+from tests.gui.driver import drag, open_window
+from tests.samples import ROOT
+
+
+def draw(folder):
+    phantom, driver = make_phantom(), open_window((1400, 820))
+    window = driver.window
+
+    def save(name, widget=window):
+        driver.settle()
+        window.notices.dismiss_all()
+        driver.settle()
+        assert widget.grab().save(str(folder / f"{name}.png"))
+
+    driver.open(phantom.exam)
+    save("lattice", driver.lattice)
+    drag(driver.lattice, [driver.tile_place(tile) for tile in (0, 3, 13, 10, 20, 23)])
+    QTest.mouseMove(driver.view, driver.place(phantom.benign_mm))
+    save("window")
+    driver.press("Esc")
+    driver.state.move_cursor(phantom.cancer_mm)
+    driver.press("3")
+    save("planes")
+    driver.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ |= {"KINEMAP_HOME": home, "QT_QPA_PLATFORM": "offscreen"}
+        draw(ROOT / "resources" / "manual")

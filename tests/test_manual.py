@@ -1,0 +1,100 @@
+"""The README and the manual: their links lead somewhere, and their examples run."""
+
+import re
+import shlex
+
+import numpy as np
+import pytest
+from PySide6.QtGui import QAction
+from sklearn.datasets import load_wine
+
+from kinemap.cli import COMMANDS, main
+from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.io.csv_output import write_csv
+from kinemap.io.dicom.writer import write_dicom_exam
+from kinemap.io.nifti_output import write_volume
+from tests.gui.driver import open_window
+from tests.pictures import draw
+from tests.samples import ROOT
+
+MANUAL = ROOT / "resources" / "manual"
+PAGES = [ROOT / "README.md", *sorted(MANUAL.glob("*.md"))]
+
+
+def text(page):
+    return page.read_text("utf-8")
+
+
+def links(page):
+    found = re.findall(r"\]\(([^)#]+)", text(page))
+    return {(page.parent / link).resolve() for link in found if "://" not in link}
+
+
+def examples(page):
+    """Python blocks, and the lines of shell blocks that run a `kinemap` command."""
+    for kind, block in re.findall(r"^```(\w*)\n(.*?)^```", text(page), re.M | re.S):
+        assert kind, f"{page.name} has a block without a language"
+        if kind == "python":
+            yield block
+        elif kind == "sh":
+            for line in block.replace("\\\n", " ").splitlines():
+                words = shlex.split(line, comments=True)
+                # The self-test has a test of its own.
+                if words[:1] == ["kinemap"] and words[1] in set(COMMANDS) - {"self-test"}:
+                    yield words[1:]
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    """The files that examples name in capitals."""
+    folder = tmp_path_factory.mktemp("inputs")
+    for number in (1, 2, 3):
+        phantom = make_phantom(phantom_grid((24, 72, 104)), seed=number)
+        write_dicom_exam(phantom.exam, folder / "FOLDER" / f"EXAM{number}")
+    write_volume(folder / "mask.nii.gz", phantom.cancer.astype(np.uint8), phantom.exam.grid)
+    wine = load_wine()
+    rows = [[f"kind {kind}", *row] for kind, row in zip(wine.target, wine.data, strict=True)]
+    write_csv(folder / "table.csv", ["class", *wine.feature_names], rows)
+    exams = {exam.name: exam for exam in (folder / "FOLDER").iterdir()}
+    others = {"FOLDER": "FOLDER", "MASK": "mask.nii.gz", "TABLE": "table.csv"}
+    return exams | {"EXAM": exams["EXAM1"]} | {name: folder / to for name, to in others.items()}
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if "```" in text(p)], ids=lambda p: p.name)
+def test_examples_run(page, inputs, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for example in examples(page):
+        if isinstance(example, str):
+            exec(
+                re.sub(r'"([A-Z]+\d?)"', lambda m: repr(str(inputs.get(m[1], m[1]))), example),
+                names,
+            )
+        else:
+            assert main([str(inputs.get(word, word)) for word in example]) == 0, example
+
+
+def test_links_lead_somewhere_and_the_index_lists_every_page():
+    assert [link for page in PAGES for link in links(page) if not link.exists()] == []
+    assert set(MANUAL.glob("*.md")) - links(MANUAL / "index.md") == {MANUAL / "index.md"}
+
+
+def test_pictures_come_from_the_script(tmp_path):
+    draw(tmp_path)
+    shown = {link.name for page in PAGES for link in links(page) if link.suffix == ".png"}
+    assert {path.name for path in tmp_path.iterdir()} == shown
+
+
+def test_keys_and_menu_entries_agree_with_the_window():
+    driver = open_window()
+    actions = driver.window.findChildren(QAction)
+    keys = [action.shortcut().toString() for action in actions if action.shortcut().toString()]
+    entries = {action.text().replace("&", "").rstrip("…") for action in actions}
+    driver.close()
+    assert len(keys) == len(set(keys))
+    assert [key for key in keys if f"**{key}**" not in text(MANUAL / "controls.md")] == []
+    # The table window has menus of its own.
+    prose = " ".join(" ".join(text(page) for page in PAGES if page.name != "tables.md").split())
+    paths = re.findall(r"\*\*((?:File|Edit|View|Map|Tools|Help) > .*?)\*\*", prose)
+    assert paths
+    assert [path for path in paths if not set(path.rstrip("…").split(" > ")) <= entries] == []
