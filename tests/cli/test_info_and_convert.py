@@ -46,7 +46,7 @@ def test_a_list_and_the_ways_to_pick_from_it(tmp_path, run):
     save(images() + images(TRUTH.phases(0, 1, 2), PatientID="P2", StudyDate="20230101"), tmp_path)
     listing = run("info", tmp_path, code=2).splitlines()
     assert "--series" in listing[0]
-    assert listing[2].split()[:5] == ["--choice", "2:", "“Phantom^One", "P2", "2023-01-01”"]
+    assert listing[2].startswith("  --choice 2:  “Phantom One P2 2023-01-01”")
     assert json.loads(run("info", tmp_path, "--choice", 2, "--json"))["shape"][0] == 3
     assert run("info", tmp_path, "--choice", 3, code=2).splitlines() == listing
 

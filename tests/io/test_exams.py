@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import nibabel
@@ -16,13 +17,15 @@ from hypothesis import strategies as st
 from pydicom import uid
 
 from kinemap.errors import InputError
+from kinemap.imaging.clock import timing_from
 from kinemap.imaging.corrections import apply_corrections
-from kinemap.imaging.exam import Corrections, Exam
-from kinemap.io.candidates import BadPhase, ChoiceNeeded
+from kinemap.imaging.exam import Corrections, Exam, Identity
+from kinemap.io import exams, limits
+from kinemap.io.candidates import BadPhase, Candidate, ChoiceNeeded, Finding, Findings, Rank, key_of
 from kinemap.io.dicom import codecs
 from kinemap.io.exams import read_exam, read_source
 from kinemap.io.masks import read_mask
-from kinemap.progress import finish
+from kinemap.progress import Progress, finish
 from tests.io.exam_files import (
     EVEN_TIMES_S,
     TIMES_S,
@@ -38,7 +41,7 @@ from tests.io.exam_files import (
     save_nifti,
     save_nrrd,
 )
-from tests.samples import data_file, sample
+from tests.samples import ROOT, data_file, sample
 
 OBLIQUE = phantom("sagittal", 14)
 STORED = OBLIQUE.flipped(0, 1)
@@ -259,8 +262,8 @@ def test_the_breast_exams(name, shape, times_s, centre_mm, signal):
     [
         ("breast-slice", "", (25, 1, 192, 192), 16.43, (3, 4)),
         ("madym", "", (75, 5, 64, 96), 4.97, (7, 8)),
-        ("pkmodeling", "QINBreast001/Input", (32, 1, 3, 5), 18.24, (3, 4)),
-        ("pkmodeling", "QINProstate001/Input", (60, 1, 12, 9), 4.27, (9,)),
+        ("pkmodeling", "QINBreast001", (32, 1, 3, 5), 18.24, (3, 4)),
+        ("pkmodeling", "QINProstate001", (60, 1, 12, 9), 4.27, (9,)),
     ],
 )
 def test_the_fast_series(name, inside, shape, step_s, baseline):
@@ -284,3 +287,52 @@ def test_vendor_series_match_dcm2niix(name):
     ours = exam.signal.reshape(len(theirs), -1)
     scale = ours.sum() / theirs.sum() if "philips" in name else 1
     np.testing.assert_allclose(ours, theirs * scale, rtol=1e-5)
+
+
+class ArrayFinding(Finding):
+    """All that a new format needs, here for NumPy's files."""
+
+    def __init__(self, path):
+        self.values = np.load(path, mmap_mode="r")
+        phases, *shape = self.values.shape
+        self.candidate = Candidate(key_of(path.name), Identity(), phases, (*shape,), Rank.DYNAMIC)
+
+    def faults(self):
+        return {}
+
+    def grid(self):
+        return TRUTH.grid
+
+    def dtype(self, kept):
+        return self.values.dtype
+
+    def read_into(self, out, kept):
+        out[:] = self.values[kept]
+        yield Progress("Reading", 1.0, True)
+
+    def complete(self, exam, kept, arrival):
+        return replace(exam, timing=timing_from(None, kept, arrival))
+
+
+def test_a_new_reader_needs_one_registration(tmp_path, monkeypatch):
+    def find_arrays(files, series):
+        yield Progress("Looking", 0.0)
+        return Findings([ArrayFinding(path) for path in files.files if path.suffix == ".npy"])
+
+    monkeypatch.setattr(exams, "READERS", (*exams.READERS, find_arrays))
+    np.save(tmp_path / "a.npy", TRUTH.signal)
+    assert_exam(opened(tmp_path, times_s=TIMES_S))
+    assert_exam(opened(tmp_path, skipped=[2]), TRUTH.phases(0, 1, 3), None)
+    np.save(tmp_path / "b.npy", TRUTH.signal)
+    assert all(refusal(tmp_path, kind=ChoiceNeeded).previews)
+
+
+def test_the_manual_states_the_limits():
+    page = (ROOT / "resources" / "manual" / "opening.md").read_text("utf-8")
+    counts = (limits.MOST_VOXELS, limits.MOST_PHASES, limits.MOST_FILES)
+    assert all(f"| {count:,} |" in page for count in counts)
+    assert f"| {limits.MOST_HEADER_BYTES >> 20} MB |" in page
+    assert (
+        f"{limits.MOST_UNPACKED_BYTES >> 30} GB. Above {limits.LARGE_BYTES >> 20} MB, "
+        f"also {limits.MOST_PACKING} times"
+    ) in page

@@ -21,6 +21,11 @@ class Identity:
     description: str = ""
     study_uid: str = ""
 
+    @property
+    def readable_name(self) -> str:
+        """Without the carets that DICOM puts between the parts of a name."""
+        return " ".join(self.patient_name.replace("^", " ").split())
+
 
 @dataclass(frozen=True)
 class Acquisition:

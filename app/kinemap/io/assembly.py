@@ -160,4 +160,6 @@ def _remarks(exam: Exam, arrival: Arrival | None) -> list[str]:
         remarks.append(f"Contrast arrives in phase {baseline + 1}; those before are the baseline.")
     if not exam.grid.oriented:
         remarks.append("The files do not say how the patient lies, so left and right are unknown.")
+        if set(exam.grid.spacing_mm) == {1.0}:
+            remarks.append("The voxel size of 1 mm may be a default. If so, sizes are not real.")
     return remarks

@@ -140,7 +140,7 @@ class ChoiceNeeded(InputError):
         for number, candidate in enumerate(self.candidates, 1):
             who = candidate.identity
             patient = " ".join(
-                filter(None, dict.fromkeys((who.patient_name, who.patient_id, who.date)))
+                filter(None, dict.fromkeys((who.readable_name, who.patient_id, who.date)))
             )
             words = (_quoted(patient), candidate.series_text, _quoted(who.description))
             row = "  ".join(filter(None, (*words, candidate.size_text)))

@@ -56,8 +56,9 @@ def test_the_chooser_shows_each_patient_and_opens_the_one_picked(empty, tmp_path
     assert [second.text(column) for column in (1, 2, 4)] == [
         "<b>Bea</b>",
         "2020-01-01",
-        "4 phases of 80 × 56 × 8",
+        "4 phases\n80 × 56 × 8",
     ]
+    assert not chooser.list.horizontalScrollBar().isVisible()
     row = chooser.list.visualItemRect(second)
     assert pixels(chooser.list.viewport())[row.top() : row.bottom(), :100].max() > 200
     QTest.mouseClick(chooser.list.viewport(), LEFT, PLAIN, row.center())

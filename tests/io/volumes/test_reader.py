@@ -221,10 +221,19 @@ def test_a_bad_file_among_the_phases(tmp_path, harm):
 
 @pytest.mark.parametrize("name", ["a.nii", "a.nii.gz"])
 def test_a_cut_off_4d_file(tmp_path, name):
-    cut(save_nifti(tmp_path / name), -60)
+    # A gzip stream is read 8 KB ahead, so phases must be larger than that to be told apart.
+    truth = phantom(shape=(5, 48, 64))
+    cut(save_nifti(tmp_path / name, truth), -60)
     error = refusal(tmp_path, kind=BadPhase)
     assert f"Phase 4 of 4 cannot be read: “{name}” is cut off" in str(error)
-    assert_exam(finish(read_source(error.source)), TRUTH.phases(0, 1, 2), EVEN_TIMES_S[:3])
+    assert_exam(finish(read_source(error.source)), truth.phases(0, 1, 2), EVEN_TIMES_S[:3])
+
+
+def test_curves_computed_from_an_exam_give_way_to_it(tmp_path):
+    save_nifti(tmp_path / "dce.nii")
+    for name in ("a_conc.nii", "dce_sub.nii"):
+        save_nifti(tmp_path / name, TRUTH.flipped(0))
+    assert_exam(opened(tmp_path), TRUTH, EVEN_TIMES_S)
 
 
 def test_voxels_without_a_number_are_empty_in_every_phase(tmp_path):

@@ -38,6 +38,7 @@ class Chooser(QDialog):
             item.setSizeHint(0, QSize(_THUMBNAIL_PX + 12, _THUMBNAIL_PX + 8))
             if preview is not None:
                 item.setIcon(0, _thumbnail(preview, self.devicePixelRatioF()))
+        self.list.header().setStretchLastSection(False)
         for column in range(self.list.columnCount()):
             self.list.resizeColumnToContents(column)
             self.list.setColumnWidth(column, min(self.list.columnWidth(column) + 20, 320))
@@ -52,14 +53,18 @@ class Chooser(QDialog):
         layout = QVBoxLayout(self)
         for widget in (plain_label(choice.problem, wrap=True), self.list, self.buttons):
             layout.addWidget(widget)
-        self.resize(760, 130 + min(len(rows), 4) * (_THUMBNAIL_PX + 10))
+        width = sum(map(self.list.columnWidth, range(self.list.columnCount())))
+        wanted = QSize(max(480, width + 50), 120 + min(len(rows), 5) * (_THUMBNAIL_PX + 8))
+        self.list.header().setStretchLastSection(True)
+        self.resize(wanted.boundedTo(self.screen().availableSize()))
 
 
 def _cells(candidate: Candidate) -> list[str]:
     who = candidate.identity
-    patient = dict.fromkeys(filter(None, (who.patient_name, who.patient_id)))
+    patient = dict.fromkeys(filter(None, (who.readable_name, who.patient_id)))
     series = (who.description, candidate.series_text if candidate.series else candidate.kind)
-    return ["\n".join(patient), who.date, "\n".join(filter(None, series)), candidate.size_text]
+    size = candidate.size_text.replace(" of ", "\n")
+    return ["\n".join(patient), who.date, "\n".join(filter(None, series)), size]
 
 
 def _thumbnail(preview: Exam, pixel_ratio: float) -> QIcon:

@@ -12,6 +12,7 @@ from PySide6.QtWidgets import (
     QHeaderView,
     QPlainTextEdit,
     QPushButton,
+    QSizePolicy,
     QSpinBox,
     QTableView,
     QVBoxLayout,
@@ -52,7 +53,8 @@ class Details(QDialog):
         self._lay_out()
         self._connect()
         self._refresh()
-        self.resize(640, 660)
+        lines = 1.4 * min(self.phases.rowCount(), 12) + min(len(exam.notes) + 2, 10)
+        self.resize(640, round((21 + lines) * self.fontMetrics().lineSpacing()))
 
     def reject_if_stale(self) -> None:
         if self._state.ready is None or self._state.ready.exam is not self._exam:
@@ -76,6 +78,8 @@ class Details(QDialog):
         table.horizontalHeader().setHighlightSections(False)
         table.setTabKeyNavigation(False)
         table.setCurrentIndex(self.phases.index(0, SECONDS))
+        rows_px = self.phases.rowCount() * table.verticalHeader().defaultSectionSize()
+        table.setMaximumHeight(rows_px + table.horizontalHeader().sizeHint().height() + 4)
         return table
 
     def _lay_out(self) -> None:
@@ -88,7 +92,7 @@ class Details(QDialog):
         settings.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.FieldsStayAtSizeHint)
         settings.addRow("&Baseline phases", self.baseline)
         settings.addRow("Move the &injection by", self.injection)
-        settings.addRow("Phases evenly spaced by", spacing)
+        settings.addRow("Or space phases evenly by", spacing)
         column = QVBoxLayout(self)
         column.addLayout(facts)
         column.addWidget(self.table, 3)
@@ -97,8 +101,9 @@ class Details(QDialog):
         if self._exam.notes:
             notes = QPlainTextEdit("\n".join(f"• {note}" for note in self._exam.notes))
             notes.setReadOnly(True)
-            notes.setMaximumHeight(9 * self.fontMetrics().lineSpacing())
+            notes.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
             column.addWidget(notes, 1)
+        column.addStretch()
         column.addWidget(self.problem)
         column.addWidget(self.buttons)
 
@@ -156,7 +161,7 @@ def _facts(exam: Exam) -> dict[str, str]:
         "{:.2g} T": acquisition.field_strength_t,
     }
     facts = {
-        "Patient": dict.fromkeys((who.patient_name, who.patient_id)),
+        "Patient": dict.fromkeys((who.readable_name, who.patient_id)),
         "Exam": (who.date, who.description, "motion corrected" if exam.motion_corrected else ""),
         "Geometry": (
             grid.plane if grid.oriented else "orientation unknown",

@@ -76,6 +76,8 @@ def order_keys(marks: Sequence[Marks]) -> Iterator[tuple[str, Doubles]]:
 
 def split_phases(frames: Sequence[Frame]) -> tuple[list[Phase], str]:
     """The phases in order. If the headers do not settle them, also a sentence that says why."""
+    if len(frames) == 1:
+        return [Phase(frames)], ""
     depths = np.array([frame.position_mm for frame in frames]) @ frames[0].series.layout.normal
     order = np.argsort(depths, kind="stable")
     frames = [frames[index] for index in order]

@@ -3,7 +3,7 @@
 import math
 import re
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -18,10 +18,10 @@ _READ = """
     SpecificCharacterSet PatientName PatientID StudyInstanceUID StudyDate SeriesInstanceUID
     SeriesNumber SeriesDescription FrameOfReferenceUID ImageType FrameType ComplexImageComponent
     GeComponent DiffusionBValue EchoNumbers EchoTime EffectiveEchoTime RepetitionTime FlipAngle
-    MagneticFieldStrength ScanOptions SpectrallySelectedSuppression ScanningSequence Rows
-    Columns PixelSpacing ImageOrientationPatient SliceThickness SpacingBetweenSlices
+    MagneticFieldStrength ScanOptions SpectrallySelectedSuppression ScanningSequence
 """
-ATTRIBUTES = _READ.split()
+_PLANE = "Rows Columns PixelSpacing ImageOrientationPatient SliceThickness SpacingBetweenSlices"
+ATTRIBUTES = (_READ + _PLANE).split()
 """All that `series_of` reads."""
 _T2_FROM_MS = 55.0
 _FAT_SUPPRESSION = frozenset(("FS", "SFS", "WE"))
@@ -161,7 +161,7 @@ def series_of(values: Values) -> Series:
         flip_deg=flip_deg,
         # Old GE scanners give gauss.
         field_t=field / 1e4 if field > 100 else field,
-        layout=_layout(values),
+        layout=_layout(*((name, values[name]) for name in _PLANE.split() if name in values)),
     )
 
 
@@ -169,7 +169,9 @@ def _codes(values: Values, name: str) -> list[str]:
     return [code.strip() for code in text(values, name).upper().split("\\")]
 
 
-def _layout(values: Values) -> Layout:
+@lru_cache(maxsize=16)
+def _layout(*attributes: tuple[str, bytes | float]) -> Layout:
+    values = dict(attributes)
     cosines = numbers(values, "ImageOrientationPatient", 6)
     right, down = np.array(cosines or (1.0, 0, 0, 0, 1, 0)).reshape(2, 3)
     between_rows, between_columns = numbers(values, "PixelSpacing", 2) or (1.0, 1.0)

@@ -21,6 +21,8 @@ _WIDEST_LOSS = 10.5
 
 def reference_of(phases: Sequence[Phase]) -> Phase:
     """The phase whose slices are taken as right: evenly spaced, and like those of most others."""
+    if len(phases) == 1:
+        return phases[0]
 
     def look(phase: Phase) -> tuple[object, ...]:
         layout, (first, last) = phase.series.layout, phase.positions_mm[[0, -1]]
@@ -88,6 +90,8 @@ def overlap(phase: Phase, other: Phase) -> bool:
     """Whether most slices of the shorter phase are also slices of the longer."""
     if not phase.series.layout.matches(other.series.layout):
         return False
+    if [frame.position_mm for frame in phase.frames] == [f.position_mm for f in other.frames]:
+        return True
     short, long = sorted((phase, other), key=lambda either: len(either.frames))
     nearest = np.searchsorted((long.depths_mm[:-1] + long.depths_mm[1:]) / 2, short.depths_mm)
     apart_mm = np.linalg.norm(short.positions_mm - long.positions_mm[nearest], axis=1)

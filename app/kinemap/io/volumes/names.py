@@ -11,7 +11,8 @@ from kinemap.io.volumes.formats import stem_of, suffix_of
 _BEFORE = r"pre(?:[-_ ]?contrast)?|baseline|native"
 _AFTER = r"post(?:[-_ ]?contrast)?|early"
 _LATE = r"late|delayed"
-_NO_PHASE = r"mask|roi|label|labels|seg|segmentation|lesion|tumou?r|sub|subtraction|mip"
+_COMPUTED = r"sub|subtraction|mip|conc|concentration|fit|fitted"
+_NO_PHASE = rf"mask|roi|label|labels|seg|segmentation|lesion|tumou?r|{_COMPUTED}"
 
 
 def _word(words: str) -> re.Pattern[str]:
@@ -21,7 +22,7 @@ def _word(words: str) -> re.Pattern[str]:
 _STAGES = {0: _word(_BEFORE), 2: _word(_LATE)}
 _VARYING = re.compile(_word(f"{_BEFORE}|{_AFTER}|{_LATE}").pattern + r"|[\W_0-9]")
 # "sub-01" is a subject in BIDS.
-_OTHER = re.compile(_word(_NO_PHASE).pattern + r"(?!-)")
+_OTHER, _MADE = (re.compile(_word(words).pattern + "(?!-)") for words in (_NO_PHASE, _COMPUTED))
 
 
 def stage(path: Path) -> int:
@@ -33,6 +34,11 @@ def stage(path: Path) -> int:
 def is_no_phase(path: Path) -> bool:
     """Whether the name is that of a mask or a subtraction."""
     return bool(_OTHER.search(stem_of(path).lower()))
+
+
+def is_computed(path: Path) -> bool:
+    """Whether the name is that of curves made from an exam, such as concentrations."""
+    return bool(_MADE.search(stem_of(path).lower()))
 
 
 def families(paths: Sequence[Path]) -> list[list[Path]]:

@@ -95,6 +95,8 @@ class VolumeFinding(Finding):
         kind = "several flip angles" if len(flip_angles) > 1 else ""
         if len(parts) > 1 and all(names.is_no_phase(part.path) for part in parts):
             kind = "masks or subtractions"
+        elif len(parts) == 1 and names.is_computed(parts[0].path):
+            kind = "derived"
         self.candidate = Candidate(
             key,
             Identity(description=first if first == last else f"{first} … {last}"),
