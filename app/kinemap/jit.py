@@ -4,6 +4,7 @@ Kernels are serial and release the GIL; `kinemap.parallel` spreads them over the
 `parallel=True` is never used, as its fallback threading layer aborts when two threads enter it.
 """
 
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
@@ -14,6 +15,14 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 def kernel(**options: Any) -> Callable[[F], F]:
     """`numba.njit`, cached on disk, without the GIL and with NumPy's rules for division."""
-    return cast(
-        Callable[[F], F], numba.njit(cache=True, nogil=True, error_model="numpy", **options)
-    )
+    frozen = getattr(sys, "frozen", False)
+
+    def compiled(function: F) -> F:
+        result = numba.njit(cache=not frozen, nogil=True, error_model="numpy", **options)(function)
+        if frozen:
+            from kinemap.frozen.kernel_cache import KernelCache
+
+            result._cache = KernelCache(function)
+        return cast(F, result)
+
+    return compiled

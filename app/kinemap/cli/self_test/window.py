@@ -1,0 +1,69 @@
+"""The real window, kept off the screen."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from kinemap.cli.self_test.material import cases, require
+from kinemap.cli.self_test.tables import table_file
+from kinemap.drawing.figure import save_figure
+from kinemap.drawing.theme import HIGHLIGHT
+from kinemap.gui.tables import open_table
+from kinemap.gui.unseen import unseen_window
+from kinemap.imaging.case import MapSettings
+from kinemap.imaging.phantom import make_phantom
+from kinemap.progress import single_step
+
+
+def main_job(_: Path) -> None:
+    demo = make_phantom()
+    with unseen_window() as user:
+        window = user.window
+        window.features["files"].open_demo()
+        for settings in (MapSettings("som", 8, 8), MapSettings("gcs", cells=64)):
+            user.wait()
+            window.runner.map_settings = settings
+            window.runner.retrain()
+            user.wait()
+            case = user.case
+            require(case.trained.settings == settings, f"{settings.title} is trained")
+            require(not user.voxels_shown_in(HIGHLIGHT)[1].any(), "nothing is lit before a click")
+            label = int(np.bincount(case.labels[demo.cancer & case.enhancing]).argmax())
+            user.click_tile(label - 1)
+            require(window.state.selection.prototypes == {label - 1}, "a click selects its tile")
+            z, lit = user.voxels_shown_in(HIGHLIGHT)
+            wanted = (case.labels[z] == label) & case.region.mask[z] & case.enhancing[z]
+            require(wanted.any() and np.array_equal(lit, wanted), "exactly its voxels light up")
+
+
+def docks_and_views(folder: Path) -> None:
+    for case in cases():
+        with unseen_window() as user:
+            window, features = user.window, user.window.features
+            window.runner.open_case(single_step("Opening", partial(replace, case)))
+            user.wait()
+            user.click_tile(0)
+            features["motion"].correct.trigger()
+            user.wait()
+            user.switch_everything_on()
+            features["colours"].compare.trigger()
+            features["lesions"].candidates.step(1)
+            features["help"].show_page("index.md")
+            user.wait()
+            require("Kinemap" in features["help"].page.toPlainText(), "the manual is there")
+            require(not window.windowIcon().pixmap(32).isNull(), "the icon is there")
+            for suffix in ("png", "svg", "pdf"):
+                path = folder / f"figure.{suffix}"
+                save_figure(features["figures"].figure(("slice", "lattice")), path)
+                require(path.stat().st_size > 5000, f"a figure is saved as {suffix}")
+
+
+def table_window(folder: Path) -> None:
+    with unseen_window() as user:
+        table = open_table(user.window, table_file(folder))
+        user.wait()
+        require(table.state.shown, "the table is projected")
+        user.lasso(table.scatter)
+        require(np.any(table.state.selected), "a lasso selects rows")

@@ -1,0 +1,34 @@
+"""The Linux bundle on an emulated processor without AVX: it must compile its own kernels."""
+
+import json
+
+from bundle import bundle_folder
+from shell import RUNTIME, emptied, need_debian_packages, run, stage
+
+from checks import SCRATCH, require
+
+_ROWS = "".join(f"{'ab'[row % 2]},{row % 2 * 9 + row % 5},{row % 7}\n" for row in range(40))
+
+
+def check(_):
+    need_debian_packages("qemu-user")
+    home, program = emptied(SCRATCH / "old-processor"), bundle_folder("linux") / "kinemap"
+    (table := home / "table.csv").write_text(f"class,one,other\n{_ROWS}")
+    # The program starts itself again to set these, and that second start would not be emulated.
+    restarted = {
+        "LD_LIBRARY_PATH": program.parent / RUNTIME,
+        "_PYI_ARCHIVE_FILE": program,
+        "_PYI_PARENT_PROCESS_LEVEL": -1,
+    }
+    emulator = ["qemu-x86_64", "-cpu", "Nehalem"]
+    for name, value in restarted.items():
+        emulator += ["-E", f"{name}={value}"]
+    compiled = []
+    for title in ("first", "second"):
+        with stage(f"On a processor without AVX, the {title} run"):
+            words = "project", table, "--out", home / title, "--json"
+            printed = run(*emulator, program, *words, env={"XDG_CACHE_HOME": home})
+            require(json.loads(printed)["knn_accuracy_percent"] > 90, "it parts the classes")
+            compiled.append({path: path.stat().st_mtime_ns for path in home.rglob("*.nbc")})
+    require(compiled[0], "it compiles its own kernels")
+    require(compiled[0] == compiled[1], "it compiles them once")

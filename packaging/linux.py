@@ -1,0 +1,53 @@
+"""The Debian package and the portable archive for Linux."""
+
+import shutil
+import tarfile
+from concurrent.futures import ThreadPoolExecutor
+
+from bundle import NOTICES, bundle_folder
+from shell import (
+    BUILD,
+    DEBIAN_PACKAGE,
+    LINUX_ARCHIVE,
+    PACKAGING,
+    ROOT,
+    VERSION,
+    emptied,
+    files_below,
+    run,
+)
+
+
+def pack():
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(lambda make: make(), (_debian_package, _portable_archive)))
+
+
+def _debian_package():
+    tree = emptied(BUILD / "linux/debian")
+    shutil.copytree(bundle_folder("linux"), tree / "opt/kinemap", symlinks=True)
+    for source, place in (
+        (PACKAGING / "debian/kinemap.desktop", "usr/share/applications/kinemap.desktop"),
+        (ROOT / "resources/icon.svg", "usr/share/icons/hicolor/scalable/apps/kinemap.svg"),
+        (bundle_folder("linux") / NOTICES, "usr/share/doc/kinemap/copyright"),
+    ):
+        (tree / place).parent.mkdir(parents=True)
+        shutil.copy(source, tree / place)
+    (tree / "usr/bin").mkdir()
+    (tree / "usr/bin/kinemap").symlink_to("/opt/kinemap/kinemap")
+    size_kb = sum(path.lstat().st_size for path in files_below(tree)) // 1024
+    control = (PACKAGING / "debian/control").read_text().format(version=VERSION, size_kb=size_kb)
+    (emptied(tree / "DEBIAN") / "control").write_text(control)
+    run("chmod", "-R", "u+w,a+rX,go-w", tree)
+    run("dpkg-deb", "--build", "--root-owner-group", "-Zxz", "-z2", tree, DEBIAN_PACKAGE)
+    return DEBIAN_PACKAGE
+
+
+def _portable_archive():
+    def for_everyone(member):
+        mode = 0o755 if member.mode & 0o100 else 0o644
+        return member.replace(mode=mode, uid=0, gid=0, uname="root", gname="root")
+
+    with tarfile.open(LINUX_ARCHIVE, "w:gz", compresslevel=6) as archive:
+        archive.add(bundle_folder("linux"), f"kinemap-{VERSION}", filter=for_everyone)
+    return LINUX_ARCHIVE
