@@ -1,60 +1,38 @@
 """A lesion's fingerprint: discs on the tiles that it uses, within ridges of their density."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF
+from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
 from kinemap.arrays import Array, Doubles
-from kinemap.drawing.canvas import Align, draw_text, faded, image_of, pen, polygon_of, saved
-from kinemap.drawing.figure import Figure, ensure_fonts
-from kinemap.drawing.legend import draw_legend, legend_height
-from kinemap.drawing.theme import PAPER, SCREEN, Ink
-from kinemap.drawing.tiles import TileLayout, Tiles, case_tiles
-from kinemap.imaging.case import Case
+from kinemap.drawing.canvas import (
+    Align,
+    draw_text,
+    faded,
+    image_of,
+    pen,
+    polygon_of,
+    saved,
+    text_width,
+)
+from kinemap.drawing.theme import SCREEN, Ink
+from kinemap.drawing.tiles import TileLayout, Tiles
 from kinemap.imaging.lesions.fingerprint import Fingerprint
 
 SCREEN_TINTS = ("#ff8ae2", "#6ff0e0")
 PAPER_TINTS = ("#a8307f", "#0b7f86")
 """Of a lesion and of the one it is compared with: hues that no kinetic class has."""
-EXPLANATION = "A disc's area is the share of the lesion's voxels with that curve."
 
 _RIDGES = 14
 _LOWEST = 0.16
 _WASH = 0.4
-_SAMPLES = 140
+_FULL_RADIUS = 0.52
+"""Of the largest disc, in tiles."""
+_SAMPLES = 110
+_ROUND_SHARES = (0.0002, 0.001, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5)
 _UNCOLOURED_DISC = (138, 146, 158)
-_PANEL, _MARGIN = 400, 24
-
-
-def fingerprint_figure(case: Case, prints: Sequence[Fingerprint], ink: Ink = PAPER) -> Figure:
-    """One lesion, or two side by side with discs on one scale."""
-    ensure_fonts()
-    tiles, legend = case_tiles(case), case.colouring.legend
-    tints = PAPER_TINTS if ink is PAPER else SCREEN_TINTS
-    width = max(len(prints) * (_PANEL + _MARGIN) + _MARGIN, 500)
-    top = 64 + _PANEL
-    largest = max(float(each.shares.max()) for each in prints)
-    axes = f"Curves show enhancement {tiles.across}, all on one scale relative to their discs."
-    overlap = f"The two overlap by {prints[0].overlap(prints[-1]):.0%}. " * (len(prints) > 1)
-
-    def draw(painter: QPainter, rect: QRectF) -> None:
-        inner = rect.adjusted(_MARGIN, 0, -_MARGIN, 0)
-        each_width = inner.width() / len(prints)
-        for place, (each, tint) in enumerate(zip(prints, tints, strict=False)):
-            line = QRectF(inner.left() + place * each_width, 16, each_width, 22)
-            draw_text(painter, line, each.name, tint, Align.AlignCenter, 16, bold=True)
-            draw_text(painter, line.translated(0, 21), summary(each), ink.muted, Align.AlignCenter)
-            panel = QRectF(line.left(), 60, each_width, _PANEL)
-            draw_fingerprint(painter, panel, tiles, each, ink, tint, largest)
-        for number, text in enumerate((overlap + EXPLANATION, axes)):
-            line = QRectF(inner.left(), top + 16 * number, inner.width(), 16)
-            draw_text(painter, line, text, ink.muted, size=11)
-        draw_legend(painter, inner.adjusted(0, top + 40, 0, 0), legend, ink)
-
-    height = top + 56 + round(legend_height(legend, width - 2 * _MARGIN))
-    return Figure(width, height, draw, ink.background)
 
 
 def summary(fingerprint: Fingerprint) -> str:
@@ -72,15 +50,13 @@ def draw_fingerprint(
     largest_share: float | None = None,
 ) -> None:
     """A disc of `largest_share`, by default the fingerprint's own, fills its tile."""
-    side = min(rect.width(), rect.height()) * 0.8
-    square = QRectF(0, 0, side, side)
-    square.moveCenter(rect.center())
-    layout, shares = TileLayout(tiles.map, square), fingerprint.shares
+    layout, shares = _layout(tiles, rect), fingerprint.shares
     pitch = float(layout.pitch.min())
-    radii = 0.52 * pitch * np.sqrt(shares / (largest_share or shares.max() or 1))
+    radii = _FULL_RADIUS * pitch * np.sqrt(shares / (largest_share or shares.max() or 1))
     low, high = tiles.y_range
     across = (tiles.x - tiles.x[0]) / (np.ptp(tiles.x) or 1) - 0.5
-    up = np.clip((tiles.map.weights - low) / (high - low), 0, 1)
+    up = (tiles.map.weights - low) / (high - low)
+    up /= np.maximum(np.ptp(up, axis=1, keepdims=True), 1)  # Clipping would draw a false plateau.
     down = (up.max(axis=1, keepdims=True) + up.min(axis=1, keepdims=True)) / 2 - up
     colours = np.where(tiles.colours[:, 3:] > 0, tiles.colours[:, :3], _UNCOLOURED_DISC)
 
@@ -103,6 +79,34 @@ def draw_fingerprint(
             if radius >= 0.22 * pitch:
                 painter.setPen(pen("white", max(radius / 10, 0.7)))
                 draw_curve(tile, 1.15 * radius)
+
+
+def draw_key(
+    painter: QPainter, line: QRectF, panel: QRectF, tiles: Tiles, largest_share: float, ink: Ink
+) -> None:
+    """Discs of some round shares along a line, sized as those of a fingerprint in `panel`."""
+    full = _FULL_RADIUS * float(_layout(tiles, panel).pitch.min())
+    shares = [share for share in _ROUND_SHARES if share <= largest_share][-3:]
+    left = line.left()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for share in shares:
+        radius, label = full * (share / largest_share) ** 0.5, f"{100 * share:g}%"
+        painter.setPen(pen(ink.muted, 0.8))
+        painter.setBrush(faded(ink.line, 0.5))
+        painter.drawEllipse(QPointF(left + radius, line.center().y()), radius, radius)
+        left += 2 * radius + 4
+        draw_text(painter, QRectF(left, line.top(), 50, line.height()), label, ink.muted, size=10)
+        left += text_width(label, 10) + 12
+    rest = QRectF(left - 6, line.top(), line.right() - left + 6, line.height())
+    draw_text(painter, rest, "of the voxels", ink.muted, size=10)
+
+
+def _layout(tiles: Tiles, rect: QRectF) -> TileLayout:
+    """With room around the tiles for the ridges."""
+    side = min(rect.width(), rect.height()) * 0.8
+    square = QRectF(0, 0, side, side)
+    square.moveCenter(rect.center())
+    return TileLayout(tiles.map, square)
 
 
 def draw_on_lattice(painter: QPainter, layout: TileLayout, prints: Sequence[Fingerprint]) -> None:
@@ -148,24 +152,30 @@ def _draw_density(
     whole = QRectF(QPointF(*(places[0] - step / 2)), QPointF(*(places[-1] + step / 2)))
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
     painter.drawImage(whole, image_of(np.dstack([*wash, opacity]).astype(np.uint8)))
-    strong, plain = (np.array(QColor(name).getRgbF()) for name in (tint, ink.background))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
     for level in np.linspace(_LOWEST, 0.97, _RIDGES):
-        # Mixed, not translucent: the ends of the short lines overlap, and would show as dots.
-        colour = QColor.fromRgbF(*(plain + (strong - plain) * (0.16 + 0.7 * level)))
-        painter.setPen(pen(colour, sigma.min() / 21))
-        ends = places[0] + step * contour(heights, level)
-        painter.drawLines([QLineF(*four) for four in ends.reshape(-1, 4).tolist()])
+        painter.setPen(pen(faded(tint, 0.2 + 0.6 * level), sigma.min() / 21))
+        for loop in contours(heights, level):
+            painter.drawPolygon(polygon_of(*(places[0] + step * loop).T))
 
 
-def contour(heights: Array, level: float) -> Doubles:
-    """(n, 2, 2) the (column, row) ends of the short lines along which heights equal a level."""
+def contours(heights: Array, level: float) -> Iterator[Doubles]:
+    """Each closed line, as (n, 2) columns and rows, along which heights equal a level above 0."""
     steps = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
-    rows, columns = np.array(heights.shape) - 1
-    corners = np.stack([heights[y : y + rows, x : x + columns] for x, y in steps], axis=-1) - level
+    framed, (rows, columns) = np.pad(heights, 1) - level, np.array(heights.shape) + 1
+    corners = np.stack([framed[y : y + rows, x : x + columns] for x, y in steps], axis=-1)
     above = corners > 0
     # A square is crossed on two or four of its sides, so consecutive crossings pair up.
     row, column, side = np.nonzero(above != np.roll(above, -1, axis=-1))
-    ahead = (side + 1) % 4
+    ahead, square = (side + 1) % 4, np.column_stack([column, row])
     here, there = corners[row, column, side], corners[row, column, ahead]
-    on_side = steps[side] + (steps[ahead] - steps[side]) * (here / (here - there))[:, None]
-    return np.asarray((np.column_stack([column, row]) + on_side).reshape(-1, 2, 2))
+    along = (steps[ahead] - steps[side]) * (here / (here - there))[:, None]
+    points = square + steps[side] + along - 1
+    # Two squares share each side: the line leaves the one by it, and enters the other.
+    sides = ((2 * square + steps[side] + steps[ahead]) @ (1, 2 * columns + 1)).tolist()
+    entries = {sides[crossing]: crossing for crossing in np.flatnonzero(here > 0).tolist()}
+    while entries:
+        loop = [entries.popitem()[1]]
+        while (crossing := entries.pop(sides[loop[-1] ^ 1], None)) is not None:
+            loop.append(crossing)
+        yield points[loop]

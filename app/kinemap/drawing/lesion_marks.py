@@ -9,19 +9,24 @@ from kinemap.drawing.viewport import Viewport
 from kinemap.imaging.grid import Point
 from kinemap.imaging.lesions.blocks import in_box, shape_of, slice_window, window_of
 from kinemap.imaging.lesions.lesion import Box, Lesion, corner_of, overlap
+from kinemap.imaging.lesions.measurements import Measurements
 
 _NIPPLE_WITHIN_MM = 4.0
+_RING_RADIUS = 22
 
 
 def draw_lesion(
     painter: QPainter, viewport: Viewport, lesion: Lesion, colour: str, width: float = 1.5
 ) -> None:
     """Its outline, edged with black so that it shows on any colour."""
-    window = slice_window(viewport.cut)
-    if 0 not in shape_of(overlap(window, lesion.window)):
-        mask = viewport.cut.facing.view(lesion.mask_in(window))[0]
+    if _crosses(viewport, lesion):
+        mask = viewport.cut.facing.view(lesion.mask_in(slice_window(viewport.cut)))[0]
         viewport.draw_outline(painter, mask, "black", 2 * width)
         viewport.draw_outline(painter, mask, colour, width)
+
+
+def _crosses(viewport: Viewport, lesion: Lesion) -> bool:
+    return 0 not in shape_of(overlap(slice_window(viewport.cut), lesion.window))
 
 
 def draw_box(painter: QPainter, viewport: Viewport, box: Box, colour: str) -> None:
@@ -31,6 +36,16 @@ def draw_box(painter: QPainter, viewport: Viewport, box: Box, colour: str) -> No
     draw_lesion(
         painter, viewport, Lesion("", corner_of(window), in_box(box, grid, window)), colour, 1
     )
+
+
+def draw_ring(painter: QPainter, viewport: Viewport, lesion: Lesion, found: Measurements) -> None:
+    """Around a lesion that is on the slice, but too small there to catch the eye."""
+    small = found.diameters.lengths_mm[0] * viewport.per_mm < 1.5 * _RING_RADIUS
+    if small and _crosses(viewport, lesion):
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(pen(POINTER, 1.5, dashed=True))
+        centre = viewport.to_screen(found.location.centre_mm)
+        painter.drawEllipse(centre, _RING_RADIUS, _RING_RADIUS)
 
 
 def draw_spot(painter: QPainter, viewport: Viewport, point_mm: Point) -> None:

@@ -79,17 +79,13 @@ def wrapped(text: str, width: float, size: int, bold: bool = False) -> Iterator[
         layout.endLayout()
 
 
-def paginate(sections: Iterable[Iterable[Block]]) -> list[list[Block]]:
-    """Each section starts a page."""
-    pages: list[list[Block]] = []
-    for section in sections:
-        room = 0.0
-        for block in section:
-            if block.height > room:
-                pages.append([])
-                room = _BODY.height()
-            pages[-1].append(block)
-            room -= block.height
+def paginate(title: str, blocks: Iterable[Block]) -> list[list[Block]]:
+    """The pages of a section. Those after the first say whose they are."""
+    pages: list[list[Block]] = [[]]
+    for block in blocks:
+        if sum(each.height for each in pages[-1]) + block.height > _BODY.height():
+            pages.append([heading(f"{title}, continued")])
+        pages[-1].append(block)
     return pages
 
 

@@ -102,9 +102,9 @@ def write_voxels(
 
 def write_mask(path: Path, exam: Exam, lesions: Sequence[Lesion]) -> None:
     """NIfTI on the exam's grid, with the lesions numbered from 1. A later one covers an earlier."""
-    from kinemap.io.nifti_output import write_volume
+    from kinemap.io.nifti_output import write_on_exam
 
     numbers = np.zeros(exam.grid.shape, np.min_scalar_type(len(lesions)))
     for number, lesion in enumerate(lesions, 1):
         numbers[lesion.window][lesion.mask] = number
-    write_volume(path, numbers, exam.grid)
+    write_on_exam(path, numbers, exam)

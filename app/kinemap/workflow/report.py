@@ -6,18 +6,21 @@ from pathlib import Path
 from kinemap import __version__
 from kinemap.drawing.figure import ensure_fonts
 from kinemap.drawing.lesion_summary import motion_text
-from kinemap.drawing.report import Finding, lesion_page, overview
+from kinemap.drawing.report import lesion_page, overview
 from kinemap.drawing.report_pages import as_pdf, paginate
+from kinemap.drawing.report_pictures import Finding
 from kinemap.imaging.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.candidates import find_candidates
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.mip import subtraction_columns
+from kinemap.imaging.motion import estimate_motion
 from kinemap.imaging.timing import clock
 from kinemap.io.atomic import replacing
 from kinemap.progress import Progress, Steps, span
 
 LEADING_CANDIDATES = 3
+_LEFT_TO_RIGHT = "\N{LEFT-TO-RIGHT MARK}"
 
 
 def write_report(path: Path, case: Case, *, anonymous: bool = False) -> Steps[None]:
@@ -44,13 +47,13 @@ def report_pdf(case: Case, *, anonymous: bool = False) -> Steps[bytes]:
         if anonymous and case.lesions:
             shown = replace(lesion, name=f"Lesion {number}", note="")
         findings.append(Finding(number, shown, measured(case, lesion)))
-    projection = yield from span(subtraction_columns(case), 0.5, 0.7)
-    pages = paginate(
-        [
-            overview(case, projection, findings, caveat, _methods(case)),
-            *(lesion_page(case, projection, finding, not case.lesions) for finding in findings),
-        ]
-    )
+    projection = yield from span(subtraction_columns(case), 0.5, 0.6)
+    cautions = yield from span(_cautions(case), 0.6, 0.7)
+    first = overview(case, projection, findings, caveat, cautions, _methods(case))
+    pages = paginate("Overview", first)
+    for finding in findings:
+        blocks = lesion_page(case, projection, finding, not case.lesions)
+        pages += paginate(finding.lesion.name, blocks)
     footer = f"Kinemap {__version__}. For research use only. {motion_text(exam)}."
     return (yield from span(as_pdf(pages, _header(exam, anonymous), footer), 0.7, 1))
 
@@ -65,15 +68,30 @@ def _candidates_caveat(count: int) -> str:
     )
 
 
+def _cautions(case: Case) -> Steps[list[str]]:
+    """What the window warns of, for someone who sees only the report."""
+    cautions = list(case.exam.cautions)
+    if not case.exam.motion_corrected:
+        motion = yield from estimate_motion(case.exam, case.region.mask)
+        if motion.matters:
+            cautions.append(
+                f"The patient moved by about {motion.distance_mm:.0f} mm, which was not corrected. "
+                "That can fake enhancement or wash-out at edges."
+            )
+    return cautions
+
+
 def _header(exam: Exam, anonymous: bool) -> str:
     who = exam.identity
     parts = (
         ["Anonymous"]
         if anonymous
-        else [who.patient_name, who.patient_id, who.date, who.description]
+        else [who.readable_name, who.patient_id, who.date, who.description]
     )
     parts += ["Synthetic"] * (exam.synthetic and anonymous)
-    return "  ·  ".join(dict.fromkeys(filter(None, parts))) or "The files name no patient"
+    # Without the marks, a name in Arabic would turn round the date that follows it.
+    shown = (f"{_LEFT_TO_RIGHT}{part}{_LEFT_TO_RIGHT}" for part in dict.fromkeys(parts) if part)
+    return "  ·  ".join(shown) or "The files name no patient"
 
 
 def _corrections(exam: Exam) -> list[str]:
@@ -107,8 +125,8 @@ def _methods(case: Case) -> list[tuple[str, str]]:
     ]
     if case.training is not None:
         rows.append(("Map", _map_words(case)))
-    if exam.notes:
-        rows.append(("On the files", " ".join(exam.notes)))
+    if notes := [note for note in exam.notes if note not in exam.cautions]:
+        rows.append(("On the files", " ".join(notes)))
     return [*rows, ("Version", f"Kinemap {__version__}")]
 
 

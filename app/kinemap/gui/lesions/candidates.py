@@ -8,7 +8,8 @@ from kinemap.imaging.case import Case
 from kinemap.imaging.lesions.candidates import find_candidates
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import measured
-from kinemap.progress import Steps
+from kinemap.imaging.lesions.peaks import STAGE
+from kinemap.progress import Progress, Steps
 
 
 class Candidates(QObject):
@@ -45,14 +46,10 @@ class Candidates(QObject):
     def step(self, way: int = 1) -> None:
         self._then_step = self.found is None
         self.search()
-        self.look_at(self._latest + way)
-
-    def keep(self) -> None:
-        if self._editor.candidate is not None:
-            self._editor.add("Keep candidate", self._editor.candidate)
+        self.look_at(max(self._latest, 0) + way if way < 0 else self._latest + way)
 
     def _deliver(self, found: tuple[Lesion, ...]) -> None:
-        self.found = found
+        self.found = self._editor.listed = found
         self.changed.emit()
         if self._then_step:
             self.step()
@@ -62,6 +59,7 @@ class Candidates(QObject):
         if self._gate is not None and case is not None and case.enhancing is not self._gate:
             self.found, self._gate, self._latest, self._then_step = None, None, -1, False
             self._jobs.cancel("candidates")
+            self._editor.listed = ()
             self._editor.look_at(None)
             self.dropped.emit()
             self.changed.emit()
@@ -70,5 +68,6 @@ class Candidates(QObject):
 def _finding(case: Case) -> Steps[tuple[Lesion, ...]]:
     found = yield from find_candidates(case.exam, case.survey, case.enhancing)
     for candidate in found:
+        yield Progress(STAGE, 1.0)
         measured(case, candidate)
     return found

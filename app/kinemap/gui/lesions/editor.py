@@ -11,10 +11,10 @@ from kinemap.imaging.grid import Point
 from kinemap.imaging.lesions import editing
 from kinemap.imaging.lesions.blocks import innermost_point
 from kinemap.imaging.lesions.fingerprint import Fingerprint, fingerprint_of
-from kinemap.imaging.lesions.growing import grow_lesion
+from kinemap.imaging.lesions.growing import growing
 from kinemap.imaging.lesions.lesion import FtvRule, Lesion
 from kinemap.imaging.lesions.measurements import Measurements, already_measured, annotated, measured
-from kinemap.progress import Progress, Steps, single_step
+from kinemap.progress import Progress, Steps
 
 
 class Editor(QObject):
@@ -27,6 +27,8 @@ class Editor(QObject):
         self.window, self._state = window, window.state
         self.index: int | None = None
         self.candidate: Lesion | None = None
+        self.listed: tuple[Lesion, ...] = ()
+        """The candidates, whose measurements are kept up to date with the lesions'."""
         self.compared: int | None = None
         self.draft: Lesion | None = None
         """What the chosen lesion, or a new one, becomes when the brush is lifted."""
@@ -58,13 +60,16 @@ class Editor(QObject):
         """None until a job has made them; `changed` follows."""
         return already_measured(self.case, lesion) if self.case and lesion else None
 
+    @property
+    def printed(self) -> list[Lesion]:
+        """The lesion that is shown, and the one it is compared with."""
+        others = [] if self.compared is None else self.lesions[self.compared : self.compared + 1]
+        return list(dict.fromkeys([self.shown, *others])) if self.shown else []
+
     def fingerprints(self) -> list[Fingerprint]:
-        """Of the lesion that is shown, and of the one it is compared with."""
-        case, shown = self.case, self.shown
-        if case is None or shown is None or case.training is None:
+        if (case := self.case) is None or case.training is None:
             return []
-        others = [case.lesions[self.compared]] if self.compared is not None else []
-        return [fingerprint_of(case, each) for each in dict.fromkeys([shown, *others])]
+        return [fingerprint_of(case, each) for each in self.printed]
 
     def choose(self, index: int | None, go: bool = False) -> None:
         self.index, self.candidate = index, None
@@ -86,6 +91,21 @@ class Editor(QObject):
         lesions = (*self.lesions, annotated(lesion, name=editing.unused_name(self.lesions)))
         self._state.commit(label, lesions=lesions)
         self.choose(len(lesions) - 1, go)
+
+    def kept_as(self, candidate: Lesion) -> int | None:
+        """The place of the lesion that holds most of a candidate."""
+        for index, lesion in enumerate(self.lesions):
+            if 2 * (lesion.mask_in(candidate.window) & candidate.mask).sum() > candidate.voxels:
+                return index
+        return None
+
+    def keep_candidate(self) -> None:
+        """Take the candidate in hand as a lesion, but never twice."""
+        if self.candidate is not None:
+            if (index := self.kept_as(self.candidate)) is None:
+                self.add("Keep candidate", self.candidate)
+            else:
+                self.choose(index)
 
     def change(self, label: str, old: Lesion, new: Lesion, continuous: bool = False) -> None:
         """A run of `continuous` changes, such as typing, is one step to undo.
@@ -132,7 +152,7 @@ class Editor(QObject):
             else:
                 self.add("Grow lesion", grown)
 
-        steps = single_step("Growing", lambda: grow_lesion(case.exam, case.survey, point_mm))
+        steps = growing(case.exam, case.survey, point_mm)
         tell = self.window.tell
         return self.window.jobs.start("grow", steps, done, on_error=lambda error: tell(str(error)))
 
@@ -141,14 +161,14 @@ class Editor(QObject):
         if case is None or lesion is None:
             return
 
-        def regrow() -> Lesion:
+        def regrow() -> Steps[Lesion]:
             seed_mm = lesion.seed_mm or innermost_point(lesion, case.exam.grid)
-            grown = grow_lesion(case.exam, case.survey, seed_mm, level_percent=level_percent)
+            grown = yield from growing(case.exam, case.survey, seed_mm, level_percent=level_percent)
             return editing.regrown(lesion, grown)
 
         self.window.jobs.start(
             "grow",
-            single_step("Growing", regrow),
+            regrow(),
             lambda grown: self.change("Change threshold", lesion, grown, continuous=True),
             on_error=lambda error: self.window.tell(str(error)),
             on_end=self.changed.emit,
@@ -157,7 +177,7 @@ class Editor(QObject):
 
     def _start_afresh(self) -> None:
         self.index = self.candidate = self.compared = self.draft = None
-        self._run = self._known = ()
+        self._run = self._known = self.listed = ()
 
     def _follow_case(self) -> None:
         """After an undo or a deletion, keep hold of the same lesions where they still exist."""
@@ -176,7 +196,7 @@ class Editor(QObject):
     def _announce(self, go: bool = False) -> None:
         case, shown = self.case, self.shown
         if case is not None:
-            wanted = dict.fromkeys(each for each in (shown, *case.lesions) if each)
+            wanted = dict.fromkeys(each for each in (shown, *case.lesions, *self.listed) if each)
             if due := [each for each in wanted if self.measurements(each) is None]:
                 steps = _measuring(case, due)
                 self.window.jobs.start("measure", steps, lambda _: self._redraw(), quiet=True)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kinemap.drawing.figure import save_figure
-from kinemap.drawing.fingerprint import fingerprint_figure
+from kinemap.drawing.fingerprint_figure import fingerprint_figure
 from kinemap.errors import InputError
 from kinemap.gui.lesions.editor import Editor
 from kinemap.gui.widgets import file_to_open, file_to_save
@@ -68,11 +68,13 @@ class Files:
         )
 
     def export_fingerprint(self) -> None:
-        case, prints = self._editor.case, self._editor.fingerprints()
-        if case is None or not prints:
+        case, lesions = self._editor.case, self._editor.printed
+        if case is None or not lesions:
             raise InputError("Choose a lesion first.")
-        figure, kinds = fingerprint_figure(case, prints), "PNG (*.png);;PDF (*.pdf);;SVG (*.svg)"
-        self._save("fingerprint", kinds, lambda path: save_figure(figure, path))
+        kinds = "PNG (*.png);;PDF (*.pdf);;SVG (*.svg)"
+        self._save(
+            "fingerprint", kinds, lambda path: save_figure(fingerprint_figure(case, lesions), path)
+        )
 
     def _with_lesions(self) -> Case:
         case = self._editor.case

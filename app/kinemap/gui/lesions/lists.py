@@ -29,6 +29,7 @@ class _List(Page):
         self.table = _Table(columnCount=3)
         self.table.setHeaderHidden(True)
         self.table.setRootIsDecorated(False)
+        self.table.setStyleSheet("QTreeView::item { padding: 1px 3px; }")
         header = self.table.header()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
@@ -47,6 +48,9 @@ class _List(Page):
         self._column.addWidget(self.table, 1)
         self._column.addWidget(self.words)
 
+    def title(self, lesion: Lesion) -> str:
+        return lesion.name
+
     def add_buttons(self, *actions: QAction) -> None:
         self._column.addWidget(row_of(*actions))
 
@@ -56,9 +60,9 @@ class _List(Page):
             table.takeTopLevelItem(len(lesions))
         for row, lesion in enumerate(lesions):
             item = table.topLevelItem(row) or QTreeWidgetItem(table)
-            item.setText(0, lesion.name)
-            if found := self.editor.measurements(lesion):
-                item.setText(1, found.location.words)
+            found = self.editor.measurements(lesion)
+            item.setText(0, self.title(lesion))
+            item.setText(1, found.location.words if found else "…")
             item.setText(2, volume_text(lesion.volume_cc(case.exam.grid)) if case else "")
             item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
             if lesion is chosen:
@@ -92,7 +96,7 @@ class CandidateList(_List):
     def __init__(self, editor: Editor, candidates: Candidates) -> None:
         super().__init__(editor, candidates.look_at)
         self._candidates = candidates
-        self.keep = self.action("Keep as lesion", candidates.keep)
+        self.keep = self.action("Keep as lesion", editor.keep_candidate)
         self.add_buttons(self.action("Next", candidates.step, "The next candidate (N)"), self.keep)
         candidates.changed.connect(self.refresh)
         candidates.dropped.connect(self._search_if_shown)
@@ -100,6 +104,9 @@ class CandidateList(_List):
     def showEvent(self, event: QShowEvent) -> None:
         self._candidates.search()
         super().showEvent(event)
+
+    def title(self, lesion: Lesion) -> str:
+        return lesion.name + " ✓" * (self.editor.kept_as(lesion) is not None)
 
     def _search_if_shown(self) -> None:
         if self.isVisible():
@@ -110,7 +117,7 @@ class CandidateList(_List):
         if found is None:
             words = "Searching…" if self._candidates.searching else "Press Next to search."
         elif found:
-            words = "Enhancing areas, not a diagnosis. The list may miss disease."
+            words = "Not a diagnosis. The list may miss disease."
         else:
             words = "None was found. That does not rule out disease."
         self.show_rows(found or (), self.editor.candidate, words)

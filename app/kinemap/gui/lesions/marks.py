@@ -4,7 +4,7 @@ from PySide6.QtGui import QPainter
 
 from kinemap.drawing.curves import Trace
 from kinemap.drawing.fingerprint import SCREEN_TINTS, draw_on_lattice
-from kinemap.drawing.lesion_marks import draw_box, draw_lesion, draw_nipple, draw_spot
+from kinemap.drawing.lesion_marks import draw_box, draw_lesion, draw_nipple, draw_ring, draw_spot
 from kinemap.drawing.lesion_summary import lesion_traces
 from kinemap.drawing.theme import ACCENT, POINTER
 from kinemap.drawing.tiles import TileLayout
@@ -43,6 +43,8 @@ class Marks:
             draw_lesion(painter, viewport, found.ftv.counted, ACCENT, 1)
         if shown is not None:
             draw_lesion(painter, viewport, shown, POINTER if shown is editor.candidate else CHOSEN)
+            if shown is editor.candidate and found is not None:
+                draw_ring(painter, viewport, shown, found)
             if shown.ftv.box is not None:
                 draw_box(painter, viewport, shown.ftv.box, ACCENT)
             for box in shown.ftv.omit:

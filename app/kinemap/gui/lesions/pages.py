@@ -6,24 +6,20 @@ from typing import Any
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
-    QComboBox,
     QDoubleSpinBox,
     QFormLayout,
     QLineEdit,
     QPlainTextEdit,
     QSlider,
-    QVBoxLayout,
     QWidget,
 )
 
-from kinemap.drawing import fingerprint, lesion_summary
+from kinemap.drawing import lesion_summary
 from kinemap.drawing.canvas import Align, draw_text
 from kinemap.drawing.theme import SCREEN
-from kinemap.drawing.tiles import case_tiles
 from kinemap.errors import InputError
 from kinemap.gui.lesions.editor import Editor
-from kinemap.gui.lesions.files import Files
-from kinemap.gui.lesions.rows import Page, row_of
+from kinemap.gui.lesions.rows import Page, narrow_choice, row_of
 from kinemap.gui.widgets import plain_label
 from kinemap.imaging.lesions import birads
 from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS
@@ -42,13 +38,6 @@ def _form(page: QWidget) -> QFormLayout:
     return form
 
 
-def _narrow_choice() -> QComboBox:
-    """Its entries, which may be a user's names, do not widen the dock."""
-    choice = QComboBox(minimumContentsLength=20)
-    choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-    return choice
-
-
 class _Facts(QWidget):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
@@ -58,13 +47,16 @@ class _Facts(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         case, found = self._editor.case, self._editor.measurements(self._editor.shown)
         if case is None or found is None:
+            words = "Measuring…" if self._editor.shown else "Choose a lesion or a candidate."
+            with QPainter(self) as painter:
+                draw_text(painter, QRectF(self.rect()), words, SCREEN.muted, Align.AlignCenter)
             return
         rows = lesion_summary.facts(found)
         with QPainter(self) as painter:
             for number, (label, text) in enumerate(rows):
                 line = QRectF(0, number * _LINE, self.width(), _LINE)
                 draw_text(painter, line, label, SCREEN.muted)
-                draw_text(painter, line.adjusted(106, 0, 0, 0), text, SCREEN.text)
+                draw_text(painter, line.adjusted(104, 0, 0, 0), text, SCREEN.text)
             bar = QRectF(0, len(rows) * _LINE + 6, self.width(), lesion_summary.SHARES_HEIGHT)
             lesion_summary.draw_shares(painter, bar, found, case.colour_settings, SCREEN)
 
@@ -84,6 +76,9 @@ class DetailsPage(Page):
         self.threshold.setToolTip(
             "Grow the outline again, wider or tighter. Brushwork is replaced."
         )
+        self.level = plain_label()
+        self.threshold.valueChanged.connect(lambda value: self.level.setText(f"Threshold {value}%"))
+        self.threshold.setValue(round(LEVEL_PERCENT))
         self.threshold.valueChanged.connect(
             self.by_user(lambda: editor.set_threshold(self.threshold.value()))
         )
@@ -91,7 +86,7 @@ class DetailsPage(Page):
         form = _form(self)
         form.addRow(self.name)
         form.addRow(self.facts)
-        form.addRow("Threshold", self.threshold)
+        form.addRow(self.level, self.threshold)
         form.addRow(self.note)
         form.addRow(self.rule)
 
@@ -105,7 +100,7 @@ class DetailsPage(Page):
             self.note.setPlainText(note)
         if not (self.threshold.isSliderDown() or editor.window.jobs.running("grow")):
             self.threshold.setValue(round((shown and shown.level_percent) or LEVEL_PERCENT))
-        for control in (self.name, self.note, self.threshold):
+        for control in (self.name, self.note, self.threshold, self.level):
             control.setEnabled(editor.lesion is not None)
         case, found = editor.case, editor.measurements(shown)
         if case and shown and found:
@@ -121,7 +116,7 @@ class ReadingPage(Page):
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
         self._form = _form(self)
-        self.fields = {name: _narrow_choice() for name in birads.LABELS}
+        self.fields = {name: narrow_choice() for name in birads.LABELS}
         for name, choice in self.fields.items():
             choice.currentIndexChanged.connect(self.by_user(self._enter))
             self._form.addRow(birads.LABELS[name].replace(" enhancement", ""), choice)
@@ -149,14 +144,14 @@ class FtvPage(Page):
     def __init__(self, editor: Editor, draw_box: QAction, omit: QAction) -> None:
         super().__init__(editor)
         self.result, self.rule = plain_label(wrap=True), plain_label(wrap=True, muted=True)
-        self.box = QLineEdit(placeholderText="x0, y0, z0, x1, y1, z1")
+        self.box = QLineEdit(placeholderText="Or type it: x0, y0, z0, x1, y1, z1 (LPS mm)")
         self.box.setToolTip("Opposite corners in LPS mm")
         self.box.editingFinished.connect(self.by_user(self._type_box))
         self.clear = self.action("Clear", lambda: self._set("Clear FTV boxes", box=None, omit=()))
         form = _form(self)
         form.addRow(self.result)
         form.addRow(row_of(draw_box, omit, self.clear))
-        form.addRow("Box, mm", self.box)
+        form.addRow(self.box)
         self.numbers: dict[str, QDoubleSpinBox] = {}
         for name, label, unit, most, decimals in (
             ("enhancement_percent", "Enhancement ≥", "%", 1000, 0),
@@ -211,59 +206,3 @@ class FtvPage(Page):
         except ValueError:
             raise InputError("A box is six numbers: x0, y0, z0, x1, y1, z1 in mm (LPS).") from None
         self._set("Set FTV box", box=as_box(corners) if corners else None)
-
-
-class _Prints(QWidget):
-    def __init__(self, editor: Editor) -> None:
-        super().__init__()
-        self._editor = editor
-        self.setMinimumHeight(200)
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        case, prints = self._editor.case, self._editor.fingerprints()
-        if case is None or not prints:
-            return
-        tiles, largest = case_tiles(case), max(float(each.shares.max()) for each in prints)
-        width = self.width() / len(prints)
-        with QPainter(self) as painter:
-            for place, (each, tint) in enumerate(
-                zip(prints, fingerprint.SCREEN_TINTS, strict=False)
-            ):
-                title = QRectF(place * width, 0, width, _LINE)
-                draw_text(painter, title, each.name, tint, Align.AlignCenter, bold=True)
-                panel = QRectF(title.left(), _LINE, width, min(self.height() - _LINE, width))
-                fingerprint.draw_fingerprint(painter, panel, tiles, each, SCREEN, tint, largest)
-
-
-class FingerprintPage(Page):
-    def __init__(self, editor: Editor, files: Files) -> None:
-        super().__init__(editor)
-        self.other = _narrow_choice()
-        self.other.currentIndexChanged.connect(self.by_user(self._compare))
-        self.picture, self.words = _Prints(editor), plain_label(wrap=True, muted=True)
-        column = QVBoxLayout(self)
-        column.setContentsMargins(0, 6, 0, 0)
-        column.addWidget(row_of(self.other, self.action("Export…", files.export_fingerprint)))
-        column.addWidget(self.words)
-        column.addWidget(self.picture, 1)
-
-    def fill(self) -> None:
-        editor, prints = self.editor, self.editor.fingerprints()
-        self.other.clear()
-        self.other.addItems(
-            ["No comparison", *(f"Compare with {each.name}" for each in editor.lesions)]
-        )
-        self.other.setCurrentIndex(0 if editor.compared is None else editor.compared + 1)
-        words = "Choose a lesion to see how its voxels spread over the lattice."
-        if len(prints) == 1:
-            words = f"{fingerprint.summary(prints[0])}. Discs and bars are their shares."
-        elif prints:
-            words = (
-                f"They overlap by {prints[0].overlap(prints[1]):.0%}. Discs and bars are shares."
-            )
-        self.words.setText(words)
-        self.picture.update()
-
-    def _compare(self) -> None:
-        index = self.other.currentIndex()
-        self.editor.compare_with(index - 1 if index else None)

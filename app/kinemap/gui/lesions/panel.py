@@ -13,9 +13,10 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from kinemap.gui.lesions.fingerprint_page import FingerprintPage
 from kinemap.gui.lesions.lists import CandidateList, LesionList
 from kinemap.gui.lesions.marks import FINGERPRINT_PAGE, FTV_PAGE
-from kinemap.gui.lesions.pages import DetailsPage, FingerprintPage, FtvPage, ReadingPage
+from kinemap.gui.lesions.pages import DetailsPage, FtvPage, ReadingPage
 from kinemap.gui.lesions.rows import row_of
 from kinemap.gui.widgets import plain_label
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtGui import QAction, QShowEvent
-from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QToolButton, QWidget
 
 from kinemap.errors import InputError
 from kinemap.gui.lesions.editor import Editor
@@ -48,6 +48,13 @@ class Page(QWidget):
         action.setIconText(text)
         action.triggered.connect(self.by_user(slot))
         return action
+
+
+def narrow_choice() -> QComboBox:
+    """Its entries, which may be a user's names, do not widen the dock."""
+    choice = QComboBox(minimumContentsLength=20)
+    choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    return choice
 
 
 def row_of(*parts: QAction | QWidget) -> QWidget:

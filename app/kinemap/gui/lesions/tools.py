@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -52,8 +53,7 @@ class Brush(Tool):
         editor = self._editor
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier and not self._erase:
             editor.choose(None)
-        elif editor.candidate is not None:
-            editor.add("Keep candidate", editor.candidate)
+        editor.keep_candidate()
         self._old, self._at_mm = editor.lesion, point_mm
         if self._erase and self._old is None:
             return editor.window.tell("Choose a lesion first.")
@@ -131,6 +131,7 @@ class BoxTool(Tool):
 
 def trim_tool(editor: Editor) -> BoxTool:
     def trim(box: Box) -> None:
+        editor.keep_candidate()
         if editor.case and (lesion := editor.lesion):
             editor.change(
                 "Trim lesion", lesion, editing.trimmed(lesion, editor.case.exam.grid, box)
@@ -144,6 +145,7 @@ def trim_tool(editor: Editor) -> BoxTool:
 
 def ftv_box_tool(editor: Editor) -> BoxTool:
     def place(box: Box) -> None:
+        editor.keep_candidate()
         if lesion := editor.lesion:
             editor.set_ftv("Set FTV box", replace(lesion.ftv, box=box))
         elif case := editor.case:
@@ -162,6 +164,7 @@ def ftv_box_tool(editor: Editor) -> BoxTool:
 
 def omit_tool(editor: Editor) -> BoxTool:
     def omit(box: Box) -> None:
+        editor.keep_candidate()
         if lesion := editor.lesion:
             editor.set_ftv("Omit from FTV", replace(lesion.ftv, omit=(*lesion.ftv.omit, box)))
         else:
@@ -172,10 +175,11 @@ def omit_tool(editor: Editor) -> BoxTool:
 
 
 def _ftv_extent(editor: Editor) -> Box | None:
-    case, lesion = editor.case, editor.lesion
+    case, lesion = editor.case, editor.shown
     if case is None or lesion is None:
         return None
-    return lesion.ftv.box or Box.around(case.exam.grid.to_mm(lesion.indices()), _BOX_MARGIN_MM)
+    corners = list(product(*((part.start, part.stop - 1) for part in lesion.window)))
+    return lesion.ftv.box or Box.around(case.exam.grid.to_mm(corners), _BOX_MARGIN_MM)
 
 
 class Nipple(Tool):

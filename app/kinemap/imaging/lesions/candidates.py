@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from kinemap.arrays import Array, Mask
-from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.blocks import with_margin
-from kinemap.imaging.lesions.growing import grow_lesion, is_thin
+from kinemap.imaging.lesions.growing import as_lesion, growth_near
 from kinemap.imaging.lesions.lesion import Lesion, Window, corner_of
 from kinemap.imaging.lesions.morphology import distance_to_mm
+from kinemap.imaging.lesions.outline import is_thin
 from kinemap.imaging.lesions.peaks import STAGE, find_peaks
-from kinemap.imaging.lesions.ranking import priority
+from kinemap.imaging.lesions.ranking import in_order
 from kinemap.imaging.lesions.uptake import Uptake, measure_uptake
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.survey import Survey
@@ -39,12 +39,11 @@ def find_candidates(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[
     for attempt in range(_MOST_TRIES):
         if not len(peaks):
             break
-        yield Progress(STAGE, 0.2 + 0.8 * attempt / _MOST_TRIES)
         peak, peaks = peaks[0], peaks[1:]
-        try:
-            area = grow_lesion(exam, survey, grid.point(peak))
-        except InputError:  # The gate was set so low that it passes what is too weak to grow.
-            continue
+        if (growth := growth_near(exam, survey, tuple(peak.tolist()))) is None:
+            continue  # The gate was set so low that it passes what is too weak to grow.
+        yield from (Progress(STAGE, 0.2 + 0.8 * attempt / _MOST_TRIES) for _ in growth.grow())
+        area = as_lesion(exam, growth, grid.point(peak))
         window = with_margin(area.window, _CLEARANCE_MM, grid)
         inside = area.mask_in(window)
         close = distance_to_mm(inside, grid.spacing_mm, _CLEARANCE_MM) <= _CLEARANCE_MM
@@ -57,7 +56,7 @@ def find_candidates(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[
             beyond &= enhancing[window]
         if beyond.sum() <= _MOST_BEYOND * border.sum() and not is_thin(area, grid):
             _admit(found, area, measure_uptake(exam, survey.floor, area, ColourSettings()))
-    ranked = sorted(found, key=lambda area: -priority(exam, area, found[area]))[:MOST_CANDIDATES]
+    ranked = in_order(exam, found)[:MOST_CANDIDATES]
     return tuple(replace(area, name=f"Candidate {rank}") for rank, area in enumerate(ranked, 1))
 
 

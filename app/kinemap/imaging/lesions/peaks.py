@@ -8,8 +8,8 @@ from kinemap.arrays import Array, Floats, Mask
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.grid import Grid
 from kinemap.imaging.lesions.blocks import with_margin
-from kinemap.imaging.lesions.growing import subtraction
 from kinemap.imaging.lesions.lesion import Lesion, corner_of
+from kinemap.imaging.lesions.outline import subtraction
 from kinemap.progress import Progress, Steps
 
 STAGE = "Finding candidates"

@@ -1,18 +1,21 @@
 """How soon a candidate should be looked at. It is an order of reading, not a probability."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.blocks import mean_signal, with_margin
-from kinemap.imaging.lesions.growing import SMOOTHING_MM, subtraction
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.morphology import distance_to_mm, part_at
+from kinemap.imaging.lesions.outline import SMOOTHING_MM, subtraction
 from kinemap.imaging.lesions.uptake import Uptake
 
 _FULL_RISE_PERCENT = 150.0
 _CONCERN = (1.0, 2.0, 3.0)
 """Of persistent, plateau and wash-out voxels."""
 _DOUBT = 0.25
+_FRINGE_MM, _FRINGE_RATIO = 2.0, 10
 _MOVEMENT_MM = 3.0
 _MOVEMENT_UNLESS_BRIGHTER = 0.15
 _THICKEST_KNOT_MM = 4.5
@@ -20,6 +23,18 @@ _THICKEST_KNOT_MM = 4.5
 _VESSEL_FROM_MM, _VESSEL_TO_MM = 2.0, 10.0
 _VESSEL_STRENGTH = 0.65
 _VESSEL_VOLUME = 0.3
+
+
+def in_order(exam: Exam, found: Mapping[Lesion, Uptake]) -> list[Lesion]:
+    """By `priority`. The fringes of a large area, which are seen with it, go down the list."""
+
+    def rank(area: Lesion) -> float:
+        near = with_margin(area.window, _FRINGE_MM, exam.grid)
+        larger = (other for other in found if other.voxels > _FRINGE_RATIO * area.voxels)
+        fringe = any(other.mask_in(near).any() for other in larger)
+        return priority(exam, area, found[area]) * (_DOUBT if fringe else 1.0)
+
+    return sorted(found, key=rank, reverse=True)
 
 
 def priority(exam: Exam, area: Lesion, uptake: Uptake) -> float:

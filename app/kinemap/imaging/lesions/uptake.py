@@ -32,11 +32,15 @@ class ClassedCurve:
     early_percent: float
     initial: str | None
     delayed: str | None
+    delayed_percent: float | None
 
     @property
     def words(self) -> str:
-        phases = ", ".join(filter(None, [self.initial, self.delayed]))
-        return f"{phases} ({self.early_percent:.0f}%)" if phases else f"{self.early_percent:.0f}%"
+        """Such as "fast 188%, wash-out −18%"."""
+        words = f"{self.initial or 'rise'} {self.early_percent:z.0f}%"
+        if self.delayed is not None:
+            words += f", {self.delayed} {self.delayed_percent:+z.0f}%"
+        return words.replace(" -", " −")
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,12 +76,14 @@ def measure_uptake(exam: Exam, floor: float, lesion: Lesion, settings: ColourSet
         curve = to_curves(np.array(signal)[:, None], exam.timing.baseline_frames, floor)
         rise = kinetics.initial_classes(curve, points, *_rises(settings))[0]
         (delayed,) = _delayed(curve, points, within)
+        change_percent = float(kinetics.delayed_change_percent(curve, points)[0])
         return ClassedCurve(
             np.array(signal),
             curve[0],
             float(kinetics.enhancement_at(curve, points.early)[0]),
             None if exam.times_s is None else kinetics.INITIAL_NAMES[rise],
             None if delayed == UNCLASSED else kinetics.DELAYED_NAMES[delayed],
+            None if delayed == UNCLASSED else change_percent,
         )
 
     spot = _most_suspicious(exam, floor, lesion, settings)
@@ -97,7 +103,7 @@ def _delayed(curves: Floats, points: TimePoints, within_percent: float) -> Array
 
 
 def _most_suspicious(exam: Exam, floor: float, lesion: Lesion, settings: ColourSettings) -> Lesion:
-    """The neighbourhood with the most wash-out among those that rise fastest.
+    """The neighbourhood with the most wash-out among those that enhance well.
 
     Those with at least a medium rise compete on their delayed change; if there are none, or there
     is no delayed phase, all compete on their rise. Only the fullest neighbourhoods take part, as
