@@ -5,7 +5,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter
 
 from kinemap.arrays import Doubles, Mask
-from kinemap.drawing.canvas import draw_text, faded, pen
+from kinemap.drawing.canvas import draw_text, faded, pen, text_width
 from kinemap.drawing.viewport import Viewport
 from kinemap.imaging.motion.field import Displacement, to_patient
 
@@ -47,7 +47,7 @@ def draw_displacement(
         painter,
         viewport,
         [
-            f"Moved typically {median_mm:.1f} mm here, drawn {gain}×",
+            f"Moved about {median_mm:.1f} mm, drawn {gain}×",
             "Arrow: in the slice. Ring: through it",
         ],
     )
@@ -69,7 +69,8 @@ def _samples(viewport: Viewport, field: Displacement, tissue: Mask) -> tuple[Dou
 
 
 def _caption(painter: QPainter, viewport: Viewport, lines: list[str]) -> None:
-    rect = viewport.rect
+    rect, width = viewport.rect, max(map(text_width, lines)) + 8
     for number, text in enumerate(reversed(lines)):
-        line = QRectF(rect.left() + 8, rect.bottom() - 56 - 16 * number, rect.width() - 16, 16)
-        draw_text(painter, line, text, ARROW, shadow=True)
+        line = QRectF(rect.left() + 4, rect.bottom() - 62 - 16 * number, width, 16)
+        painter.fillRect(line, faded("black", 0.8))
+        draw_text(painter, line.translated(4, 0), text, ARROW)

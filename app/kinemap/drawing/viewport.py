@@ -70,8 +70,12 @@ class Viewport:
 
 def _edges(mask: Mask) -> list[list[int]]:
     """(row, first column, last column + 1) of each run where a row differs from the one above."""
-    padded = np.pad(mask, 1)
+    used = np.flatnonzero(mask.any(axis=1))
+    if not len(used):
+        return []
+    padded = np.pad(mask[used[0] : used[-1] + 1], 1)
     differs = padded[1:] != padded[:-1]
     rows, columns = np.nonzero(differs[:, 1:] != differs[:, :-1])
+    rows += used[0]
     runs: list[list[int]] = np.column_stack([rows[::2], columns[::2], columns[1::2]]).tolist()
     return runs

@@ -7,7 +7,6 @@ FEATURES = (
     "files",
     "opening",
     "pacs",
-    "workspaces",
     "figures",
     "views",
     "viewing",
@@ -17,6 +16,7 @@ FEATURES = (
     "report",
     "motion",
     "follow_up",
+    "workspaces",  # After the features whose work it saves.
     "projection",
     "tables",
     "help",

@@ -54,9 +54,9 @@ class Viewer(QWidget):
         button.setDefaultAction(action)
         self._controls.insertWidget(self._controls.count() - 1, button)
 
-    def add_pane(self, pane: QWidget) -> None:
+    def add_pane(self, pane: QWidget, beside_main: bool = False) -> None:
         """Two panes stand side by side; more fill a grid."""
-        self.panes.append(pane)
+        self.panes.insert(1 if beside_main else len(self.panes), pane)
         if isinstance(pane, SlicePane):
             pane.view.double_clicked.connect(self._toggle_sender)
         self.maximise(None)

@@ -58,12 +58,17 @@ def show_error(parent: QWidget | None, text: str) -> None:
     message_box(parent, text, QMessageBox.Icon.Warning).open()
 
 
-def ask(parent: QWidget, text: str, answers: dict[str, Callable[[], object]]) -> None:
-    """Offer a button for each answer, and Cancel. Returns at once; the answer is called later."""
+def ask(
+    parent: QWidget, text: str, answers: dict[str, Callable[[], object]], risky: bool = False
+) -> None:
+    """Offer a button for each answer, and Cancel. Returns at once; the answer is called later.
+
+    Enter gives the first answer, or cancels if the answers are `risky`.
+    """
     box = message_box(parent, text, QMessageBox.Icon.Question)
     buttons = {box.addButton(name, QMessageBox.ButtonRole.AcceptRole): name for name in answers}
-    box.addButton(QMessageBox.StandardButton.Cancel)
-    box.setDefaultButton(next(iter(buttons)))
+    cancel = box.addButton(QMessageBox.StandardButton.Cancel)
+    box.setDefaultButton(cancel if risky else next(iter(buttons)))
 
     def answer() -> None:
         for button, name in buttons.items():

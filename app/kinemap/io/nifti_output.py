@@ -26,11 +26,19 @@ def write_exam(path: Path, exam: Exam) -> None:
     """A 4-D NIfTI file, and its times in a JSON file beside it. Together they open as `exam`."""
     steps_s = np.diff(exam.times_s or (0.0, 0.0))
     even = np.ptp(steps_s) <= 0.02 * steps_s.mean()
-    write_volume(path, exam.signal, exam.grid, float(steps_s.mean()) if even else 0.0)
+    write_on_exam(path, exam.signal, exam, float(steps_s.mean()) if even else 0.0)
     write_sidecar(path, exam)
 
 
-def write_volume(path: Path, array: Array, grid: Grid, step_s: float = 0.0) -> None:
+def write_on_exam(path: Path, array: Array, exam: Exam, step_s: float = 0.0) -> None:
+    """As `write_volume`, on an exam's grid. The header says whether its motion was corrected."""
+    description = "Motion corrected" if exam.motion_corrected else "Not motion corrected"
+    write_volume(path, array, exam.grid, step_s, description)
+
+
+def write_volume(
+    path: Path, array: Array, grid: Grid, step_s: float = 0.0, description: str = ""
+) -> None:
     """Write (z, y, x) or (t, z, y, x) values on `grid` as .nii or .nii.gz. A mask becomes 0 and 1.
 
     `step_s` is the time between phases, where they are evenly spaced.
@@ -52,6 +60,7 @@ def write_volume(path: Path, array: Array, grid: Grid, step_s: float = 0.0) -> N
     header.set_sform(grid.ras_affine, code)
     header.set_xyzt_units("mm", "sec")
     header["pixdim"][4] = step_s
+    header["descrip"] = description
     header.set_data_offset(header.single_vox_offset)
     data = values.reshape(-1).view(np.uint8).data
     with replacing(path) as draft, draft.open("wb") as file, ExitStack() as stack:

@@ -1,17 +1,19 @@
 """A case beside a prior exam: aligned, on one lattice and one legend, with each lesion's change."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import date
 
 import numpy as np
 
 from kinemap.errors import InputError
 from kinemap.imaging.case import Case, Training
-from kinemap.imaging.exam import Exam
+from kinemap.imaging.exam import Exam, Source
 from kinemap.imaging.follow_up.alignment import Alignment, align_visits
 from kinemap.imaging.follow_up.cautions import cautions
 from kinemap.imaging.follow_up.changes import Change
-from kinemap.imaging.follow_up.common_times import carrying, times_of
+from kinemap.imaging.follow_up.common_times import carrying, common_times, times_of
 from kinemap.imaging.follow_up.pairing import Site, compare
 from kinemap.imaging.grid import Point
 from kinemap.imaging.labelling import label_voxels
@@ -19,6 +21,9 @@ from kinemap.imaging.mappings.base import Colouring, ColourSettings
 from kinemap.imaging.motion import correct_motion, correction_of
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.analysis import counted, prepare_case, recolour
+
+DEMO_PRIOR = "demo prior"
+"""Its digest, by which a workspace knows it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,13 +43,24 @@ class FollowUp:
     def cautions(self) -> tuple[str, ...]:
         return cautions(self.current.exam, self.prior.exam, self.alignment.found)
 
+    @property
+    def dates(self) -> str:
+        before, now = self.prior.exam.identity.date, self.current.exam.identity.date
+        text = f"Prior: {before or 'date unknown'}  ·  Current: {now or 'date unknown'}"
+        with suppress(ValueError):
+            days = (date.fromisoformat(now) - date.fromisoformat(before)).days
+            way = "later" if days >= 0 else "EARLIER"
+            text += f", {abs(days)} day{'s' * (abs(days) != 1)} {way}"
+        return text
+
 
 def demo_prior() -> Exam:
     """The demo's patient at an earlier visit: a larger cancer, another position and protocol."""
     from kinemap.imaging.phantom import make_phantom
 
     times_s = (-50, 75, 195, 315, 435)
-    return make_phantom(times_s=times_s, seed=1, cancer_scale=1.25, shift_mm=(6, -5, 8)).exam
+    exam = make_phantom(times_s=times_s, seed=1, cancer_scale=1.25, shift_mm=(6, -5, 8)).exam
+    return replace(exam, source=Source(digest=DEMO_PRIOR))
 
 
 def follow_up(
@@ -57,12 +73,12 @@ def follow_up(
 
     Whether both are one patient's is for the caller to settle; see `same_patient`.
     """
-    times_of(current.exam.timing)
     if prior.times_s is None:
         raise InputError(
             "The prior exam's files give no times for its phases. Open it by itself, enter them "
             "under File > Exam details, save a workspace, and choose that as the prior exam."
         )
+    common_times(times_of(current.exam.timing), times_of(prior.timing))
     exam = yield from span(_corrected_alike(prior, current.exam), 0, 0.4)
     if earlier is not None and (earlier.prior.exam, earlier.current.exam) == (exam, current.exam):
         case, alignment, before = earlier.prior, earlier.alignment, earlier.current

@@ -1,6 +1,8 @@
 """The files of `kinemap analyse`."""
 
 import json
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,11 +14,12 @@ from kinemap.drawing.overlay import SliceStyle, legend_of
 from kinemap.drawing.theme import UNCOLOURED_TILE
 from kinemap.drawing.tiles import case_tiles
 from kinemap.drawing.viewport import Viewport
+from kinemap.errors import InputError
 from kinemap.imaging.case import Case
 from kinemap.imaging.cut import Cut
 from kinemap.io.atomic import replacing
 from kinemap.io.csv_output import write_csv
-from kinemap.io.nifti_output import write_volume
+from kinemap.io.nifti_output import write_on_exam
 from kinemap.parallel import in_parallel
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.landmarks import most_enhancing_point
@@ -25,10 +28,17 @@ from kinemap.workflow.summary import summary_of
 _VALUES_PER_CHUNK = 500_000
 
 
-def write_outputs(case: Case, folder: Path) -> Steps[dict[str, object]]:
-    """Gives the summary. Its file is written last, so a folder that has one is complete."""
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "summary.json").unlink(missing_ok=True)
+def write_outputs(
+    case: Case, folder: Path, inputs: Sequence[Path] = ()
+) -> Steps[dict[str, object]]:
+    """Gives the summary. Its file is written last, so a folder that has one is complete.
+
+    Neither the exam's files nor other `inputs` are ever replaced.
+    """
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
     values = yield from span(value_maps(case), 0, 0.4)
     volumes: dict[str, Array] = {
         "labels": case.labels,
@@ -36,9 +46,10 @@ def write_outputs(case: Case, folder: Path) -> Steps[dict[str, object]]:
         "enhancing": case.enhancing,
         **values,
     }
+    _make_way(folder, volumes, [*case.exam.source.paths, *inputs])
     for number, (name, volume) in enumerate(volumes.items()):
         yield Progress("Writing volumes", 0.4 + 0.5 * number / len(volumes))
-        write_volume(folder / f"{name}.nii.gz", volume, case.exam.grid)
+        write_on_exam(folder / f"{name}.nii.gz", volume, case.exam)
     yield Progress("Drawing", 0.9)
     write_prototypes(case, folder / "prototypes.csv")
     _write_pictures(case, folder)
@@ -77,6 +88,20 @@ def write_prototypes(case: Case, path: Path) -> None:
         place, curve = case.map.positions[index], case.map.weights[index]
         rows.append([index + 1, *place, voxels[index], colour, *curve])
     write_csv(path, ["prototype", "x", "y", "voxels", "colour", *phases], rows)
+
+
+def _make_way(folder: Path, volumes: Iterable[str], inputs: Sequence[Path]) -> None:
+    """Remove an earlier run's summary and value maps, which would pass for this run's."""
+    summary, earlier = folder / "summary.json", set[str]()
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        earlier = set(json.loads(summary.read_bytes())["value_maps"])
+    names = {f"{name}.nii.gz" for name in (*volumes, *earlier)}
+    doomed = [path for path in folder.iterdir() if path.name in names]
+    read = {path.resolve() for path in inputs}
+    if clash := [path for path in doomed if path.resolve() in read]:
+        raise InputError(f"The results would replace {clash[0]}, an input. Choose another folder.")
+    for path in (summary, *doomed):
+        path.unlink(missing_ok=True)
 
 
 def _write_pictures(case: Case, folder: Path) -> None:

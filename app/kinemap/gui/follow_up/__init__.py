@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QFileDialog, QFrame, QScrollArea, QWidget
 
 from kinemap.gui.window import Window
 from kinemap.imaging.exam import Source
@@ -35,6 +35,7 @@ class FollowUpMenu:
             needs="nothing",
         )
         self.dock = window.add_dock("Tools/motion", "Changes", self._build, needs="nothing")
+        window.state.opened.connect(lambda: self._comparison and self._comparison.close())
         window.state.case_changed.connect(self._refresh)
         self._refresh()
 
@@ -47,9 +48,9 @@ class FollowUpMenu:
         return self._comparison
 
     @property
-    def work(self) -> object:
-        """Differs whenever a workspace's record of the comparison would."""
-        return self._comparison and self._comparison.work
+    def work(self) -> tuple[object, object]:
+        """What a workspace keeps: the prior exam's digest, and the points picked in it."""
+        return self._comparison.work if self._comparison else (None, {})
 
     def open_paths(self, paths: Sequence[str | Path]) -> None:
         if any(paths):
@@ -72,7 +73,9 @@ class FollowUpMenu:
     def _build(self) -> QWidget:
         from kinemap.gui.follow_up.panel import Panel
 
-        return Panel(self.comparison)
+        area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        area.setWidget(Panel(self.comparison))
+        return area
 
     def _refresh(self) -> None:
         state = self._window.state

@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from PySide6.QtWidgets import QDockWidget
 
 from kinemap.errors import InputError
@@ -13,7 +14,8 @@ from kinemap.gui.follow_up.marks import Marks
 from kinemap.gui.follow_up.opener import Opener
 from kinemap.gui.follow_up.prior_view import PriorSubject, PriorView
 from kinemap.gui.slice_pane import SlicePane
-from kinemap.gui.widgets import file_to_save
+from kinemap.gui.state import Camera
+from kinemap.gui.widgets import file_to_save, plain_label
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case
 from kinemap.imaging.exam import Exam
@@ -28,6 +30,10 @@ from kinemap.workflow.follow_up_table import write_changes
 from kinemap.workflow.saved_case import saved_exam
 from kinemap.workflow.workspace import SavedPrior
 
+CLOSE_UP_MM = 130.0
+"""About the width of one breast."""
+DOCK_WIDTH = 280
+
 
 class Comparison(QObject):
     changed = Signal()
@@ -36,38 +42,42 @@ class Comparison(QObject):
         super().__init__(window)
         self.window, self._state, self._dock = window, window.state, dock
         self.opener = Opener(window, self._begin)
-        self.marks = Marks(window, lambda: self.change if dock.isVisible() else None)
+        self.marks = Marks(window, lambda: self.change)
+        self.dates = plain_label()
+        window.statusBar().addPermanentWidget(self.dates)
         self.result: FollowUp | None = None
         self.pane: SlicePane | None = None
         self.row = 0
         self.picks_mm: dict[str, Point] = {}
         self._exam: Exam | None = None
         self._asked: tuple[object, ...] = ()
-        self._state.opened.connect(self.close)
+        self._close_up: Camera | None = None
+        self._restored = False
         self._state.case_changed.connect(self._update)
-        dock.visibilityChanged.connect(self._announce)
+        dock.visibilityChanged.connect(self.marks.follow_dock)
+
+    @property
+    def fresh(self) -> bool:
+        result, case = self.result, self._state.case
+        if result is None or case is None:
+            return False
+        return _inputs(case, self.picks_mm) == _inputs(result.current, result.picks_mm)
 
     @property
     def changes(self) -> tuple[Change, ...]:
         """None are given while they are out of date."""
-        result, case = self.result, self._state.ready
-        fresh = (
-            result
-            and case
-            and _inputs(case, self.picks_mm) == _inputs(result.current, result.picks_mm)
-        )
-        return result.changes if result and fresh else ()
+        return self.result.changes if self.result and self.fresh and self._state.ready else ()
 
     @property
     def change(self) -> Change | None:
         return self.changes[min(self.row, len(self.changes) - 1)] if self.changes else None
 
     @property
-    def work(self) -> object:
+    def work(self) -> tuple[object, object]:
         if self._exam is not None:
             return self._exam.source.digest, self.picks_mm
         awaited = self.opener.awaited
-        return awaited and (awaited.exam.digest, awaited.picks_mm)
+        return (awaited.exam.digest, awaited.picks_mm) if awaited else (None, {})
 
     def saved(self, folder: Path) -> SavedPrior | None:
         if self._exam is None:
@@ -78,6 +88,9 @@ class Comparison(QObject):
         self.window.jobs.cancel("prior")
         self.window.jobs.cancel("follow-up")
         self.window.notices.dismiss("prior")
+        self.window.notices.dismiss("stopped")
+        if self._state.camera is self._close_up:
+            self._state.move_camera(Camera())
         self._exam = self.result = self.opener.awaited = None
         self.picks_mm, self.row, self._asked = {}, 0, ()
         if self.pane is not None:
@@ -92,9 +105,10 @@ class Comparison(QObject):
         self.row = row
         change, case, prior = self.change, self._state.ready, self._state.prior
         if change and change.current and case:
-            self._state.reveal(innermost_point(change.current.lesion, case.exam.grid))
-        elif change and change.prior and prior:
-            self._state.reveal(prior.shared(innermost_point(change.prior.lesion, prior.exam.grid)))
+            self._go_to(innermost_point(change.current.lesion, case.exam.grid), case.exam)
+        elif change and change.prior and prior and case:
+            at_mm = prior.shared(innermost_point(change.prior.lesion, prior.exam.grid))
+            self._go_to(at_mm, case.exam)
         self._announce()
 
     def pick(self, as_new: bool) -> None:
@@ -125,13 +139,22 @@ class Comparison(QObject):
             write_changes(path, result)
             self.window.tell(f"Saved {path.name}.")
 
+    def _go_to(self, point_mm: Point, exam: Exam) -> None:
+        """Half the room makes a lesion too small to read, so zoom in unless the user has zoomed."""
+        zoom = exam.grid.shape[2] * exam.grid.spacing_mm[2] / CLOSE_UP_MM
+        self._state.reveal(point_mm)
+        if self._state.camera == Camera() and zoom > 1:
+            self._close_up = Camera(zoom, point_mm)
+            self._state.move_camera(self._close_up)
+
     def _set_picks(self, picks_mm: dict[str, Point]) -> None:
         self.picks_mm = picks_mm
         self._update()
 
     def _begin(self, prior: Exam, picks_mm: dict[str, Point]) -> None:
+        restored = self.opener.awaited is not None
         self.close()
-        self._exam = prior
+        self._exam, self._restored = prior, restored
         self._set_picks(dict(picks_mm))
 
     def _update(self) -> None:
@@ -144,7 +167,19 @@ class Comparison(QObject):
             # Its tiles are those of another map until the job is done.
             self._state.set_prior(replace(prior, case=replace(earlier.prior, training=None)))
         steps = follow_up(case, self._exam, self.picks_mm, earlier)
-        self.window.jobs.start("follow-up", steps, self._show, on_error=self._fail)
+        self.window.notices.dismiss("stopped")
+        ended = partial(QTimer.singleShot, 0, self, self._offer_to_go_on)
+        self.window.jobs.start("follow-up", steps, self._show, on_error=self._fail, on_end=ended)
+        self._announce()
+
+    def _offer_to_go_on(self) -> None:
+        """After Cancel, the prior's colours may no longer be those of the legend."""
+        if self._exam is None or self.fresh or self.window.jobs.running("follow-up"):
+            return
+        self._asked = ()
+        text = "The comparison with the prior exam was stopped, and is out of date."
+        buttons = {"Go on": self._update, "Close the prior exam": self.close}
+        self.window.notices.post("stopped", text, dict(buttons))
         self._announce()
 
     def _fail(self, error: InputError) -> None:
@@ -156,14 +191,18 @@ class Comparison(QObject):
         who = result.prior.exam.identity
         title = f"PRIOR, {who.date or 'date unknown'}"
         if not same_patient(who, result.current.exam.identity):
-            title += f", {who.patient_name or who.patient_id or 'patient unknown'}"
+            name = who.patient_name.replace("^", " ").strip()
+            title += f", {', '.join(filter(None, (name, who.patient_id))) or 'patient unknown'}"
         subject = PriorSubject(result.prior.exam, result.prior, title, alignment=result.alignment)
         self._state.set_prior(subject)
         if self.pane is None:
             self.pane = SlicePane(PriorView(self.window))
-            self.window.viewer.add_pane(self.pane)
+            self.window.viewer.add_pane(self.pane, beside_main=True)
             self._dock.show()
             self._dock.raise_()
+            self.window.resizeDocks([self._dock], [DOCK_WIDTH], Qt.Orientation.Horizontal)
+            if not self._restored:
+                self.choose(0)
         if earlier is None or earlier.cautions != result.cautions:
             self.window.notices.dismiss("prior")
             if result.cautions:
@@ -173,6 +212,7 @@ class Comparison(QObject):
         self._announce()
 
     def _announce(self) -> None:
+        self.dates.setText(f"{self.result.dates}  " if self.result else "")
         self.changed.emit()
         self.window.layers.changed.emit()
 

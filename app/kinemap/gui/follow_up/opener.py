@@ -15,7 +15,7 @@ from kinemap.imaging.grid import Point
 from kinemap.io.candidates import BadPhase, ChoiceNeeded
 from kinemap.io.exams import read_source
 from kinemap.progress import Progress, Steps, single_step
-from kinemap.workflow.follow_up import demo_prior
+from kinemap.workflow.follow_up import DEMO_PRIOR, demo_prior
 from kinemap.workflow.saved_case import find_exam
 from kinemap.workflow.workspace import SavedPrior, read_workspace
 
@@ -46,9 +46,9 @@ class Opener:
 
         self.awaited = saved
         steps = (
-            find_exam(saved.exam, folder)
-            if saved.exam.paths
-            else single_step("Making the demo", demo_prior)
+            single_step("Making the demo", demo_prior)
+            if saved.exam.digest == DEMO_PRIOR
+            else find_exam(saved.exam, folder)
         )
         self._window.jobs.start(
             "prior", steps, lambda exam: self._accept(exam, saved.picks_mm), on_error=missing
@@ -72,14 +72,14 @@ class Opener:
         if same_patient(now, before):
             accept()
             return
-        known = all(who.patient_id or who.patient_name for who in (now, before))
+        named = [(who.patient_id, who.patient_name) for who in (now, before)]
         doubt = (
             "These exams seem to be of different patients"
-            if known
+            if all(map(any, named)) and named[0] != named[1]
             else "The files do not say whether these exams are of one patient"
         )
         text = f"{doubt}.\n\nCurrent: {_named(now)}\nPrior: {_named(before)}"
-        ask(self._window, text, {"Don't compare": lambda: None, "Compare anyway": accept})
+        ask(self._window, text, {"Compare anyway": accept}, risky=True)
 
     def _offer_a_way_on(self, error: InputError, source: Source) -> None:
         if isinstance(error, ChoiceNeeded):
@@ -98,5 +98,6 @@ def _of_workspace(path: Path) -> Steps[Exam]:
 
 
 def _named(who: Identity) -> str:
-    parts = (who.patient_name or "no name", who.patient_id or "no ID", who.date or "date unknown")
+    name = who.patient_name.replace("^", " ").strip()
+    parts = (name or "no name", who.patient_id or "no ID", who.date or "date unknown")
     return ", ".join(parts)

@@ -1,9 +1,6 @@
 """The Changes dock: the compared lesions, and the chosen one's numbers at both visits."""
 
-from contextlib import suppress
-from datetime import date
-
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import (
     QCheckBox,
     QGridLayout,
@@ -21,19 +18,18 @@ from kinemap.gui.follow_up.comparison import Comparison
 from kinemap.gui.follow_up.marks import CURRENT, PRIOR
 from kinemap.gui.widgets import plain_label, unfocused
 from kinemap.imaging.follow_up.changes import Change
-from kinemap.workflow.follow_up import FollowUp
 from kinemap.workflow.follow_up_table import Figure, figures, rule_of
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
+_PICKING = "Paired wrongly, or gone by now? Click the lesion in the prior exam, then:"
+_MOST_ROWS = 5
 
 
 class Panel(QWidget):
     def __init__(self, comparison: Comparison) -> None:
         super().__init__()
         self._comparison = comparison
-        self.dates = plain_label(wrap=True)
         self.list = QTreeWidget(columnCount=2, rootIsDecorated=False, headerHidden=True)
-        self.list.setMaximumHeight(110)
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
@@ -42,8 +38,8 @@ class Panel(QWidget):
         self.cells: dict[tuple[int, int], QLabel] = {}
         self._numbers = QGridLayout()
         self.note = plain_label(wrap=True)
-        self._rule = plain_label(wrap=True, muted=True)
-        self._rule.setStyleSheet("font-size: 11px")
+        self.rule = plain_label(wrap=True, muted=True)
+        self.rule.setStyleSheet("font-size: 11px")
         gains = unfocused(QCheckBox("Gain and loss on the tiles, in cc", checked=True))
         gains.toggled.connect(comparison.marks.show_gains)
         self.buttons = {
@@ -60,20 +56,16 @@ class Panel(QWidget):
         self.buttons["Forget"].clicked.connect(comparison.forget_pick)
 
         column = QVBoxLayout(self)
-        column.addWidget(self.dates)
         column.addWidget(self.list)
         column.addLayout(self._numbers)
         column.addWidget(self.note)
         column.addWidget(gains)
-        column.addWidget(plain_label("Click a lesion in the prior exam, then:", muted=True))
+        column.addWidget(plain_label(_PICKING, wrap=True, muted=True))
         column.addLayout(row)
-        column.addWidget(self._rule)
+        column.addWidget(self.rule)
         column.addStretch(1)
         comparison.changed.connect(self._fill)
         self._fill()
-
-    def sizeHint(self) -> QSize:
-        return QSize(270, 500)
 
     def _choose(self) -> None:
         self._comparison.choose(max(self.list.currentIndex().row(), 0))
@@ -81,7 +73,6 @@ class Panel(QWidget):
     def _fill(self) -> None:
         comparison = self._comparison
         changes, chosen, result = comparison.changes, comparison.change, comparison.result
-        self.dates.setText(_dates(result) if result else "")
         with QSignalBlocker(self.list):
             while self.list.topLevelItemCount() > len(changes):
                 self.list.takeTopLevelItem(len(changes))
@@ -92,12 +83,16 @@ class Panel(QWidget):
                 item.setTextAlignment(1, _RIGHT)
                 if change is chosen:
                     self.list.setCurrentItem(item)
+        rows_high = min(len(changes), _MOST_ROWS) * self.list.sizeHintForRow(0)
+        self.list.setFixedHeight(rows_high + 2 * self.list.frameWidth() + 2)
+        self.list.setVisible(bool(changes))
         self._show_numbers(figures(chosen) if chosen else [])
         waiting = comparison.window.jobs.running("follow-up")
         hint = "Comparing…" if waiting else "Press L and click a lesion in the current exam."
-        self.note.setText(chosen.note if chosen else hint)
+        self.note.setText(chosen.note if chosen else hint * (waiting or comparison.fresh))
         self.note.setVisible(bool(self.note.text()))
-        self._rule.setText(f"At both visits: {rule_of(chosen)}" if chosen else "")
+        rule = [f"At both visits: {rule_of(chosen)}"] if chosen else []
+        self.rule.setText("\n\n".join([*(result.cautions if result else ()), *rule]))
         self.buttons["Pair"].setEnabled(chosen is not None)
         self.buttons["Forget"].setEnabled(chosen is not None and chosen.name in comparison.picks_mm)
 
@@ -136,12 +131,3 @@ def _verdict(change: Change) -> str:
     return (
         "not in prior" if change.prior is None else _signed(change.percent("volume_cc"), "% volume")
     )
-
-
-def _dates(result: FollowUp) -> str:
-    before, now = result.prior.exam.identity.date, result.current.exam.identity.date
-    text = f"Prior: {before or 'date unknown'}\nCurrent: {now or 'date unknown'}"
-    with suppress(ValueError):
-        days = (date.fromisoformat(now) - date.fromisoformat(before)).days
-        text += f", {abs(days)} day{'s' * (abs(days) != 1)} {'later' if days >= 0 else 'EARLIER'}"
-    return text

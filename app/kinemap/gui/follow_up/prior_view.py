@@ -1,7 +1,8 @@
 """The prior exam's slices, at the same place, size and time as the current one's."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
@@ -26,12 +27,23 @@ class PriorSubject(Subject):
     alignment: Alignment
 
     def own(self, shared_mm: Point) -> Point:
-        x, y, z = self.alignment.to_prior([shared_mm])[0].tolist()
-        return x, y, z
+        return self._remembered(shared_mm)
 
     def shared(self, own_mm: Point) -> Point:
         x, y, z = self.alignment.to_current([own_mm])[0].tolist()
         return x, y, z
+
+    @cached_property
+    def _remembered(self) -> Callable[[Point], Point]:
+        """One frame asks many times for the cursor and the camera's centre."""
+        to_prior = self.alignment.to_prior
+
+        @lru_cache(8)
+        def own(shared_mm: Point) -> Point:
+            x, y, z = to_prior([shared_mm])[0].tolist()
+            return x, y, z
+
+        return own
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

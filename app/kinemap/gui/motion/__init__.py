@@ -88,7 +88,8 @@ class MotionTools:
             self._window.notices.dismiss("corrected")
         else:
             self._window.notices.dismiss("motion")
-        if case and case.training and not corrected and not self._examined:
+            self._examined = True
+        if case and case.training and not self._examined:
             self._examined = True
             self._window.jobs.start("motion", _estimating(case), self._notice, quiet=True)
 
@@ -96,33 +97,34 @@ class MotionTools:
         case = self._state.case
         if motion.matters and case is not None and not case.exam.motion_corrected:
             text = (
-                f"The patient moved: by about {motion.distance_mm:.0f} mm in phase "
-                f"{motion.phase + 1}. That can fake enhancement or wash-out at edges."
+                f"The patient moved, by up to about {motion.distance_mm:.0f} mm (phase "
+                f"{motion.phase + 1}). That can fake enhancement or wash-out at edges."
             )
             self._window.notices.post("motion", text, {"Correct motion": self.correct.trigger})
 
     def _switch(self, on: bool) -> None:
-        from kinemap.imaging.motion import correct_motion
-
         self._refresh()  # The tick follows the case, which changes only when the job is done.
         if (case := self._state.ready) is None:
             return
-        runner, undone = self._window.runner, self._correction()
+        runner, undone, largest = self._window.runner, self._correction(), list["Motion"]()
 
         def corrected() -> Steps[Exam]:
-            return (yield from correct_motion(case.exam)).exam
+            yield Progress("Measuring motion", 0)
+            from kinemap.imaging.motion import correct_motion, largest_motion
+
+            correction = yield from correct_motion(case.exam)
+            largest.append(largest_motion(correction.fields, case.exam.grid, case.region.mask))
+            return correction.exam
 
         if on:
-            runner.replace_exam("Correct motion", corrected(), self._done)
+            runner.replace_exam("Correct motion", corrected(), lambda: self._done(*largest))
         elif undone is None:
             raise InputError("The uncorrected phases are not at hand. Undo, or open the original.")
         else:
             steps = single_step("Removing the correction", lambda: undone.original)
             runner.replace_exam("Remove the correction", steps, lambda: self._carry(undone, True))
 
-    def _done(self) -> None:
-        from kinemap.imaging.motion.estimate import largest_motion
-
+    def _done(self, motion: "Motion") -> None:
         case, correction = self._state.ready, self._correction()
         if case is None or correction is None:
             return
@@ -130,7 +132,6 @@ class MotionTools:
         text = case.exam.notes[-1]
         buttons: dict[str, Callable[[], object]] = {}
         if correction.fields:
-            motion = largest_motion(correction.fields, case.exam.grid, case.region.mask)
             text += (
                 f" Phase {motion.phase + 1} had moved most, by about {motion.distance_mm:.1f} mm."
             )

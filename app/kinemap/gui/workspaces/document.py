@@ -53,6 +53,9 @@ class Document(QObject):
             return False
         if path.suffix.lower() != SUFFIX:  # So no file of an exam is ever written over.
             path = path.with_name(path.name + SUFFIX)
+            if path.exists() and path != self.path:  # The dialog asked about another name.
+                self._window.show_error(f"{path.name} exists. To replace it, choose it in full.")
+                return False
         try:
             write_workspace(path, capture(self._window, case, path.absolute().parent))
         except InputError as error:
@@ -85,6 +88,7 @@ class Document(QObject):
 
         def opened() -> None:
             self.path = None if recovered else path
+            self._window.features["follow_up"].restore(read[0].prior, path.absolute().parent)
             self._saved = (
                 None if recovered or not self._state.case else self._work(self._state.case)
             )
@@ -118,17 +122,17 @@ class Document(QObject):
     def _work(self, case: Case) -> tuple[object, ...]:
         """What it would hurt to lose. Maps and colours count only once they have been saved."""
         colours = case.colour_settings
+        prior, picks_mm = self._window.features["follow_up"].work
         by_hand = (
             case.lesions,
             case.nipples_mm,
             case.marks,
             colours.lessons,
             colours.input_function,
+            picks_mm,
         )
-        looks = (
-            (colours, case.training, case.region, case.exam.motion_corrected) if self.path else ()
-        )
-        return (*by_hand, case.exam.source.corrections, *looks)
+        looks = (colours, case.training, case.region, case.exam.motion_corrected, prior)
+        return (*by_hand, case.exam.source.corrections, *(looks if self.path else ()))
 
     def _begin(self) -> None:
         self.path = None

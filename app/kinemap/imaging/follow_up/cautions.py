@@ -4,21 +4,26 @@ import re
 
 from kinemap.imaging.exam import Exam, Identity
 from kinemap.imaging.follow_up.common_times import Times, common_times, same_times, times_of
-from kinemap.imaging.protocols import span_label
+from kinemap.imaging.protocols import covers, span_label
 from kinemap.imaging.timing import clock
 
 _MOST_LISTED = 6
+_PLACEHOLDER = re.compile(r"|0+|anon(ym\w*)?|unknown|none|n/?a", re.IGNORECASE)
+"""IDs that anonymisers give to everybody."""
 
 
 def same_patient(first: Identity, second: Identity) -> bool:
     """Whether the files prove it: by one ID, and by one name unless either has none."""
     names = [re.findall(r"\w+", who.patient_name.casefold()) for who in (first, second)]
-    same_id = first.patient_id.strip() == second.patient_id.strip() != ""
+    own_id = first.patient_id.strip()
+    same_id = own_id == second.patient_id.strip() and not _PLACEHOLDER.fullmatch(own_id)
     return same_id and (names[0] == names[1] or not all(names))
 
 
 def cautions(current: Exam, prior: Exam, aligned: bool) -> tuple[str, ...]:
     found = []
+    if current.source.digest and current.source.digest == prior.source.digest:
+        found.append("The prior exam is the current one.")
     if current.identity.date and prior.identity.date > current.identity.date:
         found.append("The prior exam is the later one, so changes read backwards in time.")
     if not aligned:
@@ -33,6 +38,8 @@ def cautions(current: Exam, prior: Exam, aligned: bool) -> tuple[str, ...]:
             f"Changes are measured at common times ({span_label(common_times(now_s, before_s))}). "
             "Kinetic shares, colours and tiles are interpolated, and so approximate."
         )
+    if not covers(before_s, now_s):
+        found.append("The prior exam spans less time, so do not compare the slices by colour.")
     if current.motion_corrected != prior.motion_corrected:
         which = "current" if current.motion_corrected else "prior"
         found.append(f"Only the {which} exam is motion corrected.")

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from kinemap.arrays import Floats
+from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.grid import Grid
 from kinemap.imaging.lesions.blocks import mean_signal, shape_of
 from kinemap.imaging.lesions.lesion import Window, corner_of
-from kinemap.imaging.protocols import post_contrast_s, resampling
+from kinemap.imaging.protocols import post_contrast_s, resampling, span_label
 from kinemap.imaging.survey import Survey
 from kinemap.imaging.timing import Timing
 
@@ -33,6 +34,11 @@ def common_times(first_s: Times, second_s: Times) -> Times:
     That exam is read as it was scanned, and the other is interpolated, which it bears better.
     """
     start_s, end_s = max(first_s[0], second_s[0]), min(first_s[-1], second_s[-1])
+    if start_s > end_s + SAME_WITHIN_S:
+        raise InputError(
+            "The exams cannot be compared, as they share no time after the injection: one was "
+            f"scanned at {span_label(first_s)} and the other at {span_label(second_s)}."
+        )
     fewer = min(first_s, second_s, key=lambda times: (len(times), times))
     return tuple(np.unique(np.minimum(np.maximum(fewer, start_s), end_s)).tolist())
 

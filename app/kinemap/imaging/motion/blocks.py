@@ -71,6 +71,8 @@ class Pair:
         shape = np.array(fixed.image.shape)
         self.free = shape >= FEWEST_SLICES
         """The axes along which motion is looked for."""
+        self.enhanced: Floats | float = 0.0
+        """The `change` that each block of the fixed image has already undergone."""
         self._faint = FAINT * brightness(fixed.image) or 1.0
         side_mm = BLOCK_VOXELS * (1 if self.free.all() else 1.5) * fixed.spacing_mm[1:].max()
         sides = np.clip(np.rint(side_mm / fixed.spacing_mm), 1, shape)
@@ -93,6 +95,7 @@ class Pair:
         usual = np.median(telling) if len(telling) else 0
         sharpening = np.log(spread_moved / spread_fixed) - usual
         steady = 1 / (1 + ((gain - usual) / BRIGHTENING) ** 2 + (sharpening / SHARPENING) ** 2)
+        steady = np.minimum(steady, 1 - self.enhanced)
 
         weight = share * steady * explained / mismatch
         slope = moments[6:9] * (weight / (spread_fixed * spread_moved))

@@ -75,4 +75,6 @@ def _resampled(exam: Exam, found: dict[int, Displacement]) -> Steps[Array]:
 def _note(moved: int, phases: int) -> str:
     if not moved:
         return "Motion correction found no phase that it could improve, and changed nothing."
-    return f"Motion was corrected in {moved} of {phases} phases."
+    if moved >= phases - 1:
+        return "Motion was corrected in every phase."
+    return f"Motion was corrected in {moved} of {phases} phases; the rest were best left alone."

@@ -50,7 +50,7 @@ def track(
     breathing patient in the usual position and not in that of whichever frame came first.
     """
     fields: dict[int, Displacement] = {}
-    template, held = None, 0
+    template, baseline, held = None, None, 0
     for done, run in enumerate(runs):
         marks = (done + np.linspace(0, 1, 2 + (len(run) > 1) * len(run))) / len(runs)
         frames = [level_of(exam.signal[phase], exam.grid, scales[-1].voxel_mm) for phase in run]
@@ -58,7 +58,8 @@ def track(
         if len(run) > 1:
             usual = replace(usual, image=np.median([frame.image for frame in frames], axis=0))
         if template is not None:
-            field = yield from span(_place(template, usual, exam.grid, scales), *marks[:2])
+            steps = _place(template, usual, exam.grid, scales, baseline=baseline)
+            field = yield from span(steps, *marks[:2])
             if field is not None:
                 image = warped(usual, field, template)
                 usual = replace(usual, image=np.where(np.isnan(image), template.image, image))
@@ -69,7 +70,7 @@ def track(
             if field is not None:
                 fields[phase] = field
         if template is None or runs[done - 1][0] < exam.timing.baseline_frames <= run[0]:
-            template, held = usual, 1
+            template, baseline, held = usual, template, 1
         else:
             held = min(held + 1, MEMORY)
             template = replace(usual, image=template.image + (usual.image - template.image) / held)
@@ -77,9 +78,18 @@ def track(
 
 
 def _place(
-    fixed: Level, moving: Level, grid: Grid, scales: Sequence[Scale], alike: bool = False
+    fixed: Level,
+    moving: Level,
+    grid: Grid,
+    scales: Sequence[Scale],
+    alike: bool = False,
+    baseline: Level | None = None,
 ) -> Steps[Displacement | None]:
+    """What has enhanced since the `baseline` has little say, as its pattern goes on changing."""
     pairs = pairs_at(fixed, moving, scales, alike)
+    if baseline is not None:
+        for pair, since in zip(pairs, pairs_at(baseline, fixed, scales), strict=True):
+            pair.enhanced = since.match(Displacement.zero(grid, 1e6)).change
     field = yield from register(pairs, grid, scales)
     return field if _helps(pairs[-1], grid, field) else None
 
