@@ -2,6 +2,7 @@
 
 import sys
 import threading
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -12,10 +13,14 @@ from PySide6.QtWidgets import QApplication
 
 from kinemap.gui.faults import Faults
 from kinemap.imaging.case import MapSettings
+from kinemap.imaging.corrections import apply_corrections
+from kinemap.imaging.exam import Corrections
+from kinemap.imaging.mappings.teaching import with_label
 from kinemap.imaging.shapes import Mark
 from kinemap.io.dicom.writer import write_dicom_exam
 from kinemap.io.error_log import log_path
 from kinemap.progress import Progress, single_step
+from kinemap.workflow.colour_inputs import with_lessons
 from tests.cases import small_phantom
 from tests.gui.driver import LEFT, PLAIN, pixels
 
@@ -145,3 +150,50 @@ def test_an_unexpected_error_is_shown_and_logged_without_its_words(driver, monke
     driver.answer("OK")
     driver.click_tile(5)
     assert driver.state.selection.prototypes == {5}
+
+
+def lessons_of(phantom):
+    return with_label(with_label((), "malignant", phantom.cancer), "benign", phantom.benign)
+
+
+def test_labels_colours_and_a_map_chosen_during_a_correction_are_kept(driver):
+    window, state, go = driver.window, driver.state, threading.Event()
+    control = window.features["colours"].control
+    corrected = apply_corrections(state.case.exam, Corrections(injection_s=10))
+    window.runner.replace_exam("Correct", single_step("", lambda: go.wait() and corrected))
+    try:
+        taught = with_lessons(control.settings, lessons_of(small_phantom()))
+        control.apply("Label", replace(taught, gate_percent=90))
+        window.runner.map_settings = MapSettings("som", 4, 4)
+        window.runner.retrain()
+        driver.wait_until(lambda: not any(map(window.jobs.running, ("colour", "map"))))
+        enhancing = state.case.enhancing
+    finally:
+        go.set()
+    driver.settle()
+    assert state.case.exam is corrected
+    assert state.case.colour_settings.lessons is taught.lessons
+    assert (state.case.colouring.name, len(state.case.map)) == ("classifier", 16)
+    assert np.array_equal(state.case.enhancing, enhancing)
+
+
+def test_labels_outlive_a_correction_that_the_mapping_cannot_carry(driver):
+    lessons = lessons_of(small_phantom())
+    driver.window.features["colours"].control.change("Label", lessons=lessons, name="ser")
+    driver.settle()
+    short = apply_corrections(driver.state.case.exam, Corrections(dropped=(3, 4, 5)))
+    driver.window.runner.replace_exam("Correct", single_step("", lambda: short))
+    driver.settle()
+    assert driver.state.case.colouring.name == "3tp"
+    assert driver.state.case.colour_settings.lessons is lessons
+
+
+def test_undo_takes_back_a_change_of_colours_that_is_still_being_made(driver):
+    control = driver.window.features["colours"].control
+    control.change("Move the gate", gate_percent=90)
+    driver.settle()
+    before = driver.state.case
+    control.choose("ser")
+    driver.action("Undo: Move the gate").trigger()
+    driver.settle()
+    assert driver.state.case is before

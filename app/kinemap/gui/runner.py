@@ -8,7 +8,7 @@ from kinemap.imaging.case import Case, Magnification, MapSettings
 from kinemap.imaging.exam import Exam, Source
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.learning.prototype_map import PrototypeMap
-from kinemap.progress import Progress, Steps, span
+from kinemap.progress import Progress, Steps, single_step, span
 from kinemap.workflow import analysis
 from kinemap.workflow.landmarks import most_enhancing_point
 from kinemap.workflow.reanalysis import reanalyse
@@ -103,32 +103,34 @@ class Runner:
             on_end=lambda: state.set_growing(None),
         )
 
-    def recolour(self, colours: ColourSettings, label: str | None = "Change colours") -> None:
-        state = self._state
-        if (before := state.ready) is not None:
-            steps = analysis.recolour(before, colours)
-            self._jobs.start("colour", steps, lambda after: state.merge(label, before, after))
-
     def replace_exam(
         self, label: str, making: Steps[Exam], on_done: Callable[[], object] | None = None
     ) -> None:
         """Redo the analysis on a corrected exam with the same grid. Lesions and settings stay."""
         state = self._state
-        if (before := state.ready) is None:
-            return
 
-        def steps() -> Steps[Case]:
-            exam = yield from span(making, 0, 0.7)
-            return (yield from span(reanalyse(before, exam), 0.7, 1))
+        def start(before: Case, making: Steps[Exam]) -> None:
+            def steps() -> Steps[Case]:
+                exam = yield from span(making, 0, 0.7)
+                return (yield from span(reanalyse(before, exam), 0.7, 1))
 
-        def done(after: Case) -> None:
+            self._jobs.start("exam", steps(), lambda after: done(before, after))
+
+        def done(before: Case, after: Case) -> None:
+            if (now := state.case) is None or now.exam is not before.exam:
+                return
+            same = now.colour_settings is before.colour_settings and now.training is before.training
+            if self._jobs.running("colour") or not same:
+                # Labels, colours or a map that were chosen meanwhile must carry over too.
+                start(now, single_step("Catching up", lambda: after.exam))
+                return
             self._jobs.cancel("map")
-            self._jobs.cancel("colour")
             state.merge(label, before, after)
             if on_done is not None:
                 on_done()
 
-        self._jobs.start("exam", steps(), done)
+        if state.ready is not None:
+            start(state.ready, making)
 
     def _leave(self, go_on: Callable[[], object]) -> None:
         """Pass the window's guard, but only once for the same case."""

@@ -33,8 +33,8 @@ class Viewing:
     def __init__(self, window: Window) -> None:
         self._window, self._state = window, window.state
         add, keys = window.add_action, QKeySequence.StandardKey
-        self._undo = add("Edit/undo", "&Undo", window.state.undo, keys.Undo, needs="nothing")
-        self._redo = add("Edit/undo", "&Redo", window.state.redo, keys.Redo, needs="nothing")
+        self._undo = add("Edit/undo", "&Undo", self._step_back, keys.Undo, needs="nothing")
+        self._redo = add("Edit/undo", "&Redo", self._step_on, keys.Redo, needs="nothing")
         add("Edit/selection", "Clear &selection", self._escape, "Esc")
         reveal = partial(window.viewer.main.reveal_selection, always=True)
         add("Edit/selection", "&Go to the slice with most selected", reveal, "G")
@@ -51,6 +51,17 @@ class Viewing:
         window.state.style_changed.connect(self._refresh)
         window.state.case_changed.connect(self._refresh)
         self._refresh()
+
+    def _step_back(self) -> None:
+        """A change of colours or labels that is still being worked on is the latest step."""
+        if self._window.jobs.running("colour"):
+            self._window.jobs.cancel("colour")
+        else:
+            self._state.undo()
+
+    def _step_on(self) -> None:
+        if not self._window.jobs.running("colour"):
+            self._state.redo()
 
     def _switch(self, name: str, on: bool) -> None:
         self._state.restyle(**{name: on})

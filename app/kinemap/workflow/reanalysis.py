@@ -20,9 +20,9 @@ def region_choice(case: Case) -> RegionChoice:
 
 def reanalyse(before: Case, exam: Exam) -> Steps[Case]:
     """`exam` has the same grid. Colours or a scale that it cannot carry give way to the default."""
-    plain = before.colour_settings.for_another_exam()
-    case = yield from span(prepare_case(exam, plain, region_choice(before)), 0, 0.5)
     colours = before.colour_settings
+    plain = replace(colours.for_another_exam(), lessons=colours.lessons)
+    case = yield from span(prepare_case(exam, plain, region_choice(before)), 0, 0.5)
     with suppress(InputError):
         if len(colours.lessons) >= 2:  # The taught voxels now have other curves.
             steps = teach_and_recolour(case, replace(colours, classifier=None))
