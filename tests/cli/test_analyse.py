@@ -103,3 +103,37 @@ def test_bad_options_get_one_message(folder, tmp_path, capsys, words, cause):
 def test_the_window_is_not_opened_for_a_missing_path(capsys):
     assert main(["analize"]) == 2
     assert "analize does not exist" in capsys.readouterr().err
+
+
+def test_an_unknown_option_value_gets_one_line(folder, tmp_path, capsys):
+    with pytest.raises(SystemExit) as ended:
+        analyse(capsys, tmp_path, folder, "--size", "large")
+    assert ended.value.code == 2
+    (line,) = capsys.readouterr().err.splitlines()
+    assert "'large' is not a size" in line
+
+
+def test_running_out_of_memory_gets_a_message(folder, tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr("kinemap.workflow.api.analysis_steps", lambda *_: bytearray(2**62))
+    code, error = analyse(capsys, tmp_path, folder)
+    assert code == 2
+    assert "not enough memory" in error
+
+
+def test_an_earlier_runs_value_maps_do_not_stay_behind(folder, tmp_path, capsys):
+    (tmp_path / "mine.nii.gz").touch()
+    analyse(capsys, tmp_path, folder, "--mapping", "ser")
+    analyse(capsys, tmp_path, folder, "--mapping", "peak")
+    names = {path.name.removesuffix(".nii.gz") for path in tmp_path.glob("*.nii.gz")}
+    assert names == {"labels", "region", "enhancing", "peak", "mine"}
+
+
+def test_results_never_replace_an_input(folder, tmp_path, capsys):
+    phantom, mask = small_phantom(), tmp_path / "labels.nii.gz"
+    write_volume(mask, phantom.benign, phantom.exam.grid)
+    before = mask.read_bytes()
+    assert "would replace" in analyse(capsys, tmp_path, folder, "--magnify", mask)[1]
+    with pytest.raises(kinemap.InputError, match="would replace"):
+        kinemap.analyse(folder, region=mask, out=tmp_path)
+    assert "Cannot make the folder" in analyse(capsys, mask, folder)[1]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]

@@ -36,3 +36,8 @@ def test_the_exam_at_fault_is_named(exams, tmp_path, capsys):
     assert "Exam 1 of 2: A scale needs the times" in capsys.readouterr().err
     assert main(["scale", *exams, TIMES, "--out", str(tmp_path)]) == 2
     assert "must name a file" in capsys.readouterr().err
+
+
+def test_a_scale_never_replaces_an_exam(exams, capsys):
+    assert main(["scale", *exams, TIMES, "--out", exams[1]]) == 2
+    assert "would replace" in capsys.readouterr().err

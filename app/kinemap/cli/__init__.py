@@ -8,6 +8,7 @@ import argparse
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from typing import NoReturn
 
 from kinemap.errors import InputError
 
@@ -24,15 +25,21 @@ COMMANDS = {
 }
 
 
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        """One line, as for all other bad input: the usage would bury it."""
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if words and words[0] in COMMANDS:
         name = words.pop(0)
-        parser = argparse.ArgumentParser(f"kinemap {name}", description=COMMANDS[name])
+        parser = _Parser(f"kinemap {name}", description=COMMANDS[name])
     else:
         name = "window"
         listing = "".join(f"  {command:<11}{text}\n" for command, text in COMMANDS.items())
-        parser = argparse.ArgumentParser(
+        parser = _Parser(
             "kinemap",
             description="Explore contrast-enhanced MRI by its curve types. For research use only.",
             epilog=f"commands (kinemap COMMAND --help):\n{listing}",
@@ -46,6 +53,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"kinemap: {error}", file=sys.stderr)
     except OSError as error:
         print(f"kinemap: {InputError.from_os_error(error)}", file=sys.stderr)
+    except MemoryError:
+        print("kinemap: there is not enough memory. Close other programs.", file=sys.stderr)
     except KeyboardInterrupt:
         return 130
     return 2

@@ -30,7 +30,8 @@ def run(arguments: Namespace) -> int:
     exam = exam_from(arguments)
     sources = arguments.region, arguments.magnify, arguments.scale
     case = with_progress(analysis_steps(exam, settings, colours, *sources))
-    summary = with_progress(write_outputs(case, arguments.out))
+    inputs = [Path(each) for each in sources if each is not None]
+    summary = with_progress(write_outputs(case, arguments.out, inputs))
     if exam.times_s is None:
         print(
             f"kinemap: the files give no times, so the colours are {case.colouring.name!r}. "

@@ -32,6 +32,8 @@ def run(arguments: Namespace) -> int:
     for path in source.paths:
         if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
+        if out.exists() and out.samefile(path):
+            raise InputError(f"The scale would replace {path}, an exam. Choose another name.")
     readers = [partial(read_source, replace(source, paths=(path,))) for path in source.paths]
     scale = with_progress(train_scale(readers, settings))
     write_scale(out, scale)

@@ -70,7 +70,8 @@ def analyse(
     if out is not None:
         from kinemap.workflow.outputs import write_outputs
 
-        finish(write_outputs(case, Path(out)))
+        inputs = [Path(each) for each in (region, magnify) if isinstance(each, str | PathLike)]
+        finish(write_outputs(case, Path(out), inputs))
     return case
 
 
