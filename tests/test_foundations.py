@@ -87,3 +87,12 @@ def test_a_missing_system_library_is_named_by_its_package(monkeypatch):
     monkeypatch.setitem(system_libraries._FOR_X11, "libabsent.so.0", "libabsent0")
     with pytest.raises(InputError, match=r"apt-get install .*libabsent0"):
         system_libraries.check_window_libraries()
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it has no such modes")
+def test_a_private_file_stays_private_when_replaced(tmp_path):
+    path = tmp_path / "file.txt"
+    path.touch(0o600)
+    with replacing(path) as draft:
+        draft.write_text("new")
+    assert path.stat().st_mode & 0o777 == 0o600

@@ -106,3 +106,13 @@ def test_unsaved_work_is_private_and_offered_after_a_crash(working):
         second.close()
     working.press("Ctrl+S")
     assert not list(path.parent.glob("*.kinemap"))
+
+
+def test_a_name_with_a_dot_replaces_no_other_workspace(working, tmp_path, monkeypatch):
+    other = tmp_path / "visit 1.3.kinemap"
+    other.write_text("yesterday")
+    monkeypatch.setattr(document, "file_to_save", lambda *_: tmp_path / "visit 1.3")
+    working.press("Ctrl+S")
+    assert "exists" in working.answer("OK")
+    assert other.read_text() == "yesterday"
+    assert working.window.isWindowModified()

@@ -13,11 +13,13 @@ from kinemap.errors import InputError
 def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
     """Give a temporary path, with the same suffixes, that becomes `path` when the block ends.
 
-    A `private` file can be read by its owner alone, from its first byte.
+    A `private` file can be read by its owner alone, from its first byte. Any other is open to no
+    more people than the file that it replaces.
     """
     draft = path.with_name(f".{uuid.uuid4().hex[:8]}-{path.name}")
     try:
-        draft.touch(0o600 if private else 0o666, exist_ok=False)
+        mode = (path.stat().st_mode & 0o666 | 0o600) if path.exists() else 0o666
+        draft.touch(0o600 if private else mode, exist_ok=False)
         try:
             yield draft
             with draft.open("rb+") as file:
