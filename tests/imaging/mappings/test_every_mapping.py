@@ -79,7 +79,7 @@ def test_refusals_give_their_reason():
 
 
 def test_another_exam_keeps_preferences_but_no_facts_of_the_last():
-    parameters = {"plateau_percent": 5, "flip_deg": 12}
+    parameters = {"plateau_percent": 5, "flip_deg": 12, "haematocrit": 0.3}
     settings = ColourSettings("tofts", 60, 300, colour_blind=True, parameters=parameters)
     kept = ColourSettings(colour_blind=True, parameters={"plateau_percent": 5})
     assert settings.for_another_exam() == kept

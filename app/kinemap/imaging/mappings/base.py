@@ -10,8 +10,8 @@ from kinemap.imaging.kinetics import TimePoints, time_points
 from kinemap.imaging.mappings.inputs import Classifier, InputFunction, Lesson, T1Map
 
 Colour = tuple[int, int, int]
-EXAM_FACTS = ("tr_ms", "flip_deg", "arrival_s")
-"""Parameters that describe one acquisition, and so are never carried to the next."""
+EXAM_FACTS = ("tr_ms", "flip_deg", "arrival_s", "haematocrit")
+"""Parameters that describe one patient or acquisition, and so are never carried to the next."""
 
 
 @dataclass(frozen=True)
