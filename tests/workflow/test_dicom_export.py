@@ -142,7 +142,7 @@ def test_an_overlay_shows_the_lesion_on_its_side(tmp_path):
     case = phantom_case(tmp_path / "source")
     z = case.exam.grid.voxel_at(breasts().cancer_mm)[0]
     overlay = dcmread(written(replace(case, lesions=()), tmp_path, [Part.OVERLAY])[z])
-    red, green, blue = overlay.pixel_array[:250].astype(int).transpose(2, 0, 1)
+    red, green, blue = overlay.pixel_array[:300].astype(int).transpose(2, 0, 1)
     assert overlay.PatientOrientation == ["L", "P"]
     assert np.median(np.nonzero(red > np.maximum(green, blue) + 60)[1]) < overlay.Columns / 2
     assert references_in(overlay) == {phase[z].instance_uid for phase in case.exam.source.images}
@@ -179,4 +179,15 @@ def test_real_exams_gain_no_error(tmp_path, name):
     # The overlays differ only in their pixels and references, so three of them stand for all.
     checked = [*paths[:3], paths[len(paths) // 2], *paths[-3:]]
     assert [errors(path) - copied for path in checked] == [set()] * 7
+    assert np.array_equal(read_mask(paths[0], exam.grid), mask)
+
+
+@pytest.mark.parametrize("scanner", ["philips-classic", "siemens-xa10-enh"])
+def test_other_scanners_gain_no_error(tmp_path, scanner):
+    case = finish(analyse_exam(exam := opened(sample("vendors") / scanner / "In")))
+    mask = exam.signal[0] > np.percentile(exam.signal[0], 99)
+    paths = written(replace(case, lesions=(Lesion.from_mask("Bright", mask),)), tmp_path)
+    (source := tmp_path / "source.dcm").write_bytes(exam.source.header)
+    copied = errors(source)
+    assert [errors(path) - copied for path in (*paths[:3], *paths[-2:])] == [set()] * 5
     assert np.array_equal(read_mask(paths[0], exam.grid), mask)

@@ -20,7 +20,7 @@ from kinemap.imaging.case import Case
 from kinemap.imaging.cut import Cut
 from kinemap.imaging.mappings.base import Legend
 
-_SIDE, _MARGIN = 512, 8
+_SIDE, _MARGIN = 600, 8
 
 
 def overlay_capture(case: Case, z: int, style: SliceStyle) -> Bytes:
@@ -37,7 +37,10 @@ def overlay_capture(case: Case, z: int, style: SliceStyle) -> Bytes:
                 viewport.draw_outline(painter, lesion.mask_in(window)[0], HIGHLIGHT)
         draw_marks(painter, viewport, case.exam, style)
 
-    return _capture(draw, legend_of(case, style), max(1.0, max(grid.shape[1:]) / _SIDE))
+    legend = legend_of(case, style)
+    if case.lesions:
+        legend = replace(legend, note=f"{legend.note} Yellow line: a lesion's outline.")
+    return _capture(draw, legend, max(1.0, max(grid.shape[1:]) / _SIDE))
 
 
 def lattice_capture(case: Case) -> Bytes:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QBuffer, QIODevice, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
-from kinemap.drawing.canvas import RIGHT, draw_text, faded, font, pen
+from kinemap.drawing.canvas import RIGHT, draw_text, faded, font, pen, saved
 from kinemap.drawing.figure import Figure, ensure_fonts
 from kinemap.drawing.legend import draw_legend, legend_height
 from kinemap.drawing.overlay import SliceStyle
 from kinemap.drawing.slices import draw_sides, draw_slice
-from kinemap.drawing.theme import HIGHLIGHT, SCREEN
+from kinemap.drawing.theme import HIGHLIGHT, REGION, SCREEN
 from kinemap.drawing.viewport import Viewport
 from kinemap.imaging.case import Case
 from kinemap.imaging.cut import Cut
@@ -50,7 +50,11 @@ def thumbnail(case: Case, point_mm: Point, candidate: Lesion | None) -> bytes:
     image = QImage(_SIDE, _SIDE, QImage.Format.Format_RGB32)
     viewport = Viewport(Cut.through(case.exam.grid, point_mm), QRectF(image.rect()))
     with QPainter(image) as painter:
-        draw_slice(painter, viewport, case.exam, case, SliceStyle(show_region=True))
+        draw_slice(painter, viewport, case.exam, case, SliceStyle())
+        # Faint, because at this size a ragged edge would drown the image.
+        with saved(painter):
+            painter.setOpacity(0.4)
+            viewport.draw_outline(painter, viewport.cut.take(case.region.mask), REGION)
         if candidate is not None:
             _, top, left = candidate.corner
             _, rows, columns = candidate.mask.shape

@@ -33,7 +33,7 @@ class ExportDialog(JobDialog):
         self._made: dict[tuple[Part, ...], list[Dataset]] = {}
         window.closing.connect(self.reject)
         who = case.exam.identity
-        self._whose = ", ".join(filter(None, (who.patient_name, who.patient_id, who.date)))
+        self._whose = ", ".join(filter(None, (who.readable_name, who.patient_id, who.date)))
         self.boxes = {part: QCheckBox(part.value) for part in Part}
         contents = QVBoxLayout()
         contents.addWidget(plain_label(self._whose, wrap=True))

@@ -82,7 +82,7 @@ class SearchDialog(JobDialog):
         for column, (label, field) in enumerate(fields.items()):
             query.addWidget(plain_label(label), 0, column)
             query.addWidget(field, 1, column)
-        query.setColumnStretch(0, 1)
+            query.setColumnStretch(column, 3 if field is self.name else 2)
         query.addWidget(self.by_date, 0, 3)
         query.addLayout(dates, 1, 3)
         query.addWidget(self.search, 1, 4)
