@@ -23,11 +23,12 @@ EXCLUDED_MODULES = [
     *("kinemap.estimators", "distributed", "PySide6.QtNetwork"),
     *("readline", "curses", "_curses", "sqlite3", "tkinter", "_tkinter", "nis", "crypt"),
     *("pip", "setuptools", "pkg_resources", "distutils", "_distutils_hack", "PyInstaller"),
-    *("PIL._avif", "PIL._webp", "PIL._imagingft", "PIL._imagingtk"),
+    *("PIL._avif", "PIL._webp", "PIL._imagingft", "PIL._imagingtk", "jpeg_ls", "_CharLS"),
+    *("numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool"),
 ]
 _UNUSED = re.compile(
     r"pydicom/data/(test|charset)_files/|nibabel/.*tests/|sklearn/datasets/(data|descr|images)/"
-    r"|/translations/|opengl32sw|\.(pyi|pxd|pyx|tp|h|c|cpp|lib)$"
+    r"|pyjpegls|/translations/|opengl32sw|\.(pyi|pxd|pyx|tp|h|c|cpp|lib)$"
 )
 
 

@@ -3,6 +3,15 @@
 import shutil
 import tarfile
 
+from checks import (
+    ODD_NAME,
+    SCRATCH,
+    require,
+    require_analysis,
+    require_clean_home,
+    require_self_test,
+    use_window,
+)
 from screen import virtual_screen
 from shell import (
     DEBIAN_PACKAGE,
@@ -12,16 +21,6 @@ from shell import (
     need_debian_packages,
     run,
     stage,
-)
-
-from checks import (
-    ODD_NAME,
-    SCRATCH,
-    require,
-    require_analysis,
-    require_clean_home,
-    require_self_test,
-    use_window,
 )
 
 ROOT = SCRATCH / "debian"

@@ -3,10 +3,9 @@
 import tarfile
 import zipfile
 
+from checks import require
 from licences import gpl_files
 from shell import DEBIAN_PACKAGE, LINUX_ARCHIVE, WINDOWS_ARCHIVE, WINDOWS_INSTALLER, run
-
-from checks import require
 
 MOST_MB = 200
 

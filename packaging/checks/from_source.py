@@ -4,10 +4,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from checks import require_analysis, use_window
 from screen import virtual_screen
 from shell import ROOT, run, stage
-
-from checks import require_analysis, use_window
 
 
 def check(exam):

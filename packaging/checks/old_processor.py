@@ -3,9 +3,8 @@
 import json
 
 from bundle import bundle_folder
-from shell import RUNTIME, emptied, need_debian_packages, run, stage
-
 from checks import SCRATCH, require
+from shell import RUNTIME, emptied, need_debian_packages, run, stage
 
 _ROWS = "".join(f"{'ab'[row % 2]},{row % 2 * 9 + row % 5},{row % 7}\n" for row in range(40))
 

@@ -4,9 +4,6 @@ import shutil
 import zipfile
 from functools import partial
 
-from shell import RUNTIME, VERSION, WINDOWS_ARCHIVE, WINDOWS_INSTALLER, files_below, stage
-from wine import fresh_wine, windows_path
-
 from checks import (
     ODD_NAME,
     SCRATCH,
@@ -17,6 +14,8 @@ from checks import (
     use_window,
 )
 from checks.files import require_licences
+from shell import RUNTIME, VERSION, WINDOWS_ARCHIVE, WINDOWS_INSTALLER, files_below, stage
+from wine import fresh_wine, windows_path
 
 _FOLDER_MENU = r"\Software\Classes\Directory\shell\Kinemap\command"
 _UNINSTALL = r"\Software\Microsoft\Windows\CurrentVersion\Uninstall\Kinemap"

@@ -50,8 +50,9 @@ class User:
             raise AssertionError(f"The window says: {box.text()}")
 
     def click_tile(self, tile: int) -> None:
-        lattice = self.window.lattice
-        self._drag(lattice, [lattice.tile_layout().rect(tile).center()])
+        if (layout := self.window.lattice.tile_layout()) is None:
+            raise AssertionError("No lattice is shown.")
+        self._drag(self.window.lattice, [layout.rect(tile).center()])
 
     def lasso(self, view: QWidget) -> None:
         """Around nearly all of a view."""

@@ -35,7 +35,7 @@ def projections(folder: Path) -> None:
     ):
         found = command("project", table, "--out", folder / str(number), "--json", *options)
         parted = found["rows"] == _ROWS and found["knn_accuracy_percent"] > 80
-        require(parted, f"{table.name} {options} parts the classes")
+        require(parted, f"{table} {options} parts the classes")
 
 
 def table_file(folder: Path, features: int = 12) -> Path:
