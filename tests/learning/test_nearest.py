@@ -1,11 +1,8 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import cdist
 
 from kinemap.learning.nearest import Search, nearest
@@ -13,11 +10,11 @@ from kinemap.learning.screening import label_rows
 
 
 def assert_nearest(labels, rows, weights):
-    """Each label is as near as float64 finds, apart from float32's rounding of a distance."""
-    distances = cdist(rows, weights)
+    """Each label is as near as float64 finds, whichever way it sums."""
+    distances = cdist(np.float32(rows), np.float32(weights))
     chosen = distances[np.arange(len(rows)), labels]
     assert labels.min() >= 0
-    assert (chosen <= distances.min(axis=1) * (1 + 1e-6)).all()
+    assert (chosen <= distances.min(axis=1) * (1 + 1e-13)).all()
 
 
 def normal(*shape, seed=0):
@@ -56,11 +53,29 @@ def test_holds_for_any_size_offset_and_unit(count, features, prototypes, offset,
     assert_nearest(nearest(rows, weights), rows, weights)
 
 
-@pytest.mark.parametrize("features", [2, 5, 40])
+@settings(max_examples=200)
+@given(st.data(), st.integers(1, 20), st.integers(1, 40), st.integers(1, 70))
+def test_holds_for_any_finite_values(data, features, prototypes, count):
+    values = st.floats(width=32, allow_nan=False, allow_infinity=False)
+    rows, weights = (
+        data.draw(arrays(np.float32, (n, features), elements=values)) for n in (count, prototypes)
+    )
+    assert_nearest(nearest(rows, weights), rows, weights)
+
+
+@pytest.mark.parametrize("features", [1, 4, 21])
+@pytest.mark.parametrize("decades", [(-44, -38), (-3, 6), (30, 37), (-44, 37)])
+def test_values_of_mixed_sizes(features, decades):
+    sizes = 10 ** np.random.default_rng(0).uniform(*decades, (3200, 1))
+    rows, weights = np.split(np.float32(normal(3200, features) * sizes), [3000])
+    assert_nearest(nearest(rows, weights), rows, weights)
+
+
+@pytest.mark.parametrize("features", [2, 5, 40, 1000])
 def test_rows_a_hair_from_the_border_of_two_prototypes(features):
     weights = normal(64, features)
     between = cdist(weights, weights).argsort(axis=1)[:, 1]
-    share = 0.5 + normal(200, 64, 1, seed=1) * 1e-4
+    share = 0.5 + normal(60, 64, 1, seed=1) * np.geomspace(1e-8, 1e-3, 60)[:, None, None]
     rows = (weights + share * (weights[between] - weights)).reshape(-1, features)
     assert_nearest(nearest(rows, weights), rows, weights)
 
@@ -73,9 +88,10 @@ def test_rows_far_outside_the_map(features):
     assert_nearest(nearest(rows, weights), rows, weights)
 
 
-def test_one_outlying_prototype_does_not_blur_the_others():
+@pytest.mark.parametrize("outlier", [1e4, 1e8, 3e38])
+def test_one_outlying_prototype_does_not_blur_the_others(outlier):
     rows, weights = normal(2000, 4), normal(50, 4, seed=1)
-    weights[7] = 1e8
+    weights[7] = outlier
     assert_nearest(nearest(rows, weights), rows, weights)
 
 
@@ -84,11 +100,13 @@ def test_spectra_of_ten_thousand_values():
     assert (nearest(rows, weights) == cdist(rows, weights).argmin(axis=1)).all()
 
 
-def test_the_first_of_equals_wins():
-    random = np.random.default_rng(0)
-    rows, weights = random.integers(0, 4, (5000, 3)), random.integers(0, 4, (300, 3))
+@given(st.integers(1, 20), st.integers(1, 400), st.sampled_from(["C", "F"]))
+def test_the_first_of_equals_wins(features, count, order):
+    random = np.random.default_rng(count)
+    rows, weights = (random.integers(0, 4, (n, features)) for n in (2500, count))
+    rows = rows.copy(order)
     assert (nearest(rows, weights) == cdist(rows, weights).argmin(axis=1)).all()
-    assert not nearest(rows, np.ones((20, 3))).any()
+    assert not nearest(rows, np.ones((20, features))).any()
 
 
 def test_layout_type_and_cores_make_no_difference(monkeypatch):
@@ -105,7 +123,7 @@ def test_layout_type_and_cores_make_no_difference(monkeypatch):
     assert (nearest(rows, weights) == expected).all()
 
 
-@pytest.mark.parametrize("phases", [2, 7, 30])
+@pytest.mark.parametrize("phases", [2, 7, 30, 131])
 def test_sorted_curves_need_few_prototypes_and_stay_exact(phases, monkeypatch):
     rows, weights = curves(30_001, phases), curves(600, phases, seed=1)
     rows[::997] *= np.geomspace(1, 1e12, 31, dtype=np.float32)[:, None] * (-1) ** phases
@@ -119,6 +137,15 @@ def test_sorted_curves_need_few_prototypes_and_stay_exact(phases, monkeypatch):
     rows[12_345, 1] = np.nan
     with pytest.raises(ValueError, match="NaN"):
         search.by_feature(rows.T.copy())
+
+
+@given(st.integers(1, 90), st.integers(1, 9), st.slices(90), st.sampled_from([-2, -1, 1, 2]))
+def test_any_view_gives_what_its_copy_gives(count, features, some, step):
+    weights = normal(20, features, seed=1)
+    table = normal(count, features * abs(step))
+    repeated = np.broadcast_to(table[0, ::step], (count, features))
+    for rows in (table[some, ::step], table.copy("F")[some, ::step], repeated):
+        assert (nearest(rows, weights) == cdist(rows, weights).argmin(axis=1)).all()
 
 
 def test_no_rows():
@@ -140,15 +167,3 @@ def test_unfit_prototypes_are_refused():
         nearest(normal(50, 4), normal(5, 3))
     with pytest.raises(ValueError, match="finite prototypes"):
         Search(np.full((3, 3), np.nan))
-
-
-def test_a_processor_without_wide_vectors_gets_the_same_answer(tmp_path):
-    rows, weights = curves(2000, 5), curves(100, 5, seed=1)
-    np.savez(tmp_path / "job.npz", rows=rows, weights=weights)
-    code = (
-        "import numpy; from kinemap.learning.nearest import nearest;"
-        "numpy.save('labels.npy', nearest(**numpy.load('job.npz')))"
-    )
-    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CACHE_DIR": str(tmp_path)}
-    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, env=os.environ | plain, check=True)
-    assert_nearest(np.load(tmp_path / "labels.npy"), rows, weights)

@@ -1,4 +1,4 @@
-"""Short vectors of float32 or int32 that numba kernels keep in registers.
+"""Short vectors of float32, float64 or int32 that numba kernels keep in registers.
 
 Each operation is generic LLVM vector code, so it compiles for any processor: 32 lanes are four
 registers with AVX2 and eight with SSE2 or NEON. `+ - * < <= ==` work lane by lane on vectors of one
@@ -49,8 +49,8 @@ def _call(builder: Any, name: str, *values: Any) -> Any:
     """An LLVM intrinsic whose arguments and result are float vectors of one type."""
     kind = values[0].type
     shape = ir.FunctionType(kind, [kind] * len(values))
-    function = cgutils.get_or_insert_function(builder.module, shape, f"{name}.v{kind.count}f32")
-    return builder.call(function, values)
+    name += f".v{kind.count}{kind.element.intrinsic_name}"
+    return builder.call(cgutils.get_or_insert_function(builder.module, shape, name), values)
 
 
 def _shuffle(builder: Any, vector: Any, order: list[int]) -> Any:
@@ -271,6 +271,12 @@ def rounded(_: Any, a: Any) -> Any:
 def to_floats(_: Any, a: Any) -> Any:
     kind = ir.VectorType(ir.FloatType(), a.width)
     return Lanes(types.float32, a.width)(a), _plain(lambda builder, a: builder.sitofp(a, kind))
+
+
+@_operation
+def to_doubles(_: Any, a: Any) -> Any:
+    kind = ir.VectorType(ir.DoubleType(), a.width)
+    return Lanes(types.float64, a.width)(a), _plain(lambda builder, a: builder.fpext(a, kind))
 
 
 @_operation

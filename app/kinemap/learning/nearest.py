@@ -1,7 +1,7 @@
 """The nearest prototype of each row, by Euclidean distance.
 
-The answer is that of comparing every distance in float32, worked out from differences so that it
-holds for data far from zero. Of prototypes that are equally near, the first is chosen.
+Rows and prototypes are taken as float32. The answer is that of comparing all their distances in
+float64, whatever their size. Of prototypes that are equally near, the first is chosen.
 """
 
 import numpy as np
@@ -10,7 +10,7 @@ from kinemap.arrays import Array
 from kinemap.learning.rows import Rows, as_rows, sort_rows
 from kinemap.learning.screen import TILE, make_screen
 from kinemap.learning.screening import label_rows
-from kinemap.learning.winner import BLOCK, aligned, read_only, safe_scale
+from kinemap.learning.winner import BLOCK, aligned, read_only
 from kinemap.parallel import in_parallel
 
 MAX_PROTOTYPES = 2**18
@@ -30,10 +30,10 @@ class Search:
     """
 
     def __init__(self, weights: Array) -> None:
+        weights = read_only(weights)
         if not (0 < len(weights) <= MAX_PROTOTYPES and np.isfinite(weights).all()):
             raise ValueError(f"A search needs 1 to {MAX_PROTOTYPES:,} finite prototypes.")
-        self._scale = safe_scale(weights)
-        self._screen = make_screen(read_only(weights * self._scale))
+        self._screen = make_screen(weights)
         self._blocks, self._features, _ = self._screen.blocks.shape
         self._batch = max(_BATCH_VALUES // self._features, _LEAST_BATCH)
         # Sorting pays for curves but not for shapeless data, so it goes on while it is in credit.
@@ -62,25 +62,23 @@ class Search:
                 labels[:] = self.by_feature(np.resize(array, (TILE, features)).T)[:count]
             return
         with np.errstate(over="ignore"):  # The kernel reports the infinity that results.
-            rows = as_rows(array if self._scale == 1 else array * self._scale)
+            rows = as_rows(array)
         while self._credit >= 0 and len(labels) >= _LEAST_BATCH:
             count = len(labels) if len(labels) < self._batch + _LEAST_BATCH else self._batch
-            ordered, ranks = sort_rows(rows, count, self._screen)
+            ordered, bins, ranks = sort_rows(rows, count, self._screen)
             found = np.empty(count, np.int32)
-            scored = self._label(found, ordered, in_order=True)
+            scored = self._label(found, ordered, bins)
             self._credit += count // TILE * (self._blocks - _SORT_BLOCKS) - scored
             found.take(ranks, out=labels[:count], mode="clip")
-            labels, rows = (
-                labels[count:],
-                rows._replace(values=rows.values[count * rows.row_step :]),
-            )
+            labels = labels[count:]
+            rows = rows._replace(values=rows.values[count * rows.row_step :])
         if len(labels):
-            self._label(labels, rows, in_order=False)
+            self._label(labels, rows, np.empty(0, np.int32))
 
-    def _label(self, labels: Array, rows: Rows, in_order: bool) -> int:
+    def _label(self, labels: Array, rows: Rows, bins: Array) -> int:
         points = aligned(((self._features + 1) // 2, TILE), np.int32)
         scores = aligned((self._blocks * (1 + BLOCK) + 2, TILE), np.int32)
-        scored = label_rows(labels, rows, in_order, self._screen, points, scores)
+        scored = label_rows(labels, rows, bins, self._screen, points, scores)
         if scored < 0:
             raise ValueError("The input contains NaN, infinity or a value too large for float32.")
         return scored

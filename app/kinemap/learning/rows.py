@@ -47,38 +47,37 @@ def _on_grid(rows: Rows, start: int, screen: Screen, f: int) -> Vector:
 
 
 @inlined
-def round_tile(
-    rows: Rows, start: int, screen: Screen, points: Array
-) -> tuple[Vector, Vector, Vector]:
-    """Put X in `points`, two features to a lane. Give |X|^2, |x - X|^2 and the place on the axis."""
-    squares = errors = places = lanes.spread(0.0, TILE)
+def round_tile(rows: Rows, start: int, screen: Screen, points: Array) -> tuple[Vector, Vector]:
+    """Put X in `points`, two features to a lane. Give |X|^2 and |x - X|^2."""
+    squares = errors = lanes.spread(0.0, TILE)
     for f in range(len(screen.features)):
         exact = _on_grid(rows, start, screen, f)
         point = lanes.minimum(lanes.rounded(exact), lanes.spread(_INT16_MAX, TILE))
         point = lanes.maximum(point, lanes.spread(-_INT16_MAX, TILE))
         squares = lanes.multiply_add(point, point, squares)
         errors = lanes.multiply_add(exact - point, exact - point, errors)
-        places = lanes.multiply_add(point, lanes.spread(lanes.item(screen.axis, f), TILE), places)
         whole = lanes.to_integers(point)
         if f % 2:
             whole = lanes.pair_up(lanes.load(points, f // 2 * TILE, TILE), whole)
         lanes.store(points, f // 2 * TILE, whole)
-    return squares, errors, places
+    return squares, errors
 
 
-def sort_rows(rows: Rows, count: int, screen: Screen) -> tuple[Rows, Array]:
-    """The first `count` (32 or more) rows in order along the axis, and where each has gone.
+def sort_rows(rows: Rows, count: int, screen: Screen) -> tuple[Rows, Array, Array]:
+    """The first `count` (32 or more) rows in order along the axis, their bins, and where each went.
 
     The rows of a tile are then alike, and need only the same few prototypes.
     """
     ordered = np.empty((count, len(screen.features)), np.float32)
-    ranks = np.empty(count, np.int32)
-    _counting_sort(rows, screen, np.zeros(BINS, np.int32), ranks, ordered)
-    return as_rows(ordered), ranks
+    bins, ranks = np.empty((2, count), np.int32)
+    _counting_sort(rows, screen, np.zeros(BINS, np.int32), ordered, bins, ranks)
+    return as_rows(ordered), bins, ranks
 
 
 @kernel(_nrt=False)
-def _counting_sort(rows: Rows, screen: Screen, slots: Array, ranks: Array, ordered: Floats) -> None:
+def _counting_sort(
+    rows: Rows, screen: Screen, slots: Array, ordered: Floats, bins: Array, ranks: Array
+) -> None:
     count, features = ordered.shape
     for number in range((count + TILE - 1) // TILE):
         start = min(number * TILE, count - TILE)
@@ -97,6 +96,7 @@ def _counting_sort(rows: Rows, screen: Screen, slots: Array, ranks: Array, order
         key = np.uint32(ranks[row])
         ranks[row] = rank = slots[key]
         slots[key] += 1
+        bins[np.uint32(rank)] = key
         for f in range(features):
             value = lanes.item(rows.values, row * rows.row_step + f * rows.feature_step)
             ordered[np.uint32(rank), f] = value

@@ -1,4 +1,4 @@
-"""Prototypes prepared for an exact search that measures almost none of them in float32.
+"""Prototypes prepared for an exact search that measures almost none of them in full.
 
 Rows x and prototypes w are rounded to points X and W of a fine grid, where distances are exact in
 int32 and twice as quick as in float32. If e bounds |x - X| + |w - W|, then by the triangle
@@ -38,8 +38,8 @@ class Screen(NamedTuple):
     blocks: (blocks, d, 8), their float32 values.
     features: (d,) the features that differ among the prototypes, then the others. Those, such as a
         curve's baseline, cannot change which is nearest, and have no steps on the grid.
-    centre, steps_per_unit, axis: (d,) in that order. X is (x - centre) * steps_per_unit, rounded,
-        and its place is X.axis.
+    centre, steps_per_unit, axis: (d,) in that order. X is (x - centre) * steps_per_unit, rounded.
+        A point's place is its dot product with the axis.
     pairs: (blocks, pairs of features, 8) int32, each -W of two features as int16.
     half_squares: (blocks * 8,) int32, |W|^2 / 2. Spare places have `NO_SCORE`.
     rounding: the largest |w - W|.
@@ -64,12 +64,12 @@ def make_screen(weights: Floats) -> Screen:
     count, spare = len(weights), -len(weights) % BLOCK
     low, high = weights.min(axis=0), weights.max(axis=0)
     features = np.argsort(low == high, kind="stable")
-    centre = ((low + high) / 2)[features]
+    centre = (low / 2 + high / 2)[features]
     exact = np.subtract(weights[:, features], centre, dtype=np.float64)
     axis, share = _main_axis(exact)
     # Prototypes of shapeless data huddle in its middle, so its rows need more of the grid.
     longest = _LONGEST_PROTOTYPE if share > 0.5 else _LONGEST_PROTOTYPE / 2
-    steps = np.float32(longest / max(_lengths(exact).max(), 2.0**-64))
+    steps = np.float32(longest / max(_lengths(exact).max(), 2.0**-100))
     exact *= steps
     points = np.rint(exact)
     rounding = float(_lengths(exact - points).max())
@@ -128,7 +128,7 @@ def bins_of(places: Vector) -> Vector:
 
 @inlined
 def bounds(best: Vector, squares: Vector, errors: Vector, screen: Screen) -> tuple[Vector, Vector]:
-    """The highest score that the nearest prototype can have, and how far along the axis it can be.
+    """The highest score that the nearest prototype can have, and how many bins away it can be.
 
     They follow from the best score so far, |X|^2 and |x - X|^2, and are boundless for a row that
     is too long or not finite. `excess` and the small constants outweigh float32's rounding.
@@ -143,7 +143,8 @@ def bounds(best: Vector, squares: Vector, errors: Vector, screen: Screen) -> tup
     widest = lanes.spread(_WIDEST_MARGIN, TILE)
     margin = lanes.where(squares < lanes.spread(_LONGEST_ROW**2, TILE), margin, widest)
     limits = best + lanes.to_integers(lanes.minimum(margin, widest))
+    reach = radius * lanes.spread(1 / _BIN_LENGTH, TILE) + lanes.spread(1.0, TILE)
     return (
         lanes.where(margin < widest, limits, lanes.spread(NO_SCORE, TILE)),
-        lanes.where(margin < widest, radius, lanes.spread(np.inf, TILE)),
+        lanes.to_integers(lanes.where(margin < widest, reach, lanes.spread(float(BINS), TILE))),
     )

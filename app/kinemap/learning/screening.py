@@ -6,26 +6,28 @@ must keep to; the block that does; and each prototype's score. A window is a ran
 
 import numpy as np
 
-from kinemap.arrays import Array
+from kinemap.arrays import Array, Floats
 from kinemap.jit import kernel
 from kinemap.learning import lanes
 from kinemap.learning.lanes import Vector
 from kinemap.learning.rows import Rows, round_tile
-from kinemap.learning.screen import NO_SCORE, TILE, Screen, bins_of, bounds
-from kinemap.learning.winner import BLOCK, block_distances, inlined, winner_of
+from kinemap.learning.screen import BINS, NO_SCORE, TILE, Screen, bounds
+from kinemap.learning.winner import BLOCK, inlined, winner_of
 
 Window = tuple[int, int]
 # Up to here, a block's eight scores are quicker to work out again than to keep.
 _FEW_PAIRS = 8
+# Long rows are scored in parts that stay in the fastest cache.
+_CACHED_PAIRS = 64
 
 
 @kernel(_nrt=False)
 def label_rows(
-    labels: Array, rows: Rows, in_order: bool, screen: Screen, points: Array, scores: Array
+    labels: Array, rows: Rows, bins: Array, screen: Screen, points: Array, scores: Array
 ) -> int:
     """Fill `labels` (32 or more). Give how many blocks were scored, or -1 if a row is not finite.
 
-    `in_order` says that the rows are sorted along the axis, so that windows are worth finding.
+    `bins` is empty unless the rows are sorted along the axis, which makes windows worth finding.
     `points` (d / 2 rounded up, 32) and `scores` are int32 room to work in.
     """
     pairs = screen.pairs.shape[1]
@@ -33,7 +35,7 @@ def label_rows(
     for number in range((len(labels) + TILE - 1) // TILE):
         start = min(number * TILE, len(labels) - TILE)
         sums = round_tile(rows, start, screen, points)
-        job = (labels, start, in_order, screen, points, scores, sums)
+        job = (labels, start, bins, screen, points, scores, sums)
         # With as few phases as breast exams have, a constant length gives straight code.
         if pairs == 1:
             window, doubts = _screen_tile(lanes.constant(1), *job)
@@ -61,20 +63,20 @@ def _screen_tile(
     pairs: int,
     labels: Array,
     start: int,
-    in_order: bool,
+    bins: Array,
     screen: Screen,
     points: Array,
     scores: Array,
-    sums: tuple[Vector, Vector, Vector],
+    sums: tuple[Vector, Vector],
 ) -> tuple[Window, int]:
-    """Label the rows that just one prototype passes for. Give the window and a bit for each other."""
+    """Label the rows that just one prototype passes for. Give the window and a bit for the rest."""
     lanes.defer_unrolling()
-    squares, errors, places = sums
+    squares, errors = sums
     count = len(screen.blocks)
     low, high = 0, count
-    if in_order:
+    if len(bins):
         # A first look around the tile tells how much further its nearest prototypes can be.
-        low, high = _window(places, places, screen)
+        low, high = _window(lanes.load(bins, start, TILE), lanes.spread(0, TILE), screen)
         low, high = max(low - 1 - count // 32, 0), min(high + 1 + count // 32, count)
     done_low = done_high = low
     best = lanes.spread(NO_SCORE, TILE)
@@ -82,11 +84,11 @@ def _screen_tile(
         for turn in range(low, high - (done_high - done_low)):
             block = turn if turn < done_low else turn + done_high - done_low
             best = lanes.minimum(best, _score_block(pairs, block, screen, points, scores))
-        limits, radii = bounds(best, squares, errors, screen)
+        limits, reaches = bounds(best, squares, errors, screen)
         if done_low < done_high or high - low == count:
             break
         done_low, done_high = low, high
-        low, high = _window(places - radii, places + radii, screen)
+        low, high = _window(lanes.load(bins, start, TILE), reaches, screen)
         low, high = min(low, done_low), max(high, done_high)
     lanes.store(scores, count * TILE, limits)
 
@@ -103,27 +105,33 @@ def _screen_tile(
 
 
 @inlined
-def _window(lowest: Vector, highest: Vector, screen: Screen) -> Window:
-    """The blocks that reach between any row's lowest and highest place on the axis."""
-    low = lanes.first_lane(lanes.least(bins_of(lowest)))
-    high = -lanes.first_lane(lanes.least(lanes.spread(0, TILE) - bins_of(highest)))
-    return lanes.item(screen.starts, low), lanes.item(screen.stops, high)
+def _window(bins: Vector, reaches: Vector, screen: Screen) -> Window:
+    """The blocks within any row's reach of its bin."""
+    low = lanes.first_lane(lanes.least(bins - reaches))
+    high = -lanes.first_lane(lanes.least(lanes.spread(0, TILE) - bins - reaches))
+    return lanes.item(screen.starts, max(low, 0)), lanes.item(screen.stops, min(high, BINS - 1))
 
 
 @inlined
 def _score_block(pairs: int, block: int, screen: Screen, points: Array, scores: Array) -> Vector:
+    """Score a block's prototypes, and give each row's least."""
     lanes.defer_unrolling()
-    least = lanes.spread(NO_SCORE, TILE)
-    for j in range(BLOCK):
-        lanes.reload()
-        score = lanes.spread(lanes.item(screen.half_squares, block * BLOCK + j), TILE)
-        for pair in range(pairs):
-            weight = lanes.item(screen.pairs, (block * pairs + pair) * BLOCK + j)
-            point = lanes.load(points, pair * TILE, TILE)
-            score = score + lanes.dot_pairs(lanes.spread(weight, TILE), point)
-        least = lanes.minimum(least, score)
-        if pairs > _FEW_PAIRS:
-            lanes.store(scores, (len(screen.blocks) + 2 + block * BLOCK + j) * TILE, score)
+    for first in range(0, pairs, _CACHED_PAIRS):
+        least = lanes.spread(NO_SCORE, TILE)
+        for j in range(BLOCK):
+            lanes.reload()
+            kept = (len(screen.blocks) + 2 + block * BLOCK + j) * TILE
+            if first:
+                score = lanes.load(scores, kept, TILE)
+            else:
+                score = lanes.spread(lanes.item(screen.half_squares, block * BLOCK + j), TILE)
+            for pair in range(first, min(first + _CACHED_PAIRS, pairs)):
+                weight = lanes.item(screen.pairs, (block * pairs + pair) * BLOCK + j)
+                point = lanes.load(points, pair * TILE, TILE)
+                score = score + lanes.dot_pairs(lanes.spread(weight, TILE), point)
+            least = lanes.minimum(least, score)
+            if pairs > _FEW_PAIRS:
+                lanes.store(scores, kept, score)
     lanes.store(scores, block * TILE, least)
     return least
 
@@ -163,7 +171,7 @@ def _choose_blocks(window: Window, count: int, limits: Vector, scores: Array) ->
 
 @inlined
 def _measure(rows: Rows, row: int, lane: int, window: Window, screen: Screen, scores: Array) -> int:
-    """The nearest prototype of the blocks that passed, in float32; -1 if the row is not finite."""
+    """The nearest prototype of the blocks that passed, in float64; -1 if the row is not finite."""
     blocks, features = screen.blocks, len(screen.features)
     at = row * rows.row_step
     limit = lanes.item(scores, len(blocks) * TILE + lane)
@@ -172,12 +180,25 @@ def _measure(rows: Rows, row: int, lane: int, window: Window, screen: Screen, sc
         for f in range(features):
             if not abs(lanes.item(rows.values, at + f * rows.feature_step)) < np.inf:
                 return -1
-    best, owners = lanes.spread(np.inf, BLOCK), lanes.spread(0, BLOCK)
+    best, owners = lanes.to_doubles(lanes.spread(np.inf, BLOCK)), lanes.spread(0, BLOCK)
     for block in range(*window):
         if lanes.item(scores, block * TILE + lane) <= limit:
-            distances = block_distances(blocks, block, features, rows.values, at, rows.feature_step)
+            distances = _distances(rows, row, blocks, block)
             numbers = lanes.load(screen.numbers, block * BLOCK, BLOCK)
             owners = lanes.where(distances == best, lanes.minimum(numbers, owners), owners)
             owners = lanes.where(distances < best, numbers, owners)
             best = lanes.minimum(distances, best)
     return winner_of((best, owners, lanes.spread(NO_SCORE, BLOCK)))
+
+
+@inlined
+def _distances(rows: Rows, row: int, blocks: Floats, block: int) -> Vector:
+    """Squared distances to a block. In float64 they neither overflow nor vanish."""
+    features = blocks.shape[1]
+    total = other = lanes.to_doubles(lanes.spread(0.0, BLOCK))
+    for f in range(features):
+        value = lanes.item(rows.values, row * rows.row_step + f * rows.feature_step)
+        weights = lanes.load(blocks, (block * features + f) * BLOCK, BLOCK)
+        gap = lanes.to_doubles(lanes.spread(value, BLOCK)) - lanes.to_doubles(weights)
+        total, other = other, lanes.multiply_add(gap, gap, total)
+    return total + other

@@ -136,7 +136,7 @@ def _steps(
             leaders = challenge(leaders, total + other)
         for offset in range(moved, count):
             block = _wrapped(first + offset, count)
-            leaders = challenge(leaders, block_distances(blocks, block, features, samples, then, 1))
+            leaders = challenge(leaders, block_distances(blocks, block, features, samples, then))
         winner = _wrapped(first * BLOCK + winner_of(leaders), count * BLOCK)
     return pick, winner
 

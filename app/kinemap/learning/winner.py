@@ -62,15 +62,13 @@ def from_blocks(blocks: Floats, count: int) -> Floats:
 
 
 @inlined
-def block_distances(
-    blocks: Floats, block: int, features: int, values: Floats, at: int, stride: int
-) -> Vector:
-    """Squared distances from a block's prototypes to the sample `values.flat[at::stride]`."""
+def block_distances(blocks: Floats, block: int, features: int, values: Floats, at: int) -> Vector:
+    """Squared distances from a block's prototypes to the sample from `values.flat[at]` on."""
     lanes.defer_unrolling()
     # Two sums take turns, so that each addition need not wait for the last.
     total = other = lanes.spread(0.0, BLOCK)
     for f in range(features):
-        value = lanes.spread(lanes.item(values, at + f * stride), BLOCK)
+        value = lanes.spread(lanes.item(values, at + f), BLOCK)
         gap = value - lanes.load(blocks, (block * features + f) * BLOCK, BLOCK)
         total, other = other, lanes.multiply_add(gap, gap, total)
     return total + other
@@ -110,6 +108,6 @@ def find_winner(blocks: Floats, count: int, samples: Floats, row: int) -> int:
     features = blocks.shape[1]
     leaders = no_leaders()
     for block in range((count + BLOCK - 1) // BLOCK):
-        distances = block_distances(blocks, block, features, samples, row * features, 1)
+        distances = block_distances(blocks, block, features, samples, row * features)
         leaders = challenge(leaders, distances)
     return winner_of(leaders)
