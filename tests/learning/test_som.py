@@ -34,7 +34,7 @@ def plain_som(samples, rows, cols, steps, seed):
     return weights
 
 
-@pytest.mark.parametrize("features", [1, 2, 3, 4, 5, 6, 7, 8, 41])
+@pytest.mark.parametrize("features", [1, 2, 3, 4, 5, 6, 7, 8, 41, 1000])
 @pytest.mark.parametrize(("rows", "cols"), [(1, 1), (1, 19), (23, 1), (10, 10), (13, 7), (20, 16)])
 def test_agrees_with_plain_numpy(rows, cols, features):
     samples = normal(1000, features)
@@ -114,6 +114,13 @@ def test_the_unit_of_the_data_makes_no_difference(unit):
     samples = normal(500, 4)
     weights = finish(train_som(samples, 5, 5, steps=2000)).weights
     assert (finish(train_som(samples * unit, 5, 5, steps=2000)).weights == weights * unit).all()
+
+
+def test_values_that_overflow_are_refused():
+    samples = normal(2000, 2) * 1e-30
+    samples[-5:] = 1e30
+    with pytest.raises(InputError, match="too wide a range"):
+        finish(train_som(samples, 2, 2))
 
 
 def test_long_spectra_yield_often():

@@ -18,7 +18,9 @@ from kinemap.progress import Progress, Steps
 
 MAX_SIDE = 255
 STAGES = 32
-FIRST_RATE, LAST_RATE = 0.3, 0.01
+FIRST_RATE, LAST_RATE = 0.5, 0.01
+# Of the longer side. Wider leaves more folds in a map of curves; narrower leaves twists.
+FIRST_WIDTH_SHARE = 0.2
 # Narrower breaks the lattice's order; wider keeps its corners from reaching rare curves.
 LAST_WIDTH = 0.65
 # About 30 ms, counted as prototypes x features x steps.
@@ -33,7 +35,7 @@ def default_steps(prototypes: int) -> int:
 def schedule(rows: int, cols: int) -> tuple[Doubles, Doubles]:
     """The rate and the width (in tiles) of each stage. Most stages refine an ordered map."""
     time = np.arange(STAGES) / (STAGES - 1)
-    first_width = max(rows / 3, cols / 3, 1)
+    first_width = max(FIRST_WIDTH_SHARE * max(rows, cols), 1)
     rates = FIRST_RATE * (LAST_RATE / FIRST_RATE) ** time
     return rates, LAST_WIDTH * (first_width / LAST_WIDTH) ** ((1 - time) ** 2)
 
@@ -55,7 +57,8 @@ def train_som(
     random = np.random.default_rng(seed)
     start = random.choice(len(samples), count, replace=len(samples) < count)
     scale = safe_scale(samples[start])
-    samples = read_only(samples if scale == 1 else samples * scale)
+    with np.errstate(over="ignore"):
+        samples = read_only(samples if scale == 1 else samples * scale)
     examples = samples[start]
     fixed = _constant_lead(samples, examples)
     blocks = to_blocks(examples[:, fixed:])
@@ -76,7 +79,10 @@ def train_som(
             yield Progress("Training", done / steps, snapshot())
             draws = random.random(min(stride, end - done))
             pick, winner = take_steps(blocks, samples, pick, winner, draws, *pulls)
-    return snapshot()
+    learnt = snapshot()
+    if not np.isfinite(learnt.weights).all():
+        raise InputError("The values span too wide a range to train a map on.")
+    return learnt
 
 
 def _constant_lead(samples: Floats, examples: Floats) -> int:
