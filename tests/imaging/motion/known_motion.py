@@ -4,10 +4,22 @@ Points and displacements are in mm along the volume's axes (z, y, x), from its f
 """
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
+
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.phantom import make_phantom
+from kinemap.imaging.timing import Timing
+from kinemap.io.exams import read_exam
+from kinemap.io.masks import read_mask
+from kinemap.progress import finish
+from tests.cases import small_phantom
+from tests.samples import data_file, sample
+
+SHIFT_MM = (4.0, -2.0, 0.0)
 
 
 class Waves:
@@ -28,14 +40,18 @@ class Waves:
         return np.sin((points_mm @ self.numbers.T + self.offsets).astype("f4")) @ self.heights
 
 
-def deformed(volume, grid, deformation):
-    """`volume` read at p + deformation(p), by cubic splines, in its own type."""
-    spline = ndimage.spline_filter(volume, output=np.float32, mode="nearest")
+def deformed(volume, grid, deformation, order=3):
+    """`volume` read at p + deformation(p), by splines of an `order`, in its own type."""
+    spline = volume.astype(np.float32)
+    if order > 1:
+        spline = ndimage.spline_filter(spline, order, np.float32, mode="nearest")
     out = np.empty_like(volume)
     for z in range(len(volume)):
         indices = np.indices((1, *volume.shape[1:])).reshape(3, -1).T + np.array([z, 0, 0])
         places = indices + deformation(indices * grid.spacing_mm) / grid.spacing_mm
-        values = ndimage.map_coordinates(spline, places.T, prefilter=False, mode="nearest")
+        values = ndimage.map_coordinates(
+            spline, places.T, order=order, prefilter=False, mode="nearest"
+        )
         values = values if volume.dtype.kind == "f" else np.rint(values)
         out[z] = np.maximum(values, 0).reshape(volume.shape[1:])
     return out
@@ -75,3 +91,35 @@ def mean_jacobian(field, mask, grid):
     box = tuple(map(slice, inside.min(axis=0), inside.max(axis=0) + 1))
     axes = [np.arange(s.start, s.stop) * mm for s, mm in zip(box, grid.spacing_mm, strict=True)]
     return 1.0 if field is None else float(field.jacobian(axes)[mask[box]].mean())
+
+
+def real_exam(name):
+    """One of the breast exams, and its tumour."""
+    exam = finish(read_exam([sample(name)]))
+    return exam, read_mask(data_file(f"lesions/{name}.nii.gz"), exam.grid)
+
+
+def first_two(exam, second=None):
+    """The pre-contrast phase and the next, or `second` in its place."""
+    signal = exam.signal[:2] if second is None else np.stack([exam.signal[0], second])
+    return Exam(signal, exam.grid, Timing(2, exam.times_s[:2]))
+
+
+def roughness(exam, mask, first=20):
+    """The RMS second difference of a region's mean curve."""
+    return np.sqrt(np.mean(np.diff(exam.signal[first:, mask].mean(axis=1), 2) ** 2))
+
+
+def breathing_exam():
+    """A liver in 75 frames, and its tumour."""
+    exam = finish(read_exam([sample("madym") / "dynamic"]))
+    return exam, read_mask(sample("madym") / "roi" / "tumour.hdr", exam.grid)
+
+
+@cache
+def moved_phantom():
+    """The small phantom, whose patient shifts by 4.5 mm once the contrast is in."""
+    still = small_phantom()
+    moved = make_phantom(still.exam.grid, shift_mm=SHIFT_MM)
+    signal = np.concatenate([still.exam.signal[:1], moved.exam.signal[1:]])
+    return replace(moved, exam=replace(still.exam, signal=signal))
