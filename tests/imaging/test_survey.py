@@ -40,6 +40,19 @@ def test_noise_is_measured_within_a_tenth(noise, times_s):
     assert estimate_noise(exam.signal) == pytest.approx(noise, rel=0.1, abs=0.7)
 
 
+def test_a_repeated_last_frame_does_not_hide_the_noise():
+    signal = make_phantom(phantom_grid((6, 224, 320)), noise=10).exam.signal
+    assert estimate_noise(np.concatenate([signal, signal[-1:]])) == pytest.approx(10, rel=0.1)
+
+
+def test_an_uneven_tumour_that_fills_the_view_is_not_noise():
+    random = np.random.default_rng(0)
+    signal = np.full((3, 20, 60, 60), 60.0)
+    signal[1:, :, 10:50, 10:50] += random.uniform(60, 120, (2, 20, 40, 40))
+    signal += random.normal(0, 4, signal.shape)
+    assert estimate_noise(signal.astype(np.float32)) == pytest.approx(4, rel=0.3)
+
+
 def test_tissue_is_the_body_without_the_air():
     phantom, found = surveyed_phantom()
     body = make_phantom(GRID, noise=0).exam.signal[-1] > 0

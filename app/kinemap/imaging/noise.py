@@ -2,11 +2,15 @@
 
 import numpy as np
 
-from kinemap.arrays import Array, Floats
+from kinemap.arrays import Array, Floats, Mask
 
 _LAG = 3
 """Scanners interpolate their images, so nearer voxels than this share some of their noise."""
 _MOST_VOXELS = 200_000
+_CALM_UP_TO = 1.5
+"""Calm voxels stay within this multiple of their first signal."""
+_LEAST_CALM_SHARE = 0.1
+_MOST_OVER_CALM = 1.25
 
 
 def estimate_noise(signal: Array) -> float:
@@ -18,11 +22,24 @@ def estimate_noise(signal: Array) -> float:
     rows = signal.reshape(len(signal), -1, signal.shape[-1])
     count = min(rows.shape[1], max(1, _MOST_VOXELS // rows.shape[2]))
     chosen = np.linspace(0, rows.shape[1] - 1, count).astype(np.intp)
-    # Fast series share k-space, and so noise, between neighbouring frames.
-    frames = -1, -1 - max(1, len(signal) // 10)
-    last, before = (rows[frame, chosen].astype(np.float32) for frame in frames)
-    change = last - before
-    bright = last + before >= (last + before).mean()
+    first, last = (rows[frame, chosen].astype(np.float32) for frame in (0, -1))
+    # Fast series share k-space, and so noise, between neighbouring frames. Some repeat a frame.
+    for frame in range(len(signal) - 1 - max(1, len(signal) // 10), -1, -1):
+        before = rows[frame, chosen].astype(np.float32)
+        if not np.array_equal(before, last):
+            break
+    change, total = last - before, last + before
+    noise = _scatter(change, total >= total.mean())
+    # In a view cropped to a tumour, the bright half is tumour, whose uneven curves pass for noise.
+    calm = (total > 0) & (total <= 2 * _CALM_UP_TO * first)
+    if np.count_nonzero(calm) < _LEAST_CALM_SHARE * np.count_nonzero(total):
+        return noise
+    calm_noise = _scatter(change, calm & (total >= total[calm].mean())) if calm.any() else 0.0
+    return min(noise, _MOST_OVER_CALM * calm_noise or noise)
+
+
+def _scatter(change: Floats, bright: Mask) -> float:
+    """One frame's standard deviation, from the `bright` voxels of a subtraction's rows."""
     pairs = bright[:, _LAG:] & bright[:, :-_LAG]
     one, other = change[:, _LAG:][pairs], change[:, :-_LAG][pairs]
     if not one.size:
