@@ -148,6 +148,18 @@ def test_an_overlay_shows_the_lesion_on_its_side(tmp_path):
     assert references_in(overlay) == {phase[z].instance_uid for phase in case.exam.source.images}
 
 
+@pytest.mark.parametrize(("corrected", "phase"), [(False, 1), (True, 0)])
+def test_results_say_whether_motion_was_corrected(tmp_path, corrected, phase):
+    case = phantom_case(tmp_path / "source")
+    case = replace(case, exam=replace(case.exam, motion_corrected=corrected))
+    objects = finish(dicom_objects(case, [Part.MEASUREMENTS, Part.LATTICE]))
+    for one in objects:
+        text = " ".join(e.value for e in one.iterall() if isinstance(e.value, str))
+        assert ("Motion corrected." in text, "Not motion" in text) == (corrected, not corrected)
+    outlined = {image.instance_uid for image in case.exam.source.images[phase]}
+    assert references_in(objects[0]) <= outlined
+
+
 def test_odd_patient_details_are_copied_as_they_are(tmp_path):
     who = {"SpecificCharacterSet": "ISO_IR 144", "PatientName": "Тест", "PatientSex": "U"}
     case = phantom_case(tmp_path / "source", **who)

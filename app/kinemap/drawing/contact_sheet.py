@@ -68,14 +68,15 @@ def thumbnail(case: Case, point_mm: Point, candidate: Lesion | None) -> bytes:
     return bytes(buffer.data().data())
 
 
-def contact_sheet(entries: Sequence[Entry]) -> Figure:
+def contact_sheet(entries: Sequence[Entry], motion_corrected: bool) -> Figure:
     ensure_fonts()
     columns = min(_COLUMNS, max(3, len(entries)))
     width = _GAP + columns * (_SIDE + _GAP)
     bottom = _GAP + -(-len(entries) // columns) * (_SIDE + _CAPTION + _GAP)
     legends = _legends(entries)
     if legends:
-        legends[-1] = replace(legends[-1], rule=_ABOUT)
+        motion = "Motion corrected." if motion_corrected else "Not motion corrected."
+        legends[-1] = replace(legends[-1], rule=f"{motion} {_ABOUT}")
     heights = [legend_height(legend, width - 2 * _GAP) for legend in legends]
 
     def draw(painter: QPainter, _: QRectF) -> None:

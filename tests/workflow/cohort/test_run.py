@@ -56,6 +56,7 @@ def test_a_row_holds_what_the_exam_gives_alone(folder, out):
     first = finish(find_candidates(case.exam, case.survey, case.enhancing))[0]
     row = rows(out / "cohort.csv")[1]
     assert (row["exam"], row["status"], row["candidate_side"]) == ("exam-002", "ok", "right")
+    assert row["motion_corrected"] == "no"
     assert float(row["candidate_volume_cc"]) == pytest.approx(measured(case, first).volume_cc, 1e-5)
     counts = np.bincount(case.labels[case.region.mask], minlength=13)[1:]
     ranked = counts[case.map.weights.mean(axis=1).argsort()]

@@ -1,5 +1,10 @@
 """File > Open from PACS, and results out as DICOM. pydicom loads only when a dialog opens."""
 
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+
+from kinemap.errors import InputError
 from kinemap.gui.window import Window
 from kinemap.io.pacs.retrieved import clear_retrieved
 from kinemap.progress import single_step
@@ -14,14 +19,28 @@ def install(window: Window) -> None:
     def export(to_pacs: bool) -> None:
         from kinemap.gui.pacs.export_dialog import ExportDialog
 
-        if (case := window.state.ready) is not None:
-            ExportDialog(window, case, to_pacs).open()
+        try:
+            if (case := window.state.ready) is not None:
+                ExportDialog(window, case, to_pacs).open()
+        except InputError as error:
+            window.show_error(str(error))
 
+    def once_loaded(show: Callable[[], None], *modules: str) -> Callable[[], None]:
+        """The DICOM libraries take long to import, and the window must not freeze meanwhile."""
+
+        def load() -> None:
+            steps = single_step("Loading", lambda: list(map(import_module, modules)))
+            window.jobs.start("load dicom", steps, lambda _: show())
+
+        return load
+
+    searching = once_loaded(search, "kinemap.io.pacs.retrieve")
     opening = window.add_action(
-        "File/open", "Open from &PACS…", search, "Ctrl+Shift+F", needs="nothing"
+        "File/open", "Open from &PACS…", searching, "Ctrl+Shift+F", needs="nothing"
     )
     window.welcome.add_button(opening)
-    window.add_action("File/export", "&DICOM to a folder…", lambda: export(to_pacs=False))
-    window.add_action("File/export", "&Send to PACS…", lambda: export(to_pacs=True))
+    needed = "kinemap.io.pacs.send", "kinemap.workflow.dicom_export"
+    for text, to_pacs in (("&DICOM to a folder…", False), ("&Send to PACS…", True)):
+        window.add_action("File/export", text, once_loaded(partial(export, to_pacs), *needed))
     clearing = single_step("Clearing retrieved exams", clear_retrieved)
     window.jobs.start("clear retrieved", clearing, lambda _: None, quiet=True)

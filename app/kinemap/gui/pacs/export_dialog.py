@@ -92,7 +92,7 @@ class ExportDialog(JobDialog):
         def go() -> None:
             self._export(lambda objects: send(server, objects), f"Sent to {server.label}")
 
-        ask(self, text, {"Send": go})
+        ask(self, text, {"Send": go}, risky=True)
 
     def _write(self) -> None:
         if parent := QFileDialog.getExistingDirectory(self, "Where to put the DICOM folder"):

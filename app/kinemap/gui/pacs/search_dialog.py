@@ -181,7 +181,7 @@ class SearchDialog(JobDialog):
             "Delete every exam that was retrieved to this computer? A workspace saved on one of "
             "them opens again once you retrieve the same series."
         )
-        ask(self, text, {"Delete": clear})
+        ask(self, text, {"Delete": clear}, risky=True)
 
 
 def _day(from_today: int) -> QDateEdit:

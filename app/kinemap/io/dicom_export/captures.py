@@ -53,7 +53,7 @@ def capture(
     result.Laterality = ""
     result.ImageType = ["DERIVED", "SECONDARY"]
     result.BurnedInAnnotation = "NO"
-    result.DerivationDescription = f"{rule} {RESEARCH_ONLY}"
+    result.DerivationDescription = f"{rule} {study.about}"
     result.SourceImageSequence = references(images, SOURCE_IMAGE)
     result.ReferencedSeriesSequence = referenced_series(images)
     return study.adopt(result)

@@ -17,7 +17,6 @@ from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import Measurements, measured
 from kinemap.io.dicom_export.segmentation import outlined_images
 from kinemap.io.dicom_export.study import (
-    RESEARCH_ONLY,
     SourceStudy,
     frames_by_instance,
     new_series,
@@ -49,7 +48,7 @@ def measurement_report(
     groups = []
     for lesion, segment in zip(lesions, segmentation.SegmentSequence, strict=True):
         used = [images[z] for z in sorted(set(lesion.indices()[:, 0].tolist()))]
-        groups.append(_group(case, lesion, _link(segmentation, segment, used), segment))
+        groups.append(_group(study, case, lesion, _link(segmentation, segment, used), segment))
     content = sr.MeasurementReport(
         sr.ObservationContext(observer_device_context=sr.ObserverContext(codes.DCM.Device, device)),
         codes.SCT.MRIOfBreast if _is_breast(case) else codes.LN.MRIUnspecifiedBodyRegion,
@@ -90,7 +89,7 @@ def _link(
 
 
 def _group(
-    case: Case, lesion: Lesion, link: sr.ReferencedSegment, segment: Dataset
+    study: SourceStudy, case: Case, lesion: Lesion, link: sr.ReferencedSegment, segment: Dataset
 ) -> sr.VolumetricROIMeasurementsAndQualitativeEvaluations:
     found = measured(case, lesion)
     side = {"right": codes.SCT.Right, "left": codes.SCT.Left}.get(found.location.side or "")
@@ -115,7 +114,7 @@ def _group(
             if curve.delayed
         ],
     )
-    for name, text in _texts(case, lesion, found):
+    for name, text in (*_texts(lesion, found), (codes.DCM.Comment, study.about)):
         if text := "".join(c for c in text if c.isprintable() or c == "\n").strip():
             item = sr.TextContentItem(name, text.replace("\n", "\r\n"), "CONTAINS")
             group[0].ContentSequence.append(item)
@@ -139,7 +138,7 @@ def _numbers(found: Measurements) -> Iterator[tuple[Code, float, Code]]:
         yield Code(code, SCHEME, f"Share of {name} voxels"), share, _PERCENT
 
 
-def _texts(case: Case, lesion: Lesion, found: Measurements) -> Iterator[tuple[Code, str]]:
+def _texts(lesion: Lesion, found: Measurements) -> Iterator[tuple[Code, str]]:
     location = found.location
     estimated = location.nipple == "estimated"
     yield (
@@ -153,5 +152,3 @@ def _texts(case: Case, lesion: Lesion, found: Measurements) -> Iterator[tuple[Co
     yield Code("KINETICRULE", SCHEME, "Kinetic rule"), found.uptake.rule
     if found.ftv is not None:
         yield Code("FTVRULE", SCHEME, "Functional tumour volume rule"), found.ftv.rule
-    corrected = " Measured after motion correction." * case.exam.motion_corrected
-    yield codes.DCM.Comment, RESEARCH_ONLY + corrected

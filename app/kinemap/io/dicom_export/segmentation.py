@@ -16,7 +16,6 @@ from kinemap.imaging.exam import Exam, ImageReference
 from kinemap.imaging.grid import Grid
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.io.dicom_export.study import (
-    RESEARCH_ONLY,
     SOURCE_IMAGE,
     SourceStudy,
     long_string,
@@ -53,7 +52,7 @@ def segmentation(study: SourceStudy, lesions: Sequence[Lesion]) -> hd.seg.Segmen
         instance_number=1,
         device_serial_number="1",
         content_label="LESIONS",
-        content_description=RESEARCH_ONLY,
+        content_description=study.about,
         **new_series(SERIES_NUMBER, "lesions"),
     )
     real = {stand_in.SOPInstanceUID: images[z] for z, stand_in in stand_ins.items()}

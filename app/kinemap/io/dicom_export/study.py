@@ -29,12 +29,15 @@ _MAY_BE_EMPTY = (
 
 
 class SourceStudy:
-    """The study that an exam was read from."""
+    """The study that an exam was read from. Every result states `about`, which fits in an LO."""
 
     def __init__(self, exam: Exam) -> None:
         if obstacle := export_obstacle(exam):
             raise InputError(obstacle)
         self.exam = exam
+        self.about = (
+            f"{'Motion' if exam.motion_corrected else 'Not motion'} corrected. {RESEARCH_ONLY}"
+        )
         self.header = dcmread(BytesIO(exam.source.header), stop_before_pixels=True, force=True)
         self.header.remove_private_tags()
         self.header.decode()

@@ -44,7 +44,7 @@ def write_key(path: Path, exams: Mapping[str, Found]) -> None:
 
 def write_outputs(out: Path, results: Results, recipe: Recipe, scale: Scale | None) -> Steps[None]:
     """The table comes last, so a folder that has a new one is complete."""
-    yield from _write_sheets(out, results)
+    yield from _write_sheets(out, results, recipe.correct_motion)
     if scale is not None:
         write_scale(out / SCALE, scale)
     details, tiles = {}, 0
@@ -81,13 +81,13 @@ def _row(name: str, result: Work | Failure, length: int) -> list[object]:
     return row + [None] * (length - len(row))
 
 
-def _write_sheets(out: Path, results: Results) -> Steps[None]:
+def _write_sheets(out: Path, results: Results, motion_corrected: bool) -> Steps[None]:
     entries = (_entry(*result) for result in results())
     written: set[str] = set()
     while page := list(islice(entries, PER_SHEET)):
         yield Progress("Drawing contact sheets", 0.0)
         name = f"contact-sheet-{len(written) + 1}.png" if written else "contact-sheet.png"
-        save_figure(contact_sheet(page), out / name, scale=1)
+        save_figure(contact_sheet(page, motion_corrected), out / name, scale=1)
         written.add(name)
     for path in list(out.iterdir()):
         if _SHEET.fullmatch(path.name) and path.name not in written:

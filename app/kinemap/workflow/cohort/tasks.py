@@ -36,7 +36,7 @@ from kinemap.workflow.scales import apply_scale, draw_curves
 Work = dict[str, Any]
 Task = Callable[[list[Path]], Work]
 
-EXAM_COLUMNS = ("region_cc", "enhancing_cc", "candidates")
+EXAM_COLUMNS = ("motion_corrected", "region_cc", "enhancing_cc", "candidates")
 CANDIDATE_COLUMNS = (
     "side",
     "volume_cc",
@@ -102,6 +102,7 @@ def analyse_one(recipe: Recipe, scale: Scale | None, paths: list[Path]) -> Work:
     legend = case.colouring.legend
     return {
         "cells": [
+            "yes" if case.exam.motion_corrected else "no",
             float(counts.sum() * voxel_cc),
             float(enhancing * voxel_cc),
             len(candidates),
