@@ -221,6 +221,18 @@ def test_plain_dicom_is_read_without_the_heavy_libraries(tmp_path):
     subprocess.run([sys.executable, "-c", code, tmp_path], check=True, capture_output=True)
 
 
+def test_a_header_of_terabytes_is_refused_before_nibabel_is_loaded(tmp_path):
+    with save_nifti(tmp_path / "huge.nii").open("r+b") as file:
+        file.seek(42)
+        file.write(np.array([30000, 30000, 3000, 4], "<i2").tobytes())
+    code = (
+        "import sys; from kinemap.cli import main; assert main(['info', sys.argv[1]]) == 2;"
+        "assert 'nibabel' not in sys.modules"
+    )
+    done = subprocess.run([sys.executable, "-c", code, tmp_path], check=True, capture_output=True)
+    assert b"over the limit" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("name", "shape", "times_s", "centre_mm", "signal"),
     [

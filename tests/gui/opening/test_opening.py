@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 from functools import cache
 
@@ -13,7 +14,10 @@ from kinemap.gui.opening.phase_table import PHASE, ROLE, SECONDS, seconds_in
 from kinemap.imaging.exam import Identity
 from kinemap.imaging.phantom import make_phantom, phantom_grid
 from kinemap.imaging.timing import Timing
+from kinemap.io.assembly import STAGE
 from kinemap.io.dicom.writer import write_dicom_exam
+from kinemap.io.exams import read_exam
+from kinemap.progress import relay
 from tests.gui.driver import LEFT, PLAIN, pixels
 
 
@@ -70,6 +74,27 @@ def test_the_chooser_shows_each_patient_and_opens_the_one_picked(empty, tmp_path
     click(empty, shown(empty, Details), "Other series")
     click(empty, shown(empty, Chooser), "Cancel")
     assert empty.state.case is before
+
+
+def test_a_first_slice_shows_before_the_rest_is_read(empty, tmp_path):
+    write_dicom_exam(tiny_exam(), tmp_path)
+    seen = threading.Event()
+
+    def held(progress):
+        if progress.stage == STAGE and progress.fraction > 0.3:
+            assert seen.wait(120)
+        return progress
+
+    empty.window.runner.open_exam(relay(read_exam([tmp_path]), held))
+    try:
+        empty.wait_until(lambda: empty.state.preview is not None, 60)
+        assert empty.state.case is None
+        assert np.array_equal(empty.state.preview.signal[0, 0], tiny_exam().signal[0, 4])
+        assert (pixels(empty.view).min(-1) > 60).mean() > 0.05
+    finally:
+        seen.set()
+    empty.settle()
+    assert np.array_equal(empty.state.case.exam.signal, tiny_exam().signal)
 
 
 def test_the_offer_to_go_on_without_a_phase(empty, tmp_path):

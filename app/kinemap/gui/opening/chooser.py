@@ -28,7 +28,8 @@ class Chooser(QDialog):
         self.setWindowTitle("Choose what to open")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._keys = [candidate.key for candidate in choice.candidates]
-        self.list = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
         self.list.setHeaderLabels(["", "Patient", "Date", "Series", "Phases"])
         self.list.setIconSize(QSize(_THUMBNAIL_PX, _THUMBNAIL_PX))
         self.list.setAllColumnsShowFocus(True)

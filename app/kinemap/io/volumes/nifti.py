@@ -2,12 +2,11 @@
 
 import gzip
 import math
+import struct
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from nibabel import Nifti1Header, Nifti2Header, Spm2AnalyzeHeader
-from nibabel.spatialimages import HeaderDataError
 
 from kinemap.imaging.clock import Clock
 from kinemap.imaging.grid import Grid, Voxel
@@ -18,20 +17,22 @@ from kinemap.io.volumes.volume_file import Malformed, VolumeFile, checked_grid, 
 _MM = {1: 1000.0, 3: 0.001}
 _SECONDS = {0: 1.0, 8: 1.0, 16: 1e-3, 24: 1e-6}
 """By the unit codes of nifti1.h."""
+_DIMENSIONS = {348: "40x8h", 540: "16x8q"}
+"""Where `dim` lies, by `sizeof_hdr`."""
 
 
 def describe(path: Path) -> VolumeFile:
-    header = _header(path)
-    count, *sizes = [int(size) for size in header["dim"]]
-    if not 2 <= count <= 7 or min(sizes[:count]) < 1:
-        raise Malformed("its dimensions are malformed")
-    x, y, z = [*sizes[:count], 1][:3]
-    rest = sizes[3:count]
-    if sum(size > 1 for size in rest) > 1:
-        raise Malformed("it has more than four dimensions")
+    with gzip.open(path) if _is_gzip(path) else path.open("rb") as file:
+        block = file.read(max(_DIMENSIONS))
+    phases, shape = _dimensions(block)
+    check_voxels(phases, shape)
+    # Imported only now, as it can take a second, and a refusal should not.
+    from nibabel.spatialimages import HeaderDataError
+
+    header = _header(path, block)
     try:
         stored = header.get_data_dtype()
-        grid = _grid(header, (z, y, x))
+        grid = _grid(header, shape)
     except (KeyError, HeaderDataError) as error:
         raise Malformed("its header is malformed") from error
     if stored.kind not in "iuf":
@@ -41,8 +42,6 @@ def describe(path: Path) -> VolumeFile:
     if not 0 <= offset < 2**31:
         raise Malformed("its header is malformed")
     slope, intercept, notes = _scale(header)
-    phases = math.prod(rest)
-    check_voxels(phases, grid.shape)
     clock = _clock(header, phases) if phases > 1 else None
     if phases > 1 and clock is None and header["pixdim"][4] not in (0, 1):
         notes += (f"The header's time step, {header['pixdim'][4]:.4g}, is not a plausible one.",)
@@ -64,10 +63,28 @@ def _is_gzip(path: Path) -> bool:
     return path.suffix.lower() == ".gz"
 
 
-def _header(path: Path) -> Any:
+def _dimensions(block: bytes) -> tuple[int, Voxel]:
+    """The number of phases, and the shape of one."""
+    for order in "<>":
+        size = int.from_bytes(block[:4], "little" if order == "<" else "big")
+        if size in _DIMENSIONS and len(block) >= size:
+            count, *sizes = struct.unpack_from(order + _DIMENSIONS[size], block)
+            break
+    else:
+        raise Malformed("its header is damaged or cut off")
+    if not 2 <= count <= 7 or min(sizes[:count]) < 1:
+        raise Malformed("its dimensions are malformed")
+    x, y, z = [*sizes[:count], 1][:3]
+    rest = sizes[3:count]
+    if sum(size > 1 for size in rest) > 1:
+        raise Malformed("it has more than four dimensions")
+    return math.prod(rest), (z, y, x)
+
+
+def _header(path: Path, block: bytes) -> Any:
     """Read unchecked: nibabel's checks mend a header silently, or write to standard error."""
-    with gzip.open(path) if _is_gzip(path) else path.open("rb") as file:
-        block = file.read(Nifti2Header.sizeof_hdr)
+    from nibabel import Nifti1Header, Nifti2Header, Spm2AnalyzeHeader
+
     if Nifti2Header.may_contain_header(block):
         return Nifti2Header(block, check=False)
     if Nifti1Header.may_contain_header(block):
@@ -86,7 +103,7 @@ def _data_path(path: Path) -> Path:
 
 
 def _grid(header: Any, shape: Voxel) -> Grid:
-    if not isinstance(header, Nifti1Header):
+    if "sform_code" not in header:
         return unoriented_grid(shape, header["pixdim"][1:4])
     to_mm = _MM.get(int(header["xyzt_units"]) & 7, 1.0)
     with np.errstate(all="ignore"):
@@ -111,7 +128,7 @@ def _scale(header: Any) -> tuple[float, float, tuple[str, ...]]:
 
 def _clock(header: Any, phases: int) -> Clock | None:
     """The time step, unless it is a default of 1 or looks like a repetition time."""
-    unit = int(header["xyzt_units"]) & 56 if isinstance(header, Nifti1Header) else 0
+    unit = int(header["xyzt_units"]) & 56 if "xyzt_units" in header else 0
     stated = float(header["pixdim"][4])
     step_s = stated * _SECONDS.get(unit, math.nan)
     fast = phases >= FAST_FROM_PHASES and step_s * phases >= 30 and (stated != 1 or unit > 0)

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from isal import igzip, isal_zlib
@@ -18,7 +19,8 @@ from kinemap.imaging.grid import Grid, Voxel
 from kinemap.io.assembly import STAGE
 from kinemap.progress import Progress, Steps
 
-DAMAGE = (EOFError, zlib.error, isal_zlib.error, OSError)
+_ISAL_ERROR = cast(type[Exception], isal_zlib.error)
+DAMAGE = (EOFError, zlib.error, _ISAL_ERROR, OSError)
 """What a damaged stream raises."""
 _PIECE_BYTES = 2**21
 _TIGHTEST = {"": 1, "gzip": 1040, "bzip2": math.inf}
@@ -120,7 +122,7 @@ class VolumeFile:
     def _stream(self, file: io.BufferedReader) -> io.BufferedIOBase:
         file.seek(self.start)
         if self.compression == "gzip":
-            return igzip.IGzipFile(fileobj=file)
+            return igzip.IGzipFile(fileobj=file)  # type: ignore[no-untyped-call]
         return bz2.BZ2File(file) if self.compression else file
 
     def _put(self, stored: Array, out: Array) -> None:
