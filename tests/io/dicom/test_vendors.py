@@ -111,6 +111,26 @@ def test_unfiltered_copies_of_the_same_type_are_no_further_phases(tmp_path, seri
     assert_exam(opened(tmp_path, choice="2"), raw)
 
 
+def test_series_of_equal_times_can_be_joined_by_naming_them(tmp_path):
+    save(images(starts_s=(0, 0, 60, 60), series=(1, 2, 3, 4)), tmp_path)
+    assert_exam(opened(tmp_path, series=(1, 2, 3, 4)), times_s=None)
+
+
+def test_an_abbreviated_exam_of_two_protocols_is_offered_joined(tmp_path):
+    pair = TRUTH.phases(0, 1)
+    save(images(pair, (0, 100), (1, 2), RepetitionTime=lambda t, z: 4.5 + t), tmp_path)
+    assert listed(tmp_path) == ["series 1,2 (mixed protocols)"]
+    assert_exam(opened(tmp_path, choice="1"), pair, (-50, 50))
+
+
+def test_registered_phases_are_offered_with_the_scan_they_were_aligned_to(tmp_path):
+    registered = ["DERIVED", "SECONDARY", "PROCESSED"]
+    study = images(TRUTH.phases(1, 2, 3), POST_S, 9, ImageType=registered)
+    save(images(TRUTH.phases(0)) + study, tmp_path)
+    assert opened(tmp_path).cautions
+    assert_exam(opened(tmp_path, choice="2"))
+
+
 def test_a_processed_copy_of_one_phase_is_no_further_phase(tmp_path):
     save(images() + images(SUBTRACTED.phases(0), POST_S, 9, SeriesDescription="saved"), tmp_path)
     assert_exam(opened(tmp_path))

@@ -33,7 +33,7 @@ def group_runs(runs: Sequence[Run], chosen: bool) -> list[Group]:
     for family in families.values():
         for protocol in _clusters(family, _same_echo if chosen else _same_protocol):
             for stack in _with_strays(_clusters(protocol, _same_slices)):
-                for variant in reconstructions(stack):
+                for variant in reconstructions(stack, chosen):
                     groups += _readings(in_time_order(variant), chosen)
     return groups
 

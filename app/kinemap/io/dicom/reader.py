@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import permutations, product
+from itertools import combinations, permutations, product
 
 from kinemap.errors import InputError
 from kinemap.io.candidates import Findings, Rank, counted, with_holes
@@ -125,10 +125,10 @@ def _prefer(found: Sequence[DicomFinding]) -> None:
 
 def _with_near_misses(found: Sequence[DicomFinding]) -> list[DicomFinding]:
     """A lone scan of the same slices with another protocol is pointed out, and offered joined."""
-    dynamic = [finding for finding in found if finding.candidate.rank == Rank.DYNAMIC]
-    lone = [finding for finding in dynamic if finding.candidate.phases == 1]
+    lone = [f for f in found if (f.candidate.rank, f.candidate.phases) == (Rank.DYNAMIC, 1)]
+    lone, hosts = lone[:_MOST_NEAR_MISSES], _usable(found)
     offers = []
-    for finding, other in product(_usable(dynamic), lone[:_MOST_NEAR_MISSES]):
+    for finding, other in product(hosts, lone) if hosts else combinations(lone, 2):
         if not _may_be_a_phase(other.runs[0], finding.runs[-1]):
             continue
         runs = in_time_order([*finding.runs, *other.runs])

@@ -7,9 +7,10 @@ from kinemap.io.dicom.frames import Marks, same_pixels
 from kinemap.io.dicom.runs import Run
 
 
-def reconstructions(runs: list[Run]) -> list[list[Run]]:
+def reconstructions(runs: list[Run], chosen: bool) -> list[list[Run]]:
     """The runs of one stack, once for each way in which its acquisitions were made into images."""
-    return [part for typed in _by_type(_without_copies(runs)) for part in _by_time(typed)]
+    types = _by_type(_without_copies(runs))
+    return [part for typed in types for part in _by_time(typed, chosen)]
 
 
 def _without_copies(runs: list[Run]) -> list[Run]:
@@ -47,7 +48,7 @@ def _by_type(runs: list[Run]) -> list[list[Run]]:
     return [shared + [run for run in rivals if run.series.signature == own] for own in phases]
 
 
-def _by_time(runs: list[Run]) -> list[list[Run]]:
+def _by_time(runs: list[Run], chosen: bool) -> list[list[Run]]:
     """Filtered copies and some subtractions keep the type of their source, and also its times."""
     holders: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
@@ -55,7 +56,8 @@ def _by_time(runs: list[Run]) -> list[list[Run]]:
             holders[instant].append(run)
     repeated = [own for own in holders.values() if len(own) > 1]
     # A time that series merely share, such as the start of the protocol, repeats only once.
-    if len(repeated) < 2 or len(set(map(len, repeated))) > 1:
+    # Nor do coarse or blanked times outweigh the user's word.
+    if chosen or len(repeated) < 2 or len(set(map(len, repeated))) > 1:
         repeated = [own for own in repeated if any(map(_tells_the_hour, own))]
     layer: dict[Run, int] = {}
     for own in repeated:
