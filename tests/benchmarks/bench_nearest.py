@@ -1,11 +1,12 @@
 """The exact nearest prototype. We and the peers all get float32 rows and all cores."""
 
 import time
+from dataclasses import replace
 
 import faiss
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
-from sklearn.metrics import pairwise_distances_argmin
 
 from kinemap import SOM
 from tests.benchmarks.curves import phantom_curves, real_curves
@@ -34,11 +35,10 @@ def compare(data, training, X, side, target):
     }
     ours_s = rested_s(lambda: som.predict(X), 5)
 
-    some = X[:: len(X) // 20_000].astype(np.float64)
-    found, truth = som.predict(some), pairwise_distances_argmin(some, np.float64(weights))
-    ours, least = (np.linalg.norm(some - weights[labels], axis=1) for labels in (found, truth))
-    work = f"`SOM.predict`, {X.shape[1]} x {len(weights):,}, {len(X):,} {data}"
-    return versus(work, ours_s, peers_s, target, also=(ours <= least * (1 + 1e-6)).all())
+    step = len(X) // 5000
+    exact = (som.predict(X)[::step] == cdist(X[::step], weights).argmin(axis=1)).all()
+    work = f"`SOM.predict`, {X.shape[1]:,} x {len(weights):,}, {len(X):,} {data}"
+    return versus(work, ours_s, peers_s, target, also=exact)
 
 
 def run():
@@ -50,3 +50,6 @@ def run():
         yield compare("curves of the demo", training, random.choice(tissue, count), side, 2)
         noise = random.standard_normal((count, phases), np.float32)
         yield compare("random rows", noise, noise, side, 2)
+    training, tissue = phantom_curves(1000, (12, 40, 56))
+    longest = compare("curves of the demo", training, random.choice(tissue, 50_000), 10, 2)
+    yield replace(longest, target="", met=None)

@@ -1,4 +1,11 @@
-"""SOM training. Every peer is shown as many samples as we are, and ours must be as good a map."""
+"""SOM training. Every peer is shown as many samples as we are, and ours must be as good a map.
+
+The `benchmark` extra cannot install somoclu, whose build does not declare what it needs. With a C++
+compiler, it is added by:
+
+    pip install setuptools wheel
+    CUDAHOME=/nonexistent pip install --no-build-isolation somoclu
+"""
 
 import contextlib
 import io
@@ -7,6 +14,7 @@ import warnings
 from dataclasses import replace
 from importlib.util import find_spec
 
+import numba
 import numpy as np
 
 from kinemap import SOM
@@ -54,6 +62,11 @@ def somoclu(X, side, steps):
 PEERS = {"numbasom": numbasom, "MiniSom": minisom, "XPySom": xpysom, "somoclu": somoclu}
 
 
+@numba.njit
+def seed_numbasom():
+    np.random.seed(0)  # noqa: NPY002
+
+
 def timed(peer, X, side, steps):
     X = X.astype(np.float64)
     with contextlib.redirect_stdout(io.StringIO()), warnings.catch_warnings(action="ignore"):
@@ -74,14 +87,17 @@ def errors(X, side, maps):
 
 
 def compare(data, X, side, steps, target, names=tuple(PEERS)):
+    # A small map may settle in one of a few layouts, so its mean errors take more runs.
+    repeats = 20 if side <= 10 and X.shape[1] < 100 else 5
+    seed_numbasom()
     absent = [name for name in names if not find_spec(name.lower())]
     runs = {name: [timed(PEERS[name], X, side, steps)] for name in names if name not in absent}
     rival = min(runs, key=lambda name: runs[name][0][0])
-    runs[rival] += [timed(PEERS[rival], X, side, steps) for _ in range(4)]
+    runs[rival] += [timed(PEERS[rival], X, side, steps) for _ in range(repeats - 1)]
     peers_s = {name: min(seconds for seconds, _ in done) for name, done in runs.items()}
     ours_s = best_s(lambda: SOM(side, side, steps=steps, random_state=0).fit(X))
 
-    ours = [SOM(side, side, steps=steps, random_state=i).fit(X).prototypes_ for i in range(5)]
+    ours = [SOM(side, side, steps=steps, random_state=i).fit(X).prototypes_ for i in range(repeats)]
     our_qe, our_te = errors(X, side, ours)
     their_qe, their_te = errors(X, side, [weights for _, weights in runs[rival]])
     as_good = our_qe <= 1.05 * their_qe and our_te <= their_te + 0.02
@@ -105,3 +121,4 @@ def run():
         yield compare("`duke-153`", duke, side, 50_000, 4)
     yield compare("6 random features", noise, 10, 50_000, 4)
     yield compare("40 phases of the demo", phantom_curves(40)[0], 16, 50_000, 4)
+    yield compare("1,000 phases of the demo", phantom_curves(1000, (12, 40, 56))[0], 10, 5000, 4)

@@ -23,6 +23,6 @@ def real_curves(name):
     return sample_and_tissue(finish(read_exam([sample(name)])))
 
 
-def phantom_curves(phases):
+def phantom_curves(phases, shape=(36, 112, 160)):
     times_s = (-45, *np.linspace(450 / (phases - 1), 450, phases - 1))
-    return sample_and_tissue(make_phantom(phantom_grid((36, 112, 160)), times_s=times_s).exam)
+    return sample_and_tissue(make_phantom(phantom_grid(shape), times_s=times_s).exam)
