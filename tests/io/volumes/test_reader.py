@@ -176,6 +176,13 @@ def test_nrrd_with_a_repeated_field_and_labels_that_are_no_times(tmp_path):
     assert_exam(opened(path), times_s=None)
 
 
+@pytest.mark.parametrize("line", [b"dimension: 4\n", b"space: left-posterior-superior\n"])
+def test_nrrd_that_lost_a_required_field(tmp_path, line):
+    path = save_nrrd(tmp_path / "a.nrrd")
+    path.write_bytes(path.read_bytes().replace(line, b""))
+    assert "cannot be read" in str(refusal(path))
+
+
 def test_nrrd_without_a_space(tmp_path):
     nrrd.write(str(tmp_path / "a.nrrd"), TRUTH.signal.T, {"spacings": [1.1, 0.8, 2.5, 1]})
     exam = opened(tmp_path)

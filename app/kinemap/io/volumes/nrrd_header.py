@@ -38,7 +38,7 @@ def _lines(path: Path) -> tuple[list[str], int]:
 
 def _described(path: Path, header: dict[str, Any], start: int) -> VolumeFile:
     sizes = [int(size) for size in header["sizes"]]
-    if not 2 <= len(sizes) <= 4 or min(sizes) < 1:
+    if not 2 <= len(sizes) == header["dimension"] <= 4 or min(sizes) < 1:
         raise Malformed("its dimensions are malformed")
     if header["encoding"] not in _COMPRESSIONS or header.get("line skip", header.get("lineskip")):
         raise Malformed("its voxels are not raw, gzip or bzip2")
@@ -92,6 +92,8 @@ def _grid(header: dict[str, Any], shape: Voxel, axes: list[int]) -> Grid:
         spacings = header.get("spacings", np.ones(4))
         return unoriented_grid(shape, [*(spacings[axis] for axis in axes), 1.0][:3])
     directions = np.array([header["space directions"][axis] for axis in axes], np.float64)
+    if not space and "space dimension" not in header:
+        raise Malformed("it gives directions, but not the space in which they lie")
     if signs is None:
         return unoriented_grid(shape, [*np.linalg.norm(directions, axis=1), 1.0][:3])
     affine = np.diag([0.0, 0, 0, 1])
