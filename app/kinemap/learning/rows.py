@@ -90,8 +90,8 @@ def _counting_sort(
     for row in range(count):
         slots[np.uint32(ranks[row])] += 1
     total = 0
-    for key in range(BINS):
-        slots[key], total = total, total + slots[key]
+    for slot in range(BINS):
+        slots[slot], total = total, total + slots[slot]
     for row in range(count):
         key = np.uint32(ranks[row])
         ranks[row] = rank = slots[key]

@@ -80,7 +80,7 @@ def make_screen(weights: Floats) -> Screen:
     edges = (np.arange(1, BINS) - BINS // 2) * _BIN_LENGTH
     below = np.concatenate(([0], np.searchsorted(places, edges), [count]))
 
-    varying = np.count_nonzero(low < high)
+    varying = int(np.count_nonzero(low < high))
     halves = np.zeros((count + spare, max(varying + varying % 2, 2)), np.int16)
     halves[:count, :varying] = -points[:, :varying]
     half_squares = np.einsum("ij,ij->i", points, points) // 2
