@@ -17,6 +17,7 @@ from kinemap.progress import Progress, Steps
 _SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _BLOCK_BYTES = 2**21
 _Members = Generator[tuple[str, IO[bytes]], None, None]
+_WINDOWS_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com\w|lpt\w) *(\.|$)")
 _DAMAGED = (
     zipfile.BadZipFile,
     tarfile.TarError,
@@ -105,6 +106,7 @@ class Unpacker:
         *folders, last = re.split(r"[/\\]", name)
         folder = (self._archives, *folders)
         safe = re.sub(r"[^\w.+\- ]", "_", last)[-60:].rstrip(". ") or "_"
+        safe = _WINDOWS_DEVICE.sub(r"_\g<0>", safe)
         number = self._folders.setdefault(folder, len(self._folders))
         if (self._folder / str(number) / safe).exists():
             number = self._folders.setdefault((len(self._folders), None), len(self._folders))

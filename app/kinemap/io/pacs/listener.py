@@ -2,6 +2,7 @@
 
 import socket
 import socketserver
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -29,6 +30,13 @@ def listening(
     tls = server.tls_context(listening=True) if server.tls else None
 
     class Listener(AssociationServer):
+        if sys.platform == "win32":
+
+            def server_bind(self) -> None:
+                """Without pynetdicom's SO_REUSEADDR, by which Windows shares a port in use."""
+                self.socket.settimeout(self.ae.network_timeout)
+                self.socket.bind(self.server_address)
+
         def get_request(self) -> tuple[socket.socket, tuple[str, int]]:
             line, address = super().get_request()
             if address[0] not in allowed:
