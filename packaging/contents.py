@@ -21,7 +21,7 @@ _QT_PLUGINS = (
 )
 EXCLUDED_MODULES = [
     *("kinemap.estimators", "distributed", "PySide6.QtNetwork"),
-    *("readline", "curses", "_curses", "sqlite3", "tkinter", "_tkinter", "nis", "crypt"),
+    *("readline", "curses", "_curses", "tkinter", "_tkinter", "nis", "crypt"),
     *("pip", "setuptools", "pkg_resources", "distutils", "_distutils_hack", "PyInstaller"),
     *("PIL._avif", "PIL._webp", "PIL._imagingft", "PIL._imagingtk", "jpeg_ls", "_CharLS"),
     *("numba.np.ufunc.omppool", "numba.np.ufunc.tbbpool"),
