@@ -50,7 +50,7 @@ class FollowUp:
         with suppress(ValueError):
             days = (date.fromisoformat(now) - date.fromisoformat(before)).days
             way = "later" if days >= 0 else "EARLIER"
-            text += f", {abs(days)} day{'s' * (abs(days) != 1)} {way}"
+            text += f", {abs(days)} day{'s' * (abs(days) != 1)} {way}" if days else ""
         return text
 
 

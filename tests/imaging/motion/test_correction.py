@@ -85,10 +85,10 @@ def test_an_outline_moves_with_its_lesion_and_back():
         return 2 * (lesion.full_mask(shape) & mask).sum() / (lesion.voxels + mask.sum())
 
     drawn = replace(Lesion.from_mask("A", moved.cancer), seed_mm=moved.cancer_mm)
-    after = carried(drawn, correction)
+    after = finish(carried(drawn, correction))
     assert dice(drawn, still.cancer) < 0.8 < 0.9 < dice(after, still.cancer)
     assert np.allclose(after.seed_mm, still.cancer_mm, atol=0.5)
-    assert dice(carried(after, correction, back=True), moved.cancer) > 0.98
+    assert dice(finish(carried(after, correction, back=True)), moved.cancer) > 0.98
 
 
 def test_a_phase_that_would_be_made_worse_is_left(monkeypatch):

@@ -22,7 +22,6 @@ from kinemap.imaging.exam import Exam
 from kinemap.imaging.follow_up.cautions import same_patient
 from kinemap.imaging.follow_up.changes import Change
 from kinemap.imaging.grid import Point
-from kinemap.imaging.lesions.blocks import innermost_point
 from kinemap.imaging.lesions.growing import grow_lesion
 from kinemap.progress import single_step
 from kinemap.workflow.follow_up import FollowUp, follow_up
@@ -105,10 +104,9 @@ class Comparison(QObject):
         self.row = row
         change, case, prior = self.change, self._state.ready, self._state.prior
         if change and change.current and case:
-            self._go_to(innermost_point(change.current.lesion, case.exam.grid), case.exam)
+            self._go_to(change.current.centre_mm, case.exam)
         elif change and change.prior and prior and case:
-            at_mm = prior.shared(innermost_point(change.prior.lesion, prior.exam.grid))
-            self._go_to(at_mm, case.exam)
+            self._go_to(prior.shared(change.prior.centre_mm), case.exam)
         self._announce()
 
     def pick(self, as_new: bool) -> None:

@@ -13,9 +13,10 @@ from kinemap.gui.state import Subject
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case
 from kinemap.imaging.exam import Exam
-from kinemap.progress import Progress, Steps, single_step
+from kinemap.progress import Progress, Steps
 
 if TYPE_CHECKING:
+    from kinemap.gui.motion.switch import Switch
     from kinemap.imaging.motion import Correction, Motion
 
 BEFORE = "BEFORE correction"
@@ -25,6 +26,8 @@ class MotionTools:
     def __init__(self, window: Window) -> None:
         self._window, self._state = window, window.state
         self._examined = False
+        self._scanned: Case | None = None
+        """The latest case without correction."""
         self._before: tuple[tuple[object, ...], Case] | None = None
         """The uncorrected case, and what of the corrected one it was made from."""
         self.correct = window.add_action(
@@ -69,7 +72,7 @@ class MotionTools:
         return correction_of(case.exam)
 
     def _start_afresh(self) -> None:
-        self._before, self._examined = None, False
+        self._before, self._scanned, self._examined = None, None, False
 
     def _refresh(self) -> None:
         case, correction = self._state.ready, self._correction()
@@ -84,7 +87,7 @@ class MotionTools:
             if isinstance(button, QToolButton):
                 button.setVisible(moved)
         if not corrected:
-            self._before = None
+            self._before, self._scanned = None, case or self._scanned
             self._window.notices.dismiss("corrected")
         else:
             self._window.notices.dismiss("motion")
@@ -106,29 +109,29 @@ class MotionTools:
         self._refresh()  # The tick follows the case, which changes only when the job is done.
         if (case := self._state.ready) is None:
             return
-        runner, undone, largest = self._window.runner, self._correction(), list["Motion"]()
-
-        def corrected() -> Steps[Exam]:
-            yield Progress("Measuring motion", 0)
-            from kinemap.imaging.motion import correct_motion, largest_motion
-
-            correction = yield from correct_motion(case.exam)
-            largest.append(largest_motion(correction.fields, case.exam.grid, case.region.mask))
-            return correction.exam
-
-        if on:
-            runner.replace_exam("Correct motion", corrected(), lambda: self._done(*largest))
-        elif undone is None:
+        undone = self._correction()
+        if not on and undone is None:
             raise InputError("The uncorrected phases are not at hand. Undo, or open the original.")
-        else:
-            steps = single_step("Removing the correction", lambda: undone.original)
-            runner.replace_exam("Remove the correction", steps, lambda: self._carry(undone, True))
+        made: list[Switch] = []
 
-    def _done(self, motion: "Motion") -> None:
-        case, correction = self._state.ready, self._correction()
-        if case is None or correction is None:
+        def steps() -> Steps[Exam]:
+            yield Progress("Measuring motion", 0)
+            from kinemap.gui.motion.switch import switch
+
+            made.append((yield from switch(case, undone)))
+            return made[0].exam
+
+        label = "Correct motion" if on else "Remove the correction"
+        self._window.runner.replace_exam(label, steps(), lambda: self._done(*made))
+
+    def _done(self, made: "Switch") -> None:
+        if (case := self._state.case) is None:
             return
-        self._carry(correction, back=False)
+        if case.lesions and made.correction.fields:
+            self._state.commit(None, lesions=tuple(map(made.outline, case.lesions)))
+        if not case.exam.motion_corrected:
+            return
+        correction, motion = made.correction, made.largest
         text = case.exam.notes[-1]
         buttons: dict[str, Callable[[], object]] = {}
         if correction.fields:
@@ -140,13 +143,6 @@ class MotionTools:
             if not self.arrows.isChecked():
                 buttons = {"Show the displacement": self.arrows.trigger}
         self._window.notices.post("corrected", text, buttons)
-
-    def _carry(self, correction: "Correction", back: bool) -> None:
-        from kinemap.imaging.motion.outlines import carried
-
-        if (case := self._state.case) and case.lesions and correction.fields:
-            lesions = tuple(carried(lesion, correction, back) for lesion in case.lesions)
-            self._state.commit(None, lesions=lesions)
 
     def _flip(self, before: bool) -> None:
         case, correction = self._state.ready, self._correction()
@@ -165,7 +161,7 @@ class MotionTools:
         if self._before is not None and self._before[0] == made_from:
             show(self._before[1])
         else:
-            steps = uncorrected_case(case, correction.original)
+            steps = uncorrected_case(case, correction.original, self._scanned)
             self._window.jobs.start("before", steps, show, on_end=self._refresh)
 
     def _draw(self, painter: QPainter, viewport: Viewport, subject: Subject) -> None:

@@ -83,14 +83,15 @@ def _best_shift(
     fixed: Level, moving: Level, grid: Grid, prior: Grid, centred: Doubles
 ) -> Doubles | None:
     """The shift (4 x 4, LPS) with the best correlation where the images overlap, of all shifts."""
-    from scipy.signal import correlate
-
     (first, first_mm), (second, second_mm) = _upright(fixed, grid), _upright(moving, prior)
     own, other = np.isfinite(first).astype(np.float64), np.isfinite(second).astype(np.float64)
     f, m = np.nan_to_num(first.astype(np.float64)), np.nan_to_num(second.astype(np.float64))
+    shape, axes = (np.add(f.shape, m.shape) - 1).tolist(), (0, 1, 2)
+    of_f = [np.fft.rfftn(np.flip(power), shape, axes) for power in (own, f, f * f)]
+    of_m = [np.fft.rfftn(power, shape, axes) for power in (other, m, m * m)]
     count, sum_f, sum_m, sum_ff, sum_mm, sum_fm = (
-        correlate(b, a, method="fft")
-        for a, b in ((own, other), (f, other), (own, m), (f * f, other), (own, m * m), (f, m))
+        np.fft.irfftn(of_f[i] * of_m[j], shape, axes)
+        for i, j in ((0, 0), (1, 0), (0, 1), (2, 0), (0, 2), (1, 1))
     )
     # Overlap is counted in signal and not in voxels, as air matches air anywhere.
     shared = np.maximum(sum_ff / ((f * f).sum() or 1), sum_mm / ((m * m).sum() or 1))

@@ -10,7 +10,8 @@ from kinemap.imaging.case import Case
 from kinemap.imaging.curves import curves_at
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.follow_up.common_times import Times, block_at_times, carrying
-from kinemap.imaging.lesions.blocks import with_margin
+from kinemap.imaging.grid import Point
+from kinemap.imaging.lesions.blocks import innermost_point, with_margin
 from kinemap.imaging.lesions.editing import is_corrected
 from kinemap.imaging.lesions.ftv import measure_ftv
 from kinemap.imaging.lesions.growing import grow_lesion
@@ -30,6 +31,7 @@ class Finding:
     """
 
     lesion: Lesion
+    centre_mm: Point
     volume_cc: float
     ftv_cc: float
     ftv_rule: str
@@ -91,6 +93,7 @@ def measure_visit(case: Case, lesion: Lesion, times_s: Times, current: Case) -> 
     voxel_cc = block.grid.voxel_mm3 / 1000
     return Finding(
         _shifted(inner, corner),
+        innermost_point(inner, block.grid),
         inner.voxels * voxel_cc,
         ftv.volume_cc,
         ftv.rule,

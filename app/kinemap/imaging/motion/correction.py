@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from kinemap.arrays import Array
-from kinemap.imaging.exam import Exam
+from kinemap.imaging.exam import Corrections, Exam
 from kinemap.imaging.motion.field import Displacement
 from kinemap.imaging.motion.registration import SCALES
 from kinemap.imaging.motion.resampling import resample
@@ -22,6 +22,7 @@ class _CorrectedExam(Exam):
 
     original_signal: Array
     fields: dict[int, Displacement]
+    made_under: Corrections
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +42,7 @@ def correct_motion(exam: Exam) -> Steps[Correction]:
     signal = (yield from span(_resampled(exam, found), 0.75, 1)) if found else exam.signal
     notes = (*exam.notes, _note(len(found), len(signal)))
     changes: dict[str, Any] = {"signal": signal, "notes": notes, "motion_corrected": True}
+    changes["made_under"] = exam.source.corrections
     corrected = _CorrectedExam(**_parts(exam) | changes, original_signal=exam.signal, fields=found)
     return Correction(corrected, exam, found)
 
@@ -55,6 +57,11 @@ def correction_of(exam: Exam) -> Correction | None:
         Exam(**_parts(exam)), signal=exam.original_signal, notes=notes, motion_corrected=False
     )
     return Correction(exam, original, exam.fields)
+
+
+def made_under(exam: Exam) -> Corrections | None:
+    """The times and phases that an exam had when `correct_motion` ran, which shaped its result."""
+    return exam.made_under if isinstance(exam, _CorrectedExam) else None
 
 
 def _parts(exam: Exam) -> dict[str, Any]:

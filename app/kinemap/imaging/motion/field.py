@@ -16,6 +16,7 @@ from kinemap.imaging.grid import Grid
 
 Axes = Sequence[Doubles]
 """The positions along z, y and x of a lattice of points."""
+_SMALL_PRODUCT = 250_000
 
 
 def voxel_axes(grid: Grid, every_mm: float = 0.0) -> list[Doubles]:
@@ -32,8 +33,13 @@ def to_patient(grid: Grid) -> Doubles:
 def along(matrix: Floats, array: Floats, axis: int) -> Floats:
     """Multiply one of the last three axes of `array` by `matrix`.
 
-    This makes many small products, each too small for BLAS to start threads of its own.
+    This makes many small products, each too small for BLAS to start threads of its own. Those
+    would wait for each other in a busy loop, which takes seconds when the cores have other work.
     """
+    beside = array.shape[-2] if axis == 2 else array.shape[-1]
+    if len(matrix) > (rows := max(1, _SMALL_PRODUCT // (beside * matrix.shape[1]))):
+        parts = [along(matrix[at : at + rows], array, axis) for at in range(0, len(matrix), rows)]
+        return np.concatenate(parts, axis - 3)
     if axis == 2:
         return array @ np.ascontiguousarray(matrix.T)
     if axis == 1:
