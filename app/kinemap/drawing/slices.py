@@ -3,15 +3,19 @@
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
+from kinemap.arrays import Mask
 from kinemap.drawing.canvas import Align, draw_text, pen, saved, text_width
 from kinemap.drawing.overlay import SliceStyle, grey_pixels, overlay_pixels
 from kinemap.drawing.theme import REGION, SCREEN
 from kinemap.drawing.viewport import Viewport
 from kinemap.imaging.case import Case
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.filters import smooth
+from kinemap.imaging.grid import Grid
 from kinemap.imaging.selection import Selection
 
 _MARGIN = 8
+_SPECKLE_MM = 2.0
 
 
 def draw_slice(
@@ -38,7 +42,10 @@ def draw_slice(
                 painter, overlay_pixels(case, cut, style, selection or Selection())
             )
         if style.show_region:
-            viewport.draw_outline(painter, cut.take(case.region.mask), REGION)
+            region = cut.take(case.region.mask)
+            if case.region.kind != "file":
+                region = _without_speckle(region, cut.grid)
+            viewport.draw_outline(painter, region, REGION)
 
 
 def draw_marks(
@@ -92,6 +99,12 @@ def draw_corner(painter: QPainter, rect: QRectF, align: Align, lines: list[str])
         draw_text(
             painter, inner.translated(0, number * step), line, SCREEN.text, align, shadow=True
         )
+
+
+def _without_speckle(mask: Mask, grid: Grid) -> Mask:
+    """The majority around each pixel: in dark tissue, the region's edge is as ragged as noise."""
+    majority: Mask = smooth(mask[None], grid.spacing_mm, _SPECKLE_MM)[0] > 0.5
+    return majority
 
 
 def _fitted(line: str, width: float) -> list[str]:

@@ -1,7 +1,6 @@
 """The study's other series, such as T2 and diffusion, beside the exam and linked by position."""
 
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -63,9 +62,7 @@ class Companions:
         def take(found: tuple["Companion", ...]) -> None:
             self._found = found
             self._fill_menu()
-            for companion in found:
-                if companion.key in to_show:
-                    self._toggle(companion, True)
+            self._open([each for key in to_show for each in found if each.key == key])
 
         case, jobs = self._window.state.ready, self._window.jobs
         if self._found is None and case is not None and not jobs.running("companions"):
@@ -85,17 +82,26 @@ class Companions:
             )
 
     def _toggle(self, companion: "Companion", shown: bool) -> None:
-        from kinemap.io.companions import read_companion
-
         if pane := self.panes.pop(companion.key, None):
             self._window.viewer.remove_pane(pane)
-        if shown and (case := self._window.state.ready):
-            steps = read_companion(case.exam, companion)
-            self._window.jobs.start(
-                f"companion {companion.key}", steps, partial(self._add, companion)
-            )
+        if shown:
+            self._open([companion])
+
+    def _open(self, wanted: list["Companion"]) -> None:
+        """One after another, so that their panes stand in this order."""
+        from kinemap.io.companions import read_companion
+
+        def done(volume: tuple[Array, Grid]) -> None:
+            self._add(wanted[0], volume)
+            self._open(wanted[1:])
+
+        if wanted and (case := self._window.state.case):
+            steps = read_companion(case.exam, wanted[0])
+            self._window.jobs.start(f"companion {wanted[0].key}", steps, done)
 
     def _add(self, companion: "Companion", volume: tuple[Array, Grid]) -> None:
+        if companion.key in self.panes:
+            return
         values, grid = volume
         state = self._window.state
         subject = Subject(Exam(values[None], grid, Timing(1, None)), title=companion.label)

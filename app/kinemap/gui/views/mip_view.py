@@ -92,7 +92,7 @@ class MipView(Canvas):
         if (turn := self.turn()) and (event.position() - self._pressed_at).manhattanLength() < 4:
             place = mip_transform(turn, QRectF(self.rect())).inverted()[0].map(event.position())
             if point_mm := turn.point_at(place.y(), place.x()):
-                self._state.move_cursor(point_mm)
+                self._state.reveal(point_mm)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self.double_clicked.emit()
