@@ -1,14 +1,14 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from kinemap.gui.colours import scales, tofts_sources
 from kinemap.imaging.exam import Acquisition
 from kinemap.imaging.phantom import make_phantom, phantom_grid
 from kinemap.io.nifti_output import write_volume
-from tests.gui.driver import LEFT, pixels, small_phantom
+from tests.gui.driver import LEFT, open_window, pixels, small_phantom
 
 
 def tile_pixels(driver):
@@ -142,3 +142,19 @@ def test_a_saved_scale_gives_another_exam_the_same_tiles(driver, choose_file, tm
     driver.trigger("Apply a scale")
     assert "do not cover" in driver.answer("OK")
     assert driver.state.case.training is own
+
+
+def test_the_colour_blind_palette_repaints_and_is_remembered(driver, colours):
+    before = pixels(driver.view), pixels(driver.lattice)
+    driver.trigger("Colour settings")
+    box = colours.settings_dock.widget().colour_blind
+    QTest.mouseClick(box, LEFT, pos=QPoint(6, box.height() // 2))
+    driver.trigger("Colour settings")
+    assert before[1].shape == pixels(driver.lattice).shape
+    assert not np.array_equal(pixels(driver.view), before[0])
+    assert not np.array_equal(pixels(driver.lattice), before[1])
+    driver.window.close()
+    again = open_window()
+    remembered = again.window.runner.colour_defaults.colour_blind
+    again.close()
+    assert remembered

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from kinemap.arrays import Mask
-from kinemap.gui.widgets import settings as preferences
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case
 from kinemap.imaging.exam import Exam
@@ -21,7 +20,6 @@ from kinemap.workflow.colour_inputs import teach_and_recolour
 
 T = TypeVar("T")
 _ONE_STEP_WITHIN_S = 1.0
-_COLOUR_BLIND_KEY = "colours/colour_blind"
 
 
 class ColourControl(QObject):
@@ -36,9 +34,6 @@ class ColourControl(QObject):
         self._soon = QTimer(self, singleShot=True, interval=0)
         self._soon.timeout.connect(self.changed)
         self._state.case_changed.connect(self._soon.start)
-        if preferences().value(_COLOUR_BLIND_KEY, False, bool):
-            runner = window.runner
-            runner.colour_defaults = replace(runner.colour_defaults, colour_blind=True)
 
     @property
     def settings(self) -> ColourSettings:
@@ -58,7 +53,6 @@ class ColourControl(QObject):
         self.change(f"Change “{parameter.label}”", parameters=parameters, stepping=True)
 
     def set_colour_blind(self, chosen: bool) -> None:
-        preferences().setValue(_COLOUR_BLIND_KEY, chosen)
         self.change("Change palette", colour_blind=chosen)
 
     def change(self, label: str, *, stepping: bool = False, **changes: Any) -> None:
