@@ -10,6 +10,7 @@ from kinemap.cli.exam_options import numbers, seconds
 from kinemap.cli.map_options import add_map_arguments, map_settings
 from kinemap.cli.terminal import show_result, with_progress
 from kinemap.errors import InputError
+from kinemap.workflow.cohort.workers import Workers, open_workers
 
 MOST_WORKERS = 256
 
@@ -36,14 +37,18 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    if arguments.workers is not None and not 1 <= arguments.workers <= MOST_WORKERS:
+        raise InputError(f"--workers is a number from 1 to {MOST_WORKERS}.")
+    with open_workers(arguments.workers, arguments.scheduler) as workers:
+        return _run_on(workers, arguments)
+
+
+def _run_on(workers: Workers, arguments: Namespace) -> int:
     from kinemap.io.scale_file import read_scale
     from kinemap.workflow.cohort.outputs import TABLE
     from kinemap.workflow.cohort.run import run_cohort
     from kinemap.workflow.cohort.tasks import Recipe
-    from kinemap.workflow.cohort.workers import open_workers
 
-    if arguments.workers is not None and not 1 <= arguments.workers <= MOST_WORKERS:
-        raise InputError(f"--workers is a number from 1 to {MOST_WORKERS}.")
     recipe = Recipe(
         map_settings(arguments),
         colour_settings(arguments),
@@ -52,18 +57,17 @@ def run(arguments: Namespace) -> int:
         arguments.correct_motion,
     )
     scale = read_scale(arguments.scale) if arguments.scale else None
-    with open_workers(arguments.workers, arguments.scheduler) as workers:
-        outcome = with_progress(
-            run_cohort(
-                arguments.folder,
-                arguments.out,
-                workers,
-                recipe,
-                scale=scale,
-                train_scale=arguments.train_scale,
-                key=arguments.key,
-            )
+    outcome = with_progress(
+        run_cohort(
+            arguments.folder,
+            arguments.out,
+            workers,
+            recipe,
+            scale=scale,
+            train_scale=arguments.train_scale,
+            key=arguments.key,
         )
+    )
     for name, reason in outcome.failed.items():
         print(f"{name} failed: {reason}", file=sys.stderr)
     if outcome.failed and arguments.key is None:

@@ -13,6 +13,7 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from itertools import islice
 from typing import Any, Protocol, TypeVar
 
@@ -91,17 +92,16 @@ class Processes:
         self._context = multiprocessing.get_context("spawn")
         self._count = count
         self._lifeline, self._held = self._context.Pipe(duplex=False)
-        self._idle: list[ProcessPoolExecutor] = []
+        self._idle = [self._new_pool()]
         self._busy: dict[Future[Any], ProcessPoolExecutor] = {}
+        # On another core, while this process loads its own libraries.
+        self._idle[0].submit(_load_libraries)
 
     def room(self) -> int:
         return self._count
 
     def submit(self, task: Callable[[], T]) -> Future[T]:
-        if not self._idle:
-            setup = (max(1, cores() // self._count), self._lifeline)
-            self._idle.append(ProcessPoolExecutor(1, self._context, _prepare_process, setup))
-        pool = self._idle.pop()
+        pool = self._idle.pop() if self._idle else self._new_pool()
         try:
             future = pool.submit(task)
         except BrokenProcessPool:  # It died while it had nothing to do.
@@ -118,6 +118,14 @@ class Processes:
         for pool in [*self._idle, *self._busy.values()]:
             pool.shutdown()
         self._lifeline.close()
+
+    def _new_pool(self) -> ProcessPoolExecutor:
+        setup = (max(1, cores() // self._count), self._lifeline)
+        return ProcessPoolExecutor(1, self._context, _prepare_process, setup)
+
+
+def _load_libraries() -> None:
+    import_module("kinemap.workflow.cohort.tasks")
 
 
 def _prepare_process(threads: int, lifeline: Any) -> None:
