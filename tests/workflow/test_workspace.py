@@ -6,6 +6,7 @@ import random
 import resource
 import shutil
 import signal
+import sys
 import time
 import zipfile
 from dataclasses import fields, is_dataclass, replace
@@ -25,9 +26,9 @@ from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion, Reading
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.inputs import InputFunction, Lesson, T1Map
 from kinemap.imaging.shapes import Mark
-from kinemap.io.nifti_output import write_volume
+from kinemap.io.nifti_output import write_exam, write_volume
 from kinemap.progress import finish
-from kinemap.workflow.analysis import analyse_exam, train
+from kinemap.workflow.analysis import analyse_exam, prepare_case, train
 from kinemap.workflow.colour_inputs import teach_and_recolour
 from kinemap.workflow.saved_case import ExamNotFound, saved_case
 from kinemap.workflow.workspace import (
@@ -38,6 +39,7 @@ from kinemap.workflow.workspace import (
     read_workspace,
     write_workspace,
 )
+from tests.imaging.motion.known_motion import moved_phantom
 
 FORMATS = Path(__file__).parent / "formats"
 GRID = Grid.regular((8, 24, 32), (2, 1, 1))
@@ -267,3 +269,22 @@ def test_a_kill_or_a_full_disk_leaves_a_whole_file(saved):
         before, files = path.read_bytes(), set(path.parent.iterdir())
         pool.apply(save_without_room, [path])
     assert (path.read_bytes(), set(path.parent.iterdir())) == (before, files)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, names are always Unicode")
+def test_an_exam_whose_name_is_not_unicode_is_found_again(tmp_path):
+    exam = write_plain_exam(tmp_path / os.fsdecode(b"M\xfcller.nii"))
+    case, path = worked_case(exam), tmp_path / "work.kinemap"
+    write_workspace(path, Workspace(saved_case(case, tmp_path)))
+    assert np.array_equal(finish(open_workspace(path)).labels, case.labels)
+
+
+def test_a_phase_dropped_after_motion_correction_gives_the_same_voxels(tmp_path):
+    moved, path = moved_phantom(), tmp_path / "work.kinemap"
+    write_exam(tmp_path / "exam.nii", moved.exam)
+    exam = open_exam(tmp_path / "exam.nii", correct_motion=True)
+    exam = apply_corrections(exam, Corrections(dropped=(1,)))
+    write_workspace(path, Workspace(saved_case(finish(prepare_case(exam)), tmp_path)))
+    again = finish(open_workspace(path)).exam
+    assert np.array_equal(again.signal, exam.signal)
+    assert again.timing == exam.timing

@@ -5,6 +5,7 @@ The zip's checksums reveal damage, and nothing in it can run code.
 
 import io
 import math
+import os
 import zipfile
 import zlib
 from pathlib import Path
@@ -37,7 +38,10 @@ def write_container(path: Path, kind: str, version: int, content: object, privat
 
         def encode(value: object) -> object:
             if isinstance(value, Path):
-                return value.as_posix()
+                # JSON holds no name that is not Unicode, such as a Latin-1 one on Linux.
+                text = value.as_posix()
+                is_unicode = text == text.encode(errors="ignore").decode()
+                return text if is_unicode else list(os.fsencode(text))
             if isinstance(value, np.generic):
                 return value.item()
             if not isinstance(value, np.ndarray):
@@ -71,7 +75,9 @@ def read_container(path: Path, kind: str, version: int, schema: type[T]) -> T:
                 raise InputError(f"{path} was saved by a newer Kinemap. Update Kinemap to open it.")
 
             def decode(wanted: object, value: Any) -> object:
-                return Path(value) if wanted is Path else _array(archive, **value)
+                if wanted is not Path:
+                    return _array(archive, **value)
+                return Path(os.fsdecode(bytes(value)) if isinstance(value, list) else value)
 
             return msgspec.json.decode(envelope.content, type=schema, dec_hook=decode)
     # What zipfile, zlib, NumPy and msgspec raise at bytes that are not as they were written.

@@ -14,6 +14,7 @@ from pathlib import Path
 from kinemap.arrays import Mask
 from kinemap.errors import InputError
 from kinemap.imaging.case import Case, Magnification, MapSettings, Training
+from kinemap.imaging.corrections import apply_corrections
 from kinemap.imaging.exam import Corrections, Exam, Source
 from kinemap.imaging.grid import Point, Voxel
 from kinemap.imaging.labelling import label_voxels
@@ -48,6 +49,8 @@ class SavedExam:
     skipped: tuple[int, ...] = ()
     corrections: Corrections = field(default_factory=Corrections)
     motion_corrected: bool = False
+    motion_under: Corrections | None = None
+    """The corrections at the time of the motion correction, which later ones do not redo."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +82,11 @@ def saved_exam(exam: Exam, folder: Path) -> SavedExam:
     relative: tuple[Path, ...] = ()
     with suppress(ValueError):  # Another drive.
         relative = tuple(Path(os.path.relpath(path, folder)) for path in source.paths)
+    motion_under = None
+    if exam.motion_corrected:
+        from kinemap.imaging.motion.correction import made_under
+
+        motion_under = made_under(exam)
     return SavedExam(
         source.paths,
         relative,
@@ -89,6 +97,7 @@ def saved_exam(exam: Exam, folder: Path) -> SavedExam:
         source.skipped,
         source.corrections,
         exam.motion_corrected,
+        motion_under,
     )
 
 
@@ -103,12 +112,14 @@ def saved_case(case: Case, folder: Path) -> SavedCase:
 
 def restore_case(saved: SavedCase, folder: Path, paths: Sequence[Path] = ()) -> Steps[Case]:
     """Read the exam, from `paths` if they are given, and lay the work on it."""
-    exam = yield from span(find_exam(saved.exam, folder, paths), 0, 0.4)
+    first = replace(saved.exam, corrections=saved.exam.motion_under or saved.exam.corrections)
+    exam = yield from span(find_exam(first, folder, paths), 0, 0.4)
     yield Progress("Finding the tissue", 0.4, exam)
     if saved.exam.motion_corrected:
         from kinemap.imaging.motion import correct_motion
 
         exam = (yield from span(correct_motion(exam), 0.4, 0.7)).exam
+        exam = apply_corrections(exam, saved.exam.corrections)
     region: RegionChoice = "tissue" if saved.region == "tissue" else "auto"
     region = region if saved.region_mask is None else saved.region_mask
     case = yield from span(prepare_case(exam, saved.colours, region), 0.7, 0.9)
@@ -136,7 +147,6 @@ def _saved_maps(training: Training | None) -> tuple[SavedMap, ...]:
 
 def find_exam(saved: SavedExam, folder: Path, given: Sequence[Path] = ()) -> Steps[Exam]:
     """Look where the exam was, where it was from the workspace, and beside the workspace."""
-    from kinemap.imaging.corrections import apply_corrections
     from kinemap.io.exams import read_source
 
     if not saved.paths and not given:
