@@ -137,3 +137,11 @@ def test_results_never_replace_an_input(folder, tmp_path, capsys):
         kinemap.analyse(folder, region=mask, out=tmp_path)
     assert "Cannot make the folder" in analyse(capsys, mask, folder)[1]
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [before]
+
+
+def test_the_api_takes_numpy_numbers_and_names_a_wrong_size(tmp_path):
+    exam = small_phantom().exam
+    kinemap.analyse(exam, size=np.array([2, 3]), seed=np.int64(4), out=tmp_path)
+    assert json.loads((tmp_path / "summary.json").read_text())["size"] == [2, 3]
+    with pytest.raises(kinemap.InputError, match="two whole numbers"):
+        kinemap.analyse(exam, size="4x4")

@@ -1,5 +1,6 @@
 """The functions of `import kinemap`. `kinemap analyse` runs the same steps."""
 
+import operator
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -63,7 +64,11 @@ def analyse(
 
     `region` is "auto", "tissue", a mask file or a (z, y, x) mask; `magnify` is one of the last two.
     """
-    settings = MapSettings(model, *size, cells=cells, sampling=sampling, seed=seed)
+    try:
+        rows, cols, cells, seed = map(operator.index, (*size, cells, seed))
+    except (TypeError, ValueError) as error:
+        raise InputError("size is two whole numbers; cells and seed are one each.") from error
+    settings = MapSettings(model, rows, cols, cells, sampling=sampling, seed=seed)
     colours = mapping if isinstance(mapping, ColourSettings) else ColourSettings(mapping)
     exam = exam if isinstance(exam, Exam) else open_exam(exam)
     case = finish(analysis_steps(exam, settings, colours, region, magnify, scale))
