@@ -121,7 +121,8 @@ def _density(points: Floats, colours: Bytes, step: int, matrix: Doubles, image: 
                 for channel in range(3):
                     image[row, col, channel] = sums[cell, channel] / sums[cell, 3] + 0.5
                 share = math.log(counts[cell] * step + 0.5) / math.log(most * step + 0.5)
-                image[row, col, 3] = 110 + 145 * min(1.0, 1.3 * share)
+                least = 80 + 0.35 * sums[cell, 3] / counts[cell]
+                image[row, col, 3] = least + (255 - least) * min(1.0, 1.15 * share)
 
 
 @kernel()
@@ -170,7 +171,7 @@ def _from_corner(matrix: Doubles, corner: QPointF) -> Doubles:
 
 
 def density(cloud: Cloud, matrix: Doubles, shape: tuple[int, int], step: int = 1) -> Bytes:
-    """(rows, columns, 4): each cell's mean colour, opaque by the logarithm of its count.
+    """(rows, columns, 4): each cell's mean colour, opaque by its weight and log count.
 
     `matrix` takes points to cells. Only every `step`th point is looked at.
     """

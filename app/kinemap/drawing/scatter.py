@@ -1,7 +1,7 @@
 """The picture of a projection: dots while they are few, and their density when they are many."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -50,17 +50,29 @@ def axis_name(axis: int) -> str:
 
 
 def draw_axes(painter: QPainter, rect: QRectF, scatter: Scatter, view: View, ink: Ink) -> None:
-    """A grid with its values or, in three dimensions, three lines through the middle."""
+    """Under the points: a grid or, in three dimensions, three lines through the middle."""
     with saved(painter):
-        painter.setClipRect(rect, Qt.ClipOperation.IntersectClip)
         if scatter.solid:
             _draw_tripod(painter, rect, view, ink)
-        else:
-            _draw_grid(painter, rect, view, ink)
-            inner = rect.adjusted(5, 2, -5, -17)
-            corners = (Align.AlignRight | Align.AlignBottom, Align.AlignLeft | Align.AlignTop)
-            for title, corner in zip(scatter.titles, corners, strict=True):
-                draw_text(painter, inner, title, ink.text, corner)
+            return
+        for axis, value, x, y in _ticks(rect, view):
+            painter.setPen(pen(faded(ink.line, 0.45 if value else 1)))
+            ends = (rect.left(), y, rect.right(), y) if axis else (x, rect.top(), x, rect.bottom())
+            painter.drawLine(QLineF(*ends))
+
+
+def draw_values(painter: QPainter, rect: QRectF, scatter: Scatter, view: View, ink: Ink) -> None:
+    """Over the points: the grid's values and titles."""
+    if scatter.solid:
+        return
+    for axis, value, x, y in _ticks(rect, view):
+        left, top = (rect.left(), y - 15) if axis else (x, rect.bottom() - 16)
+        if rect.top() + 34 < y < rect.bottom() - 18 if axis else x < rect.right() - 30:
+            text = f"{value:g}".replace("-", "−")
+            draw_text(painter, QRectF(left + 3, top, 70, 14), text, ink.text, size=10)
+    corners = (Align.AlignRight | Align.AlignBottom, Align.AlignLeft | Align.AlignTop)
+    for title, corner in zip(scatter.titles, corners, strict=True):
+        draw_text(painter, rect.adjusted(5, 2, -5, -17), title, ink.text, corner)
 
 
 def draw_points(painter: QPainter, rect: QRectF, scatter: Scatter, view: View, step: int) -> None:
@@ -121,6 +133,7 @@ def scatter_figure(scatter: Scatter, legend: Legend, view: View | None = None) -
         painter.setClipRect(rect)
         draw_axes(painter, rect, scatter, shown, PAPER)
         draw_points(painter, rect, scatter, shown, 1)
+        draw_values(painter, rect, scatter, shown, PAPER)
         if scatter.prototypes is not None:
             draw_prototypes(painter, rect, scatter.prototypes, shown)
 
@@ -165,24 +178,17 @@ def _colour(rgba: Bytes) -> QColor:
     return QColor(red, green, blue, 225)
 
 
-def _draw_grid(painter: QPainter, rect: QRectF, view: View, ink: Ink) -> None:
+def _ticks(rect: QRectF, view: View) -> Iterator[tuple[int, float, float, float]]:
+    """The axis and value of each line of the grid, and the x and y that such a value has."""
     for axis, length in enumerate((rect.width(), rect.height())):
         scale = view.scale(rect)[axis]
         steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(70 / scale))
         step = steps[steps * scale >= 70][0]
         low, high = (view.centre[axis] + np.array([-0.5, 0.5]) * length / scale) / step
-        for value in step * np.arange(math.ceil(low), high):
-            x, y = view.to_screen(np.array([value, value]), rect).tolist()
-            painter.setPen(pen(faded(ink.line, 0.45 if value else 1)))
-            if axis == 0:
-                painter.drawLine(QLineF(x, rect.top(), x, rect.bottom()))
-                label, clear = QRectF(x + 3, rect.bottom() - 16, 66, 14), x < rect.right() - 30
-            else:
-                painter.drawLine(QLineF(rect.left(), y, rect.right(), y))
-                label = QRectF(rect.left() + 3, y - 15, 80, 14)
-                clear = rect.top() + 34 < y < rect.bottom() - 18
-            if clear:
-                draw_text(painter, label, f"{value:g}".replace("-", "−"), ink.muted, size=10)
+        values = step * np.arange(math.ceil(low), high)
+        places = view.to_screen(np.column_stack([values, values]), rect)
+        for value, (x, y) in zip(values.tolist(), places.tolist(), strict=True):
+            yield axis, value, x, y
 
 
 def _draw_tripod(painter: QPainter, rect: QRectF, view: View, ink: Ink) -> None:

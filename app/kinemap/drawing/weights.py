@@ -14,7 +14,8 @@ from kinemap.drawing.scatter import axis_name
 from kinemap.drawing.theme import PAPER, Ink
 
 _LINE = 17
-_RISING, _FALLING = "#56b4e9", "#d55e00"
+# Unlike any class's colour, as a weight's sign says nothing of classes.
+_RISING, _FALLING = "#8496b8", "#b89a5e"
 _MOST_PEAKS = 6
 
 

@@ -120,6 +120,7 @@ class ScatterView(Canvas):
             painter.setOpacity(1)
             if self._chosen is not None:
                 painter.drawImage(0, 0, self._layer("chosen", scatter))
+            drawing.draw_values(painter, self.area, scatter, self.view, SCREEN)
             if scatter.prototypes is not None:
                 drawing.draw_prototypes(
                     painter, self.area, scatter.prototypes, self.view, self._chosen_prototypes

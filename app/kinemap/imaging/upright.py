@@ -9,13 +9,18 @@ from kinemap.learning.prototype_map import PrototypeMap
 
 
 def upright(trained: PrototypeMap, timing: Timing) -> PrototypeMap:
-    """Of a SOM's mirror images, the one whose enhancement grows upward and wash-out leftward."""
-    if trained.kind != "som":
-        return trained
-    cols, rows = (trained.positions.max(axis=0) + 1).astype(int)
+    """Of a SOM's mirror images, the one whose enhancement grows upward and wash-out leftward.
+
+    A GCS lies along its length, so there enhancement grows rightward and wash-out upward.
+    """
     early = trained.weights[:, timing.early()].mean(axis=1)
     delayed = (100 + trained.weights[:, timing.late()].mean(axis=1)) / np.maximum(100 + early, 1)
     up, right = (np.argsort(np.argsort(each)) - (len(each) - 1) / 2 for each in (early, delayed))
+    if trained.kind == "gcs":
+        at = trained.positions
+        mirrored = np.array([up @ at[:, 0], right @ at[:, 1]]) < 0
+        return replace(trained, positions=np.where(mirrored, at.max(axis=0) - at, at))
+    cols, rows = (trained.positions.max(axis=0) + 1).astype(int)
     x, y = trained.positions.T / np.array([[cols], [rows]])
     places = np.arange(len(trained)).reshape(rows, cols)
     turns = (places, places.T) if rows == cols else (places,)

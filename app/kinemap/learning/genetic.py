@@ -14,6 +14,7 @@ _GENERATIONS = 40
 _ELITE = 4
 _MOST_ROWS = 400
 _BLIND_SHARE = 0.2
+_FAVOURED_SHARE = 0.02
 
 
 def search_features(
@@ -58,7 +59,9 @@ def _odds(rows: Floats, classes: Array, count: int) -> Doubles:
     for kind, size in enumerate(np.bincount(classes)):
         between += size * (rows[classes == kind].mean(axis=0, dtype=np.float64) - middle) ** 2
     merit = between / (rows.var(axis=0, dtype=np.float64) + 1e-30)
-    weights = 1 / (count + np.argsort(np.argsort(-merit, kind="stable")))
+    # The more features there are, the more of the first ranks are there by luck.
+    favoured = count + _FAVOURED_SHARE * len(merit)
+    weights = 1 / (favoured + np.argsort(np.argsort(-merit, kind="stable")))
     return np.asarray((1 - _BLIND_SHARE) * weights / weights.sum() + _BLIND_SHARE / len(weights))
 
 

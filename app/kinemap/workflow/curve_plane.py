@@ -75,7 +75,7 @@ def place_curves(case: Case, coloured_only: bool = False) -> Steps[CurvePlane]:
 
 
 def _explained(axes: Doubles, timing: Timing) -> tuple[Projection, tuple[str, str]]:
-    """Name the axes that mostly follow a curve's level or its late fall, and point them that way."""
+    """An axis that mostly follows a curve's level or its fall is named so, and points that way."""
     after = np.arange(timing.phases) >= timing.baseline_frames
     fall = after * (timing.axis_s[after].mean() - timing.axis_s)
     meanings = {"More enhancement": after * 1.0, "Falls later on": fall}

@@ -16,7 +16,8 @@ def grid(number=str, header=True):
 
 
 def text(rows=None, separator=",", end="\n"):
-    return "".join(separator.join(map(str, row)) + end for row in rows or grid())
+    rows = grid() if rows is None else rows
+    return "".join(separator.join(map(str, row)) + end for row in rows)
 
 
 def changed(line, column, cell):

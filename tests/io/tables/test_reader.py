@@ -1,3 +1,5 @@
+import csv
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -24,6 +26,25 @@ def assert_clean(found):
 @pytest.mark.parametrize("form", FORMS)
 def test_every_form_gives_the_clean_files_result(form, tmp_path):
     assert_clean(dataset(save(tmp_path, FORMS[form])))
+
+
+@pytest.mark.parametrize("form", [name for name in FORMS if "workbook" not in name])
+def test_the_rows_past_those_that_are_judged_are_read_alike(form, tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "_HEAD_ROWS", 12)
+    assert_clean(dataset(save(tmp_path, FORMS[form])))
+
+
+def test_long_tables_may_hold_gaps_and_cells_of_several_lines(tmp_path, monkeypatch):
+    monkeypatch.setattr(reader, "_BLOCK_CELLS", 1)
+    remarks = [f'row, "{at}"' + "\nmore" * (at % 150 == 148) for at in range(900)]
+    values = np.arange(900) / 8
+    values[700] = np.nan
+    with (tmp_path / "t.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("remark", "a"), *zip(remarks, values, strict=True)])
+    table = finish(read_table(tmp_path / "t.csv"))
+    assert table.texts == {0: remarks}
+    assert np.array_equal(table.numbers[:, 1], values, equal_nan=True)
+    assert table.lines.tolist() == list(range(2, 902))
 
 
 def test_samples_may_be_in_columns(tmp_path):

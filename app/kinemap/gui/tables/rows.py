@@ -3,7 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, QPoint, Qt
+from PySide6.QtCore import (
+    QAbstractTableModel,
+    QModelIndex,
+    QPersistentModelIndex,
+    QPoint,
+    Qt,
+    QTimer,
+)
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QMenu, QTableView
 
@@ -14,6 +21,7 @@ from kinemap.workflow.tables.projecting import ProjectedTable
 
 Index = QModelIndex | QPersistentModelIndex
 _ROOT = QModelIndex()
+_TEXT, _INK = Qt.ItemDataRole.DisplayRole.value, Qt.ItemDataRole.ForegroundRole.value
 _MOST_COLUMNS = 300
 _CLASS, _AXES = "class", "xyz"
 
@@ -50,7 +58,7 @@ class RowModel(QAbstractTableModel):
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> object:
-        if role != Qt.ItemDataRole.DisplayRole:
+        if role != _TEXT:
             return None
         if orientation == Qt.Orientation.Vertical:
             part, row = self._locate(section)
@@ -59,9 +67,9 @@ class RowModel(QAbstractTableModel):
         return column if isinstance(column, str) else self.projected.dataset.table.names[column]
 
     def data(self, index: Index, role: int = 0) -> object:
-        if role == Qt.ItemDataRole.ForegroundRole and self.keys[index.row()] < 0:
+        if role == _INK and self.keys[index.row()] < 0:
             return QColor(SCREEN.muted)
-        if role != Qt.ItemDataRole.DisplayRole:
+        if role != _TEXT:
             return None
         part, row = self._locate(index.row())
         placed, column = self._parts[part], self.columns[index.column()]
@@ -95,7 +103,10 @@ class RowList(QTableView):
         headings.setToolTip("Right-click a column to colour by it, or to leave it out")
         headings.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         headings.customContextMenuRequested.connect(self._offer)
-        state.selection_changed.connect(self._refresh)
+        # The pictures answer first, and a drag over many tiles lists their rows only once.
+        self.due = QTimer(self, singleShot=True, interval=30)
+        self.due.timeout.connect(self._refresh)
+        state.selection_changed.connect(self._follow)
 
     def selectAll(self) -> None:
         """Qt would ask the model about each cell, so the list itself stays unselected."""
@@ -103,8 +114,17 @@ class RowList(QTableView):
         if self.rows is not None:
             self._select(self.rows.keys)
 
-    def _refresh(self, by_rows: bool) -> None:
-        if by_rows or self._state.shown is None:
+    def _follow(self, by_rows: bool) -> None:
+        shown = self._state.shown
+        if by_rows:
+            self.due.stop()
+        elif shown and self.rows and self.rows.projected is shown.projected:
+            self.due.start()
+        else:
+            self._refresh()
+
+    def _refresh(self) -> None:
+        if self._state.shown is None:
             return
         old = self.selectionModel()
         rows = RowModel(self._state.shown.projected, self._state.selected)

@@ -11,7 +11,8 @@ from kinemap.io.tables.table import spelt
 
 LABEL_NAME = re.compile(r"class(es)?|labels?|diagnosis|target|outcome|category|species", re.I)
 ID_NAME = re.compile(
-    r"(.*[ _.-])?(id|date)|date[ _]of[ _].*|(sample|patient|subject|case|exam|row|replicate|batch)[ _.-]?"
+    r"(.*[ _.-])?(id|date)|date[ _]of[ _].*|"
+    r"(sample|patient|subject|case|exam|row|replicate|batch)[ _.-]?"
     r"(id|no\.?|nr\.?|number|name)?|index|name|no\.?|#|unnamed: 0",
     re.I,
 )

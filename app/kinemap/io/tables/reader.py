@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from kinemap.arrays import Doubles
 from kinemap.errors import InputError
 from kinemap.io.tables.layout import ID_NAME, filled_width, find_layout
 from kinemap.io.tables.numerals import Numerals, is_missing, looks_like_number
-from kinemap.io.tables.sheets import open_sheet
+from kinemap.io.tables.sheets import Sheet, open_sheet, plain_columns, split
 from kinemap.io.tables.table import Table, spelt, unnamed
 from kinemap.progress import Progress, Steps
 
@@ -23,6 +23,8 @@ _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average):?", re.I)
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
+Plain = tuple[Iterable[int], Iterable[Sequence[str] | Doubles]]
+"""The numbers of some whole rows, and their cells column by column."""
 
 
 def read_table(path: Path, *, transpose: bool = False, header: bool | None = None) -> Steps[Table]:
@@ -43,15 +45,19 @@ def read_table(path: Path, *, transpose: bool = False, header: bool | None = Non
         skipped = [line for at, (line, _) in enumerate(head[: layout.first]) if at != layout.header]
         columns = [_Column(numerals, bool(ID_NAME.fullmatch(name))) for name in layout.names]
         lines: list[int] = []
-        rows = chain(head[layout.first :], rows)
         row_size = sum(len(cell) + 1 for cell in cells[-1])
-        while block := list(islice(rows, max(50, _BLOCK_CELLS // len(columns)))):
-            kept = list(_whole_rows(block, len(columns), path, skipped))
-            lines += [line for line, _ in kept]
+        size = max(50, _BLOCK_CELLS // len(columns))
+        blocks: Iterator[list[Row] | Plain] = iter(lambda: list(islice(rows, size)), [])
+        if sheet.separator and not transpose and numerals.mark == ".":
+            blocks = _quick_blocks(sheet, head[-1][0], size, columns)
+        for block in chain([head[layout.first :]], blocks):
+            if isinstance(block, list):
+                kept = list(_whole_rows(block, len(columns), path, skipped))
+                block = [line for line, _ in kept], zip(*(row for _, row in kept), strict=True)
+            lines += block[0]
             if len(lines) * len(columns) > MOST_CELLS:
                 raise InputError(f"{path.name} has more cells than the limit of {MOST_CELLS:,}.")
-            by_column = zip(*(row for _, row in kept), strict=True)
-            for column, part in zip(columns, by_column, strict=False):
+            for column, part in zip(columns, block[1], strict=False):
                 column.add(part)
             yield Progress("Reading the table", min(1, len(lines) * row_size / sheet.size))
     if not lines:
@@ -92,10 +98,16 @@ class _Column:
         self.fault: int | None = None
         self.has_text = names_rows
         self._numerals = numerals
-        self._texts: dict[int, tuple[str, ...]] = {}
+        self._texts: dict[int, Sequence[str]] = {}
         self._count = 0
 
-    def add(self, cells: tuple[str, ...]) -> None:
+    def add(self, cells: Sequence[str] | Doubles) -> None:
+        """Numbers that are already read are for a column without text."""
+        if isinstance(cells, np.ndarray):
+            self.numbers.append(cells)
+            self.meant_as_numbers += len(cells)
+            self._count += len(cells)
+            return
         numbers = self._numerals.read_plain(cells)
         if numbers is not None:
             self.meant_as_numbers += len(cells)
@@ -116,7 +128,7 @@ class _Column:
             result += map(spelt, numbers.tolist()) if cells is None else map(str.strip, cells)
         return result
 
-    def _read_each(self, cells: tuple[str, ...]) -> Doubles:
+    def _read_each(self, cells: Sequence[str]) -> Doubles:
         counts = Counter(cells)
         values = {cell: self._numerals.read(cell) for cell in counts}
         for cell, value in values.items():
@@ -130,6 +142,21 @@ class _Column:
                 if self.fault is None:
                     self.fault, self.has_text = self._count + cells.index(cell), True
         return np.array([values[cell] for cell in cells])
+
+
+def _quick_blocks(
+    sheet: Sheet, line: int, size: int, columns: list[_Column]
+) -> Iterator[list[Row] | Plain]:
+    """The rows after `line`, with their numbers read by NumPy wherever they are plain."""
+    while text := list(islice(sheet.lines, size)):
+        numbered = range(line + 1, line + 1 + len(text))
+        line += len(text)
+        if plain := plain_columns(text, sheet.separator, [each.has_text for each in columns]):
+            yield numbered, plain
+        else:
+            # A quoted cell may run on past the block's last line.
+            rows = split(chain(text, sheet.lines), sheet.separator)
+            yield list(zip(numbered, rows, strict=False))
 
 
 def _whole_rows(block: list[Row], width: int, path: Path, skipped: list[int]) -> Iterator[Row]:

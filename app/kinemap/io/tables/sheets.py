@@ -4,10 +4,13 @@ import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
+from kinemap.arrays import Doubles
 from kinemap.errors import InputError
 from kinemap.io.tables import WORKBOOK_SUFFIXES
 from kinemap.io.tables.numerals import looks_like_number
@@ -21,13 +24,15 @@ _SEPARATORS = ("\t", ";", ",", "|", " ")
 class Sheet:
     """`rows` gives every row from the first, empty ones too, so that they can be counted.
 
-    `separator` is empty for a workbook. `size` is about the number of characters in all cells.
+    `lines` is the text that `rows` has yet to reach. For a workbook, it and `separator` are empty.
+    `size` is about the number of characters in all cells.
     """
 
     rows: Iterator[list[str]]
     separator: str
     size: int
     notes: tuple[str, ...] = ()
+    lines: Iterator[str] = field(default_factory=lambda: iter(()))
 
 
 @contextmanager
@@ -48,7 +53,8 @@ def open_sheet(path: Path, *, spaces: bool = True) -> Iterator[Sheet]:
             head = file.readlines(2**18)
             head += [line for _ in range(12 - len(head)) if (line := file.readline())]
             separator = max(_SEPARATORS[: None if spaces else -1], key=lambda s: _fit(head, s))
-            yield Sheet(_split(chain(head, file), separator), separator, size)
+            lines = chain(head, file)
+            yield Sheet(split(lines, separator), separator, size, lines=lines)
     except OSError as error:
         raise InputError(f"Cannot read the table {path}: {error.strerror or error}.") from error
     except UnicodeDecodeError as error:
@@ -61,17 +67,37 @@ def open_sheet(path: Path, *, spaces: bool = True) -> Iterator[Sheet]:
         ) from error
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+
+
+def plain_columns(
+    lines: list[str], separator: str, as_text: list[bool]
+) -> list[list[str] | Doubles] | None:
+    """The quick way: None unless each line is a whole row, and its other cells plain numbers."""
+    joined = "".join(lines)
+    if all(as_text) or joined.count('"') % 2 or ' "' in joined or not lines[0].strip():
+        return None
+    kinds = np.dtype([("", object if text else np.float64) for text in as_text])
+    delimiter = None if separator == " " else separator
+    try:
+        rows = np.loadtxt(lines, kinds, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
+    except ValueError:
+        return None
+    columns = [rows[name] for name in kinds.names or ()]
+    finite = np.isfinite([each for each in columns if each.dtype == np.float64]).all()
+    if not finite or len(rows) != len(lines):
+        return None
+    return [each.tolist() if each.dtype == object else each.copy() for each in columns]
 
 
 def _fit(head: list[str], separator: str) -> float:
     """The right separator gives rows of one length, with numbers in them."""
     lines = [line for line in head if line.strip(" \t\n,;")][:60]
     try:
-        rows = list(_split(lines, separator))
+        rows = list(split(lines, separator))
     except csv.Error:
         return 0
     widths = Counter(len(row) for row in rows if len(row) > 1)

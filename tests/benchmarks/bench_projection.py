@@ -1,0 +1,131 @@
+"""GCS training, projecting and lassoing curves, and tables from 100 rows to a million."""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+
+from kinemap import GCS, DeterministicProjection
+from kinemap.gui.tables import open_table
+from kinemap.io.tables.reader import read_table
+from kinemap.progress import finish
+from tests.benchmarks.bench_som import numbasom, timed
+from tests.benchmarks.bench_window import FRAME_S, typical_s
+from tests.benchmarks.curves import phantom_curves
+from tests.benchmarks.harness import Row, best_s, duration, versus, within
+from tests.gui.driver import LEFT, drag, open_window, wheel
+from tests.samples import sample
+
+SHAPES = ((100, 20), (200, 10_000), (10_000, 20), (1_000_000, 10))
+
+
+def run():
+    curves = phantom_curves(6)[0]
+    yield training(curves)
+    yield projecting(curves)
+    driver = open_window()
+    yield from exam_view(driver)
+    with tempfile.TemporaryDirectory() as folder:
+        for shape in SHAPES:
+            path = write_table(Path(folder) / "table.csv", *shape)
+            name = "{:,} rows x {:,}".format(*shape)
+            yield reading(name, path, shape[1])
+            yield command(name, path)
+            yield from table_window(name, driver, path)
+    driver.close()
+
+
+def training(curves, steps=200_000):
+    ours_s = best_s(lambda: GCS(256, steps=steps, random_state=0).fit(curves))
+    peer_s = min(timed(numbasom, curves, 16, steps)[0] for _ in range(3))
+    return versus(f"`GCS.fit`, 256 cells, {steps:,} steps", ours_s, {"numbasom": peer_s}, 2)
+
+
+def projecting(curves):
+    projection = DeterministicProjection(random_state=0).fit(curves)
+    many = np.resize(curves, (5_000_000, curves.shape[1]))
+    axes = np.ascontiguousarray(projection.components_.T, many.dtype)
+    ours_s, bare_s = best_s(lambda: projection.transform(many), 9), best_s(lambda: many @ axes, 9)
+    against = f"{ours_s / bare_s:.2f} of a NumPy product ({duration(bare_s)})"
+    work = "`DeterministicProjection.transform`, 5 million curves"
+    return Row(work, duration(ours_s), against, "at most 1.5", ours_s <= 1.5 * bare_s)
+
+
+def lasso(view, number):
+    middle, radius = view.rect().center(), view.width() // 3 + number
+    turns = np.linspace(0, 2 * np.pi, 12)
+    drag(
+        view, [middle + QPoint(*np.int_(radius * np.array([np.cos(a), np.sin(a)]))) for a in turns]
+    )
+
+
+def gestures(view):
+    window, middle = view.window().windowHandle(), view.mapTo(view.window(), view.rect().center())
+    return {
+        "point": lambda n: QTest.mouseMove(window, middle + QPoint(3 * n - 60, n)),
+        "zoom": lambda n: wheel(view, 1 if n % 2 else -1),
+    }
+
+
+def slowest(work, actions):
+    times = {name: typical_s(action, 20) for name, action in actions.items()}
+    return within(f"{work}: slowest of {', '.join(times)}", max(times.values()), FRAME_S)
+
+
+def exam_view(driver):
+    driver.window.features["files"].open_paths([sample("duke-153")])
+    driver.settle()
+    start = time.perf_counter()
+    driver.trigger("Projection of all curves")
+    panel = driver.window.features["projection"].widget()
+    name = f"{len(panel.plane.scatter) / 1e6:.1f} million curves of `duke-153`"
+    yield within(f"Open the projection of {name}", time.perf_counter() - start, 2)
+    driver.wait_until(lambda: panel.view.sharp)
+    answer_s = typical_s(lambda number: lasso(panel.view, number), 20)
+    yield within("A lasso over them, to the highlight", answer_s, 0.1)
+    yield slowest("The same view", gestures(panel.view))
+    driver.trigger("Projection of all curves")
+
+
+def write_table(path, rows, features):
+    random = np.random.default_rng(0)
+    classes = random.integers(4, size=rows)
+    values = random.normal(0, 1, (4, features))[classes] + random.normal(9, 1, (rows, features))
+    with path.open("w") as file:
+        print("id", "class", *(f"f{at}" for at in range(features)), sep=",", file=file)
+        line = "S%d,kind %d" + ",%.4f" * features
+        np.savetxt(file, np.column_stack([np.arange(rows), classes, values]), line)
+    return path
+
+
+def reading(name, path, features):
+    """NumPy is told where the numbers are, and reads nothing else."""
+    columns = range(2, features + 2)
+    bare_s = best_s(lambda: np.loadtxt(path, delimiter=",", skiprows=1, usecols=columns), 2)
+    ours_s = best_s(lambda: finish(read_table(path)), 2)
+    against = f"`numpy.loadtxt`, numbers only: {duration(bare_s)}"
+    return Row(f"Read {name}", duration(ours_s), against, "", None)
+
+
+def command(name, path):
+    words = [sys.executable, "-m", "kinemap", "project", path, "--out", path.parent / "out"]
+    ours_s = best_s(lambda: subprocess.run(words, check=True, capture_output=True), 1)
+    return Row(f"`kinemap project`, {name}, start to exit", duration(ours_s), "", "", None)
+
+
+def table_window(name, driver, path):
+    window = open_table(driver.window, path)
+    driver.wait_until(lambda: window.state.shown and window.scatter.sharp)
+    view, lattice = window.scatter, window.lattice
+
+    def click_tile(number):
+        QTest.mouseClick(lattice, LEFT, pos=lattice.tile_layout().rect(number).center().toPoint())
+
+    yield slowest(f"Window, {name}", gestures(view) | {"click a tile": click_tile})
+    yield within(f"Window, {name}: a lasso", typical_s(lambda n: lasso(view, n), 20), 0.1)
+    window.close()
