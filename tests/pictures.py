@@ -5,6 +5,9 @@ import tempfile
 
 from PySide6.QtTest import QTest
 
+from kinemap.drawing.figure import save_figure
+from kinemap.drawing.fingerprint_figure import fingerprint_figure
+from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.phantom import make_phantom
 from tests.gui.driver import drag, open_window
 from tests.samples import ROOT
@@ -29,6 +32,8 @@ def draw(folder):
     driver.state.move_cursor(phantom.cancer_mm)
     driver.press("3")
     save("planes")
+    masses = [Lesion.from_mask("", mask) for mask in (phantom.cancer, phantom.benign)]
+    save_figure(fingerprint_figure(driver.state.case, masses), folder / "fingerprint.png", 1.2)
     driver.close()
 
 

@@ -25,6 +25,7 @@ SCREEN_TINTS = ("#ff8ae2", "#6ff0e0")
 PAPER_TINTS = ("#a8307f", "#0b7f86")
 """Of a lesion and of the one it is compared with: hues that no kinetic class has."""
 
+_TITLE = 18
 _RIDGES = 14
 _LOWEST = 0.16
 _WASH = 0.4
@@ -81,6 +82,22 @@ def draw_fingerprint(
                 draw_curve(tile, 1.15 * radius)
 
 
+def draw_fingerprints(
+    painter: QPainter, rect: QRectF, tiles: Tiles, prints: Sequence[Fingerprint]
+) -> None:
+    """For the screen, with names. Two go side by side or stacked, whichever makes them larger."""
+    largest = max(float(each.shares.max()) for each in prints)
+    across = min(rect.width() / len(prints), rect.height() - _TITLE)
+    down = min(rect.width(), rect.height() / len(prints) - _TITLE)
+    side, stacked = max(across, down), down > across
+    title = QRectF(rect.left(), rect.top(), rect.width() / (1 if stacked else len(prints)), _TITLE)
+    for each, tint in zip(prints, SCREEN_TINTS, strict=False):
+        draw_text(painter, title, each.name, tint, Align.AlignCenter, bold=True)
+        panel = QRectF(title.left(), title.bottom(), title.width(), side)
+        draw_fingerprint(painter, panel, tiles, each, SCREEN, tint, largest)
+        title.translate(QPointF(0, side + _TITLE) if stacked else QPointF(title.width(), 0))
+
+
 def draw_key(
     painter: QPainter, line: QRectF, panel: QRectF, tiles: Tiles, largest_share: float, ink: Ink
 ) -> None:
@@ -113,8 +130,9 @@ def draw_on_lattice(painter: QPainter, layout: TileLayout, prints: Sequence[Fing
     """Over a drawn lattice: the less a tile is used the darker it is, and bars give its shares."""
     shares = np.array([each.shares for each in prints])
     largest = float(shares.max()) or 1.0
-    for tile, own in enumerate(shares.T.tolist()):
-        rect = layout.rect(tile)
+    size, corners = layout.size.tolist(), (layout.centres - layout.size / 2).tolist()
+    for corner, own in zip(corners, shares.T.tolist(), strict=True):
+        rect = QRectF(*corner, *size)
         lit = (max(own) / largest) ** 0.4
         painter.fillRect(
             rect.adjusted(-0.5, -0.5, 0.5, 0.5), faded(SCREEN.background, 0.88 * (1 - lit))
@@ -124,7 +142,7 @@ def draw_on_lattice(painter: QPainter, layout: TileLayout, prints: Sequence[Fing
             top = rect.bottom() - (len(own) - row) * height
             bar = QRectF(rect.left(), top, rect.width() * share / largest, height)
             painter.fillRect(bar, QColor(SCREEN_TINTS[row]))
-        if len(own) == 1 and own[0] >= 0.005 and layout.size.min() >= 26:
+        if len(own) == 1 and own[0] >= 0.005 and min(size) >= 26:
             label, corner = rect.adjusted(0, 0, -2, -height), Align.AlignRight | Align.AlignBottom
             draw_text(painter, label, f"{own[0]:.0%}", "white", corner, 10, bold=True, shadow=True)
 
@@ -163,12 +181,12 @@ def contours(heights: Array, level: float) -> Iterator[Doubles]:
     """Each closed line, as (n, 2) columns and rows, along which heights equal a level above 0."""
     steps = np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
     framed, (rows, columns) = np.pad(heights, 1) - level, np.array(heights.shape) + 1
-    corners = np.stack([framed[y : y + rows, x : x + columns] for x, y in steps], axis=-1)
-    above = corners > 0
+    above = [framed[y : y + rows, x : x + columns] > 0 for x, y in steps]
+    crossed = np.stack([above[side] != above[(side + 1) % 4] for side in range(4)], axis=-1)
     # A square is crossed on two or four of its sides, so consecutive crossings pair up.
-    row, column, side = np.nonzero(above != np.roll(above, -1, axis=-1))
+    row, column, side = np.unravel_index(np.flatnonzero(crossed), crossed.shape)
     ahead, square = (side + 1) % 4, np.column_stack([column, row])
-    here, there = corners[row, column, side], corners[row, column, ahead]
+    here, there = (framed[*(square + steps[end]).T[::-1]] for end in (side, ahead))
     along = (steps[ahead] - steps[side]) * (here / (here - there))[:, None]
     points = square + steps[side] + along - 1
     # Two squares share each side: the line leaves the one by it, and enters the other.

@@ -9,7 +9,7 @@ from kinemap.drawing.canvas import Align, draw_text
 from kinemap.drawing.figure import Figure, ensure_fonts
 from kinemap.drawing.fingerprint import PAPER_TINTS, draw_fingerprint, draw_key, summary
 from kinemap.drawing.legend import draw_legend, legend_height
-from kinemap.drawing.lesion_summary import SHARES_HEIGHT, draw_shares, volume_text
+from kinemap.drawing.lesion_summary import SHARES_HEIGHT, draw_shares, motion_text, volume_text
 from kinemap.drawing.theme import PAPER
 from kinemap.drawing.tiles import case_tiles
 from kinemap.imaging.case import Case
@@ -30,7 +30,7 @@ def fingerprint_figure(case: Case, lesions: Sequence[Lesion]) -> Figure:
     words = [f"Each disc is a tile of the lattice, with its enhancement {tiles.across}."]
     if len(prints) > 1:
         words[0] += f" The two fingerprints overlap by {prints[0].overlap(prints[1]):.0%}."
-    words += ["Synthetic exam."] * case.exam.synthetic
+    words.append(f"{motion_text(case.exam)}." + " The exam is synthetic." * case.exam.synthetic)
     key_top = _TITLES + _PANEL + SHARES_HEIGHT + 6
     legend_top = key_top + _KEY + _LINE * len(words) + 8
 

@@ -1,14 +1,15 @@
 """Lesions, boxes and markers on a slice of any plane."""
 
+import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter
 
-from kinemap.drawing.canvas import draw_text, pen
+from kinemap.drawing.canvas import draw_text, pen, saved
 from kinemap.drawing.theme import ACCENT, POINTER
 from kinemap.drawing.viewport import Viewport
 from kinemap.imaging.grid import Point
 from kinemap.imaging.lesions.blocks import in_box, shape_of, slice_window, window_of
-from kinemap.imaging.lesions.lesion import Box, Lesion, corner_of, overlap
+from kinemap.imaging.lesions.lesion import Box, Lesion, corner_of, overlap, relative
 from kinemap.imaging.lesions.measurements import Measurements
 
 _NIPPLE_WITHIN_MM = 4.0
@@ -19,14 +20,17 @@ def draw_lesion(
     painter: QPainter, viewport: Viewport, lesion: Lesion, colour: str, width: float = 1.5
 ) -> None:
     """Its outline, edged with black so that it shows on any colour."""
-    if _crosses(viewport, lesion):
-        mask = viewport.cut.facing.view(lesion.mask_in(slice_window(viewport.cut)))[0]
+    cut = viewport.cut
+    window = overlap(slice_window(cut), lesion.window)
+    if 0 in shape_of(window):
+        return
+    mask = cut.facing.view(lesion.mask[relative(window, lesion.window)])[0]
+    ends = cut.source.to_mm([corner_of(window), [part.stop - 1 for part in window]])
+    _, row, column = np.rint(cut.grid.to_index(ends).min(axis=0))
+    with saved(painter):
+        painter.translate(column * viewport.transform.m11(), row * viewport.transform.m22())
         viewport.draw_outline(painter, mask, "black", 2 * width)
         viewport.draw_outline(painter, mask, colour, width)
-
-
-def _crosses(viewport: Viewport, lesion: Lesion) -> bool:
-    return 0 not in shape_of(overlap(slice_window(viewport.cut), lesion.window))
 
 
 def draw_box(painter: QPainter, viewport: Viewport, box: Box, colour: str) -> None:
@@ -41,7 +45,7 @@ def draw_box(painter: QPainter, viewport: Viewport, box: Box, colour: str) -> No
 def draw_ring(painter: QPainter, viewport: Viewport, lesion: Lesion, found: Measurements) -> None:
     """Around a lesion that is on the slice, but too small there to catch the eye."""
     small = found.diameters.lengths_mm[0] * viewport.per_mm < 1.5 * _RING_RADIUS
-    if small and _crosses(viewport, lesion):
+    if small and 0 not in shape_of(overlap(slice_window(viewport.cut), lesion.window)):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(pen(POINTER, 1.5, dashed=True))
         centre = viewport.to_screen(found.location.centre_mm)

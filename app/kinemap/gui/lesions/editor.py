@@ -1,8 +1,12 @@
 """Which lesion is in hand, and every change to the case's lesions."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
+from weakref import ref
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from kinemap.gui.window import Window
@@ -14,7 +18,8 @@ from kinemap.imaging.lesions.fingerprint import Fingerprint, fingerprint_of
 from kinemap.imaging.lesions.growing import growing
 from kinemap.imaging.lesions.lesion import FtvRule, Lesion
 from kinemap.imaging.lesions.measurements import Measurements, already_measured, annotated, measured
-from kinemap.progress import Progress, Steps
+from kinemap.imaging.survey import Survey
+from kinemap.progress import Progress, Steps, single_step
 
 
 class Editor(QObject):
@@ -36,6 +41,7 @@ class Editor(QObject):
         """The page of the dock that is on screen, which the views illustrate."""
         self._run: tuple[object, ...] = ()
         self._known: tuple[Lesion, ...] = ()
+        self._prepared: Callable[[], Survey | None] = lambda: None
         self._state.opened.connect(self._start_afresh)
         self._state.case_changed.connect(self._follow_case)
 
@@ -95,7 +101,7 @@ class Editor(QObject):
     def kept_as(self, candidate: Lesion) -> int | None:
         """The place of the lesion that holds most of a candidate."""
         for index, lesion in enumerate(self.lesions):
-            if 2 * (lesion.mask_in(candidate.window) & candidate.mask).sum() > candidate.voxels:
+            if 2 * lesion.shared_voxels(candidate) > candidate.voxels:
                 return index
         return None
 
@@ -197,9 +203,16 @@ class Editor(QObject):
         case, shown = self.case, self.shown
         if case is not None:
             wanted = dict.fromkeys(each for each in (shown, *case.lesions, *self.listed) if each)
-            if due := [each for each in wanted if self.measurements(each) is None]:
-                steps = _measuring(case, due)
-                self.window.jobs.start("measure", steps, lambda _: self._redraw(), quiet=True)
+            due = [each for each in wanted if self.measurements(each) is None]
+            # One at a time, or each change would measure a large lesion on one more thread.
+            if due and not self.window.jobs.running("measure"):
+                steps = single_step("Measuring", partial(measured, case, due[0]))
+                self.window.jobs.start("measure", steps, lambda _: self._announce(), quiet=True)
+            if self.page and self._prepared() is not case.survey:
+                self._prepared = ref(case.survey)
+                self.window.jobs.start(
+                    "landmarks", _preparing(case), lambda _: self._redraw(), quiet=True
+                )
         if go and case and shown:
             self._state.reveal(innermost_point(shown, case.exam.grid))
         self._redraw()
@@ -209,7 +222,7 @@ class Editor(QObject):
         self.window.layers.changed.emit()
 
 
-def _measuring(case: Case, lesions: list[Lesion]) -> Steps[None]:
-    for number, lesion in enumerate(lesions):
-        yield Progress("Measuring", number / len(lesions))
-        measured(case, lesion)
+def _preparing(case: Case) -> Steps[None]:
+    """Measuring one voxel finds the nipples and loads the libraries before the first click."""
+    yield Progress("Measuring", 0)
+    measured(case, Lesion("", (0, 0, 0), np.ones((1, 1, 1), bool)))

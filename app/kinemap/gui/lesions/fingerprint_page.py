@@ -1,51 +1,48 @@
 """The page with the fingerprint of the lesion in hand, and of one to compare it with."""
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
-from PySide6.QtWidgets import QVBoxLayout
+from functools import partial
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 from kinemap.drawing import fingerprint
-from kinemap.drawing.canvas import Align, draw_text
+from kinemap.drawing.figure import Figure, render
 from kinemap.drawing.theme import SCREEN
 from kinemap.drawing.tiles import case_tiles
 from kinemap.gui.lesions.editor import Editor
 from kinemap.gui.lesions.files import Files
 from kinemap.gui.lesions.rows import Page, narrow_choice, row_of
-from kinemap.gui.widgets import Canvas, plain_label
+from kinemap.gui.widgets import plain_label
+from kinemap.progress import single_step
 
-_TITLE = 18
 
+class _Prints(QWidget):
+    """Drawn by a job, as a fingerprint takes longer than a frame."""
 
-class _Prints(Canvas):
     def __init__(self, editor: Editor) -> None:
         super().__init__()
-        self._editor = editor
+        self._editor, self._image = editor, QImage()
+        self._drawn: tuple[object, ...] = ()
         self.setMinimumHeight(200)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        case = self._editor.case
-        key = (case and (case.training, case.colouring), *self._editor.printed)
-        picture = self.picture(key, self._draw)
-        with QPainter(self) as painter:
-            painter.drawPixmap(0, 0, picture)
-
-    def _draw(self, painter: QPainter) -> None:
-        """Two go side by side or one above the other, whichever makes them larger."""
-        painter.fillRect(self.rect(), QColor(SCREEN.background))
         case, prints = self._editor.case, self._editor.fingerprints()
         if case is None or not prints:
             return
-        tiles, largest = case_tiles(case), max(float(each.shares.max()) for each in prints)
-        across = min(self.width() / len(prints), self.height() - _TITLE)
-        down = min(self.width(), self.height() / len(prints) - _TITLE)
-        side, stacked = max(across, down), down > across
-        title = QRectF(0, 0, self.width() / (1 if stacked else len(prints)), _TITLE)
-        for each, tint in zip(prints, fingerprint.SCREEN_TINTS, strict=False):
-            draw_text(painter, title, each.name, tint, Align.AlignCenter, bold=True)
-            panel = QRectF(title.left(), title.bottom(), title.width(), side)
-            fingerprint.draw_fingerprint(painter, panel, tiles, each, SCREEN, tint, largest)
-            title.translate(*((0, side + _TITLE) if stacked else (title.width(), 0)))
+        ratio = self.devicePixelRatioF()
+        if (wanted := (prints, case.colouring, self.size(), ratio)) != self._drawn:
+            self._drawn = wanted
+            draw = partial(fingerprint.draw_fingerprints, tiles=case_tiles(case), prints=prints)
+            figure = Figure(self.width(), self.height(), draw, SCREEN.background)
+            steps = single_step("Drawing", partial(render, figure, ratio))
+            self._editor.window.jobs.start("fingerprint", steps, self._show, quiet=True)
+        with QPainter(self) as painter:
+            painter.drawImage(QRectF(QPointF(), self._image.size() / ratio), self._image)
+
+    def _show(self, image: QImage) -> None:
+        self._image = image
+        self.update()
 
 
 class FingerprintPage(Page):

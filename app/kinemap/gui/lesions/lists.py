@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem, QVBoxLayout
 
+from kinemap.drawing.canvas import RIGHT
 from kinemap.drawing.lesion_summary import volume_text
 from kinemap.gui.lesions.candidates import Candidates
 from kinemap.gui.lesions.editor import Editor
@@ -64,7 +65,7 @@ class _List(Page):
             item.setText(0, self.title(lesion))
             item.setText(1, found.location.words if found else "…")
             item.setText(2, volume_text(lesion.volume_cc(case.exam.grid)) if case else "")
-            item.setTextAlignment(2, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+            item.setTextAlignment(2, RIGHT)
             if lesion is chosen:
                 table.setCurrentItem(item)
             item.setSelected(lesion is chosen)

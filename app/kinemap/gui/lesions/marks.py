@@ -11,7 +11,7 @@ from kinemap.drawing.tiles import TileLayout
 from kinemap.drawing.viewport import Viewport
 from kinemap.gui.lesions.editor import Editor
 from kinemap.gui.state import Subject
-from kinemap.imaging.lesions.landmarks import find_landmarks
+from kinemap.imaging.lesions.landmarks import known_landmarks
 
 FTV_PAGE, FINGERPRINT_PAGE = "FTV", "Fingerprint"
 CHOSEN, COMPARED = SCREEN_TINTS
@@ -52,7 +52,7 @@ class Marks:
         if editor.page:
             if found is not None:
                 draw_spot(painter, viewport, found.uptake.suspicious_mm)
-            estimated = find_landmarks(case.exam.grid, case.survey).nipples_mm
+            estimated = known_landmarks(case.survey).nipples_mm
             for point_mm in (estimated | case.nipples_mm).values():
                 draw_nipple(painter, viewport, point_mm)
 

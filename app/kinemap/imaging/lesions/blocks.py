@@ -73,7 +73,7 @@ def mean_signal(signal: Array, frames: slice, window: Window) -> Floats:
 def slice_window(cut: Cut) -> Window:
     """The block of `cut.source` that a cut shows."""
     shape = cut.source.shape
-    index = int(cut.in_slice_order(np.arange(shape[cut.axis]))[cut.index])
+    index = shape[cut.axis] - 1 - cut.index if cut.facing.flips[0] else cut.index
     return tuple(
         slice(index, index + 1) if axis == cut.axis else slice(0, size)
         for axis, size in enumerate(shape)

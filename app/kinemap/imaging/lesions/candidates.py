@@ -1,13 +1,15 @@
 """The enhancing areas of an exam, in the order in which to look at them. This is no diagnosis."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from kinemap.arrays import Array, Mask
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.grid import Voxel
 from kinemap.imaging.lesions.blocks import with_margin
-from kinemap.imaging.lesions.growing import as_lesion, growth_near
+from kinemap.imaging.lesions.growing import as_lesion, growth_near, widest
 from kinemap.imaging.lesions.lesion import Lesion, Window, corner_of
 from kinemap.imaging.lesions.morphology import distance_to_mm
 from kinemap.imaging.lesions.outline import is_thin
@@ -16,7 +18,7 @@ from kinemap.imaging.lesions.ranking import in_order
 from kinemap.imaging.lesions.uptake import Uptake, measure_uptake
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.survey import Survey
-from kinemap.progress import Progress, Steps, span
+from kinemap.progress import Steps, relay, span
 
 MOST_CANDIDATES = 12
 LEAST_MM3 = 30.0
@@ -33,6 +35,10 @@ _ALIKE = 0.85
 
 def find_candidates(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[Lesion, ...]]:
     """Grow a lesion at each peak of the `enhancing` voxels (the colour gate) in the breasts."""
+    return relay(_search(exam, survey, enhancing), lambda step: replace(step, stage=STAGE))
+
+
+def _search(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[Lesion, ...]]:
     region = survey.tissue if survey.breast is None else survey.breast
     peaks = yield from span(find_peaks(exam, enhancing, region), 0, 0.2)
     grid, found = exam.grid, dict[Lesion, Uptake]()
@@ -40,10 +46,10 @@ def find_candidates(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[
         if not len(peaks):
             break
         peak, peaks = peaks[0], peaks[1:]
-        if (growth := growth_near(exam, survey, tuple(peak.tolist()))) is None:
+        done = 0.2 + 0.8 * attempt / _MOST_TRIES
+        steps = _area_at(exam, survey, tuple(peak.tolist()), found)
+        if (area := (yield from span(steps, done, done))) is None:
             continue  # The gate was set so low that it passes what is too weak to grow.
-        yield from (Progress(STAGE, 0.2 + 0.8 * attempt / _MOST_TRIES) for _ in growth.grow())
-        area = as_lesion(exam, growth, grid.point(peak))
         window = with_margin(area.window, _CLEARANCE_MM, grid)
         inside = area.mask_in(window)
         close = distance_to_mm(inside, grid.spacing_mm, _CLEARANCE_MM) <= _CLEARANCE_MM
@@ -60,6 +66,20 @@ def find_candidates(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[
     return tuple(replace(area, name=f"Candidate {rank}") for rank, area in enumerate(ranked, 1))
 
 
+def _area_at(
+    exam: Exam, survey: Survey, peak: Voxel, found: Iterable[Lesion]
+) -> Steps[Lesion | None]:
+    """What a click would give, except that the lobules of an area do not each grow it again."""
+    if (growth := growth_near(exam, survey, peak)) is None:
+        return None
+    yield from growth.grow()
+    near = with_margin(growth.body.window, _CLEARANCE_MM, exam.grid)
+    sizeable = growth.body.voxels * exam.grid.voxel_mm3 >= LEAST_MM3
+    if sizeable and not any(other.mask_in(near).any() for other in found):
+        growth = (yield from widest(exam, survey, peak, growth)) or growth
+    return as_lesion(exam, growth, exam.grid.point(peak))
+
+
 def _among(voxels: Array, mask: Mask, window: Window) -> Mask:
     """Which of (n, 3) voxels are set in the mask of a block."""
     # Voxels beyond the block are moved onto an empty frame around it.
@@ -70,10 +90,7 @@ def _among(voxels: Array, mask: Mask, window: Window) -> Mask:
 def _admit(found: dict[Lesion, Uptake], area: Lesion, uptake: Uptake) -> None:
     """Of areas that overlap, keep the earlier, unless the later is more of the same enhancement."""
     rivals = [
-        other
-        for other in found
-        if 3 * np.count_nonzero(area.mask & other.mask_in(area.window))
-        > min(area.voxels, other.voxels)
+        other for other in found if 3 * area.shared_voxels(other) > min(area.voxels, other.voxels)
     ]
     if rivals:
         chief = max(rivals, key=lambda other: other.voxels)

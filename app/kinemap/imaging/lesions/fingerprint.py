@@ -1,6 +1,7 @@
 """A lesion's fingerprint: how its voxels spread over the tiles of a map."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
@@ -28,6 +29,15 @@ class Fingerprint:
         return float(np.minimum(self.shares, other.shares).sum())
 
 
+_latest: WeakKeyDictionary[Lesion, tuple[object, Fingerprint]] = WeakKeyDictionary()
+
+
 def fingerprint_of(case: Case, lesion: Lesion) -> Fingerprint:
-    counts = np.bincount(case.labels[lesion.window][lesion.mask], minlength=len(case.map) + 1)[1:]
-    return Fingerprint(lesion.name, int(counts.sum()), counts / max(counts.sum(), 1))
+    """The same object for as long as the lesion and the map are."""
+    training, known = _latest.get(lesion, (None, None))
+    if known is None or training != ref(case.trained):
+        labels = case.labels[lesion.window][lesion.mask]
+        counts = np.bincount(labels, minlength=len(case.map) + 1)[1:]
+        known = Fingerprint(lesion.name, int(counts.sum()), counts / max(counts.sum(), 1))
+        _latest[lesion] = ref(case.trained), known
+    return known

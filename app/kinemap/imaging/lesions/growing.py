@@ -9,7 +9,13 @@ from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters import smooth
 from kinemap.imaging.grid import Point, Voxel
-from kinemap.imaging.lesions.blocks import block_around, distances_mm, mean_signal, with_margin
+from kinemap.imaging.lesions.blocks import (
+    block_around,
+    distances_mm,
+    mean_signal,
+    shape_of,
+    with_margin,
+)
 from kinemap.imaging.lesions.lesion import Lesion, Window, corner_of
 from kinemap.imaging.lesions.outline import (
     CREDIBLE_NOISES,
@@ -19,7 +25,7 @@ from kinemap.imaging.lesions.outline import (
 )
 from kinemap.imaging.lesions.outline import LEVEL_PERCENT as LEVEL_PERCENT
 from kinemap.imaging.lesions.outline import subtraction as subtraction
-from kinemap.imaging.lesions.uptake import ENHANCING_FROM_PERCENT
+from kinemap.imaging.lesions.uptake import ENHANCING_FROM_PERCENT, course_gap
 from kinemap.imaging.survey import Survey
 from kinemap.progress import Steps, finish
 
@@ -28,8 +34,10 @@ _AIM_MM = 2.0
 _BESIDE_MM = 20.0
 _BULK_MM = 2.5
 """Smoothed over this, a vessel is faint and a mass is not."""
-_BULK_SHARE = 0.6
-_ALIKE = 0.7
+_BULK_SHARE = 0.85
+_ALIKE, _KINDRED = 0.7, 0.45
+"""Of the core: how strong the bulk beside it must be, with another course and with the same."""
+_SAME_COURSE = 0.15
 _GAIN = 1.3
 _MOST_MOVES = 3
 
@@ -51,20 +59,13 @@ def growing(
     name: str = "Lesion",
     level_percent: float = LEVEL_PERCENT,
 ) -> Steps[Lesion]:
-    """`level_percent` moves the outline between the surroundings (0) and the core (100).
-
-    A click may fall on a lobule, a hot spot or a necrotic centre. So the bulk beside its outline
-    is grown too, and wins if it is larger, about as strong, and holds the click.
-    """
+    """`level_percent` moves the outline between the surroundings (0) and the core (100)."""
     if (clicked := exam.grid.voxel_at(point_mm)) is None:
         raise InputError("That point lies outside the exam.")
     growth = growth_near(exam, survey, clicked)
     if growth is not None:
         yield from growth.grow()
-    for _ in range(_MOST_MOVES):
-        if (wider := (yield from _wider(exam, survey, clicked, growth))) is None:
-            break
-        growth = wider
+    growth = yield from widest(exam, survey, clicked, growth)
     if growth is None:
         raise InputError("Nothing enhances at that point. Choose an enhancing area, or draw it.")
     if level_percent != LEVEL_PERCENT:
@@ -102,6 +103,19 @@ def growth_near(exam: Exam, survey: Survey, voxel: Voxel) -> Growth | None:
     return None
 
 
+def widest(exam: Exam, survey: Survey, voxel: Voxel, growth: Growth | None) -> Steps[Growth | None]:
+    """A voxel may lie in a lobule, a hot spot or a necrotic centre, so grow the bulk beside it too.
+
+    That wins if it is larger, holds the voxel, and is about as strong. Half as strong will do if
+    it follows the same course in time, as the rest of a tumour does and the gland does not.
+    """
+    for _ in range(_MOST_MOVES):
+        if (wider := (yield from _wider(exam, survey, voxel, growth))) is None:
+            break
+        growth = wider
+    return growth
+
+
 def _wider(
     exam: Exam, survey: Survey, clicked: Voxel, growth: Growth | None
 ) -> Steps[Growth | None]:
@@ -112,15 +126,18 @@ def _wider(
     rise = subtraction(exam, exam.timing.early(), window, SMOOTHING_MM)
     inside = body.mask_in(window)
     bulk = smooth(rise * ~inside, grid.spacing_mm, _BULK_MM)
-    beside = region_at(survey, clicked)[window] & ~inside
-    beside &= (rise >= _ALIKE * core) & (bulk >= _BULK_SHARE * core)
-    seed = _strongest(bulk, beside, window)
-    other = growth_near(exam, survey, seed) if seed else None
+    beside = region_at(survey, clicked)[window] & ~inside & (rise >= _KINDRED * core)
+    if (seed := _strongest(bulk, beside, window)) is None:
+        return None
+    around = block_around(seed, _AIM_MM, grid)
+    spot = Lesion("", corner_of(around), np.ones(shape_of(around), bool))
+    least = core * (_KINDRED if course_gap(exam, body, spot) < _SAME_COURSE else _ALIKE)
+    other = growth_near(exam, survey, seed) if bulk[beside].max() >= _BULK_SHARE * least else None
     if other is None or not other.may_reach(clicked):
         return None
     yield from other.grow()
     more = other.body.voxels >= _GAIN * body.voxels and other.body.holds(clicked)
-    return other if more and other.core(other.body) >= _ALIKE * core else None
+    return other if more and other.core(other.body) >= least else None
 
 
 def _strongest(values: Floats, allowed: Mask, window: Window) -> Voxel | None:

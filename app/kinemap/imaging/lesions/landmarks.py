@@ -56,6 +56,11 @@ def find_landmarks(grid: Grid, survey: Survey) -> Landmarks:
     return _found[survey]
 
 
+def known_landmarks(survey: Survey) -> Landmarks:
+    """Those that `find_landmarks` has found so far, for a view that cannot wait."""
+    return _found.get(survey, Landmarks())
+
+
 def placed_nipple(grid: Grid, survey: Survey, point_mm: Point) -> dict[str, Point]:
     """A marker of the reader's, by its side."""
     side = find_landmarks(grid, survey).side(point_mm)

@@ -37,6 +37,8 @@ _FIRST_SHARE = 0.7
 _SETTLED = 0.04
 _SMALL_RISE = 0.12
 _PROBE_SHARE, _PROBE_GAIN, _PROBE_ALIKE = 0.52, 1.6, 0.85
+_PROBE_FLOOD = 10
+"""A probe that gains more than this has run into the gland."""
 CREDIBLE_NOISES = 3.0
 _CORE_PERCENTILE = 75
 _SURROUNDINGS_MM = (2.0, 5.0)
@@ -102,7 +104,10 @@ class Growth:
         self.body = yield from self._outline(threshold)
         threshold = yield from self._settle(threshold)
         core = self.core(self.body)
-        if threshold > (lower := _PROBE_SHARE * core) * (1 + _SMALL_RISE) and lower > self._least:
+        lower = _PROBE_SHARE * core
+        if threshold <= lower * (1 + _SMALL_RISE) or lower <= self._least:
+            return
+        if np.count_nonzero(self._joined(lower)) < _PROBE_FLOOD * self.body.voxels:
             wider = yield from self._outline(lower)
             gains = wider.voxels > _PROBE_GAIN * self.body.voxels
             if gains and self.core(wider) > _PROBE_ALIKE * core:

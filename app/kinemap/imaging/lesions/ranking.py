@@ -1,20 +1,21 @@
 """How soon a candidate should be looked at. It is an order of reading, not a probability."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.blocks import mean_signal, with_margin
-from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.lesions.lesion import Lesion, corner_of
 from kinemap.imaging.lesions.morphology import distance_to_mm, part_at
 from kinemap.imaging.lesions.outline import SMOOTHING_MM, subtraction
-from kinemap.imaging.lesions.uptake import Uptake
+from kinemap.imaging.lesions.uptake import Uptake, course_gap
 
 _FULL_RISE_PERCENT = 150.0
 _CONCERN = (1.0, 2.0, 3.0)
 """Of persistent, plateau and wash-out voxels."""
 _DOUBT = 0.25
+_OTHER_COURSE = 0.5
 _FRINGE_MM, _FRINGE_RATIO = 2.0, 10
 _MOVEMENT_MM = 3.0
 _MOVEMENT_UNLESS_BRIGHTER = 0.15
@@ -26,26 +27,35 @@ _VESSEL_VOLUME = 0.3
 
 
 def in_order(exam: Exam, found: Mapping[Lesion, Uptake]) -> list[Lesion]:
-    """By `priority`. The fringes of a large area, which are seen with it, go down the list."""
+    """By √volume × early rise (up to 150%) × the mean concern of an area's voxels.
 
-    def rank(area: Lesion) -> float:
-        near = with_margin(area.window, _FRINGE_MM, exam.grid)
-        larger = (other for other in found if other.voxels > _FRINGE_RATIO * area.voxels)
-        fringe = any(other.mask_in(near).any() for other in larger)
-        return priority(exam, area, found[area]) * (_DOUBT if fringe else 1.0)
-
-    return sorted(found, key=rank, reverse=True)
-
-
-def priority(exam: Exam, area: Lesion, uptake: Uptake) -> float:
-    """√volume × early rise (up to 150%) × the mean concern of its voxels.
-
-    What may be movement or a knot in a vessel goes down the list, but is not dropped.
+    What may be movement, a knot in a vessel or the fringe of a large area goes down the list, but
+    is not dropped.
     """
-    concern = np.dot(uptake.shares_percent, _CONCERN) / 100 if uptake.shares_percent else 1.0
-    rise_percent = min(uptake.mean.early_percent, _FULL_RISE_PERCENT)
-    doubt = _DOUBT if _may_be_movement(exam, area) or _may_be_vessel(exam, area) else 1.0
-    return float(np.sqrt(area.volume_cc(exam.grid)) * rise_percent * concern * doubt)
+
+    def priority(area: Lesion) -> float:
+        shares, mean = found[area].shares_percent, found[area].mean
+        concern = np.dot(shares, _CONCERN) / 100 if shares else 1.0
+        rise_percent = min(mean.early_percent, _FULL_RISE_PERCENT)
+        doubted = (
+            _is_fringe(exam, area, found)
+            or _may_be_movement(exam, area)
+            or _may_be_vessel(exam, area)
+        )
+        return float(np.sqrt(area.voxels) * rise_percent * concern * (_DOUBT if doubted else 1))
+
+    return sorted(found, key=priority, reverse=True)
+
+
+def _is_fringe(exam: Exam, area: Lesion, others: Iterable[Lesion]) -> bool:
+    near = with_margin(area.window, _FRINGE_MM, exam.grid)
+    larger = (other for other in others if other.voxels > _FRINGE_RATIO * area.voxels)
+    return any(other.mask_in(near).any() and _akin(exam, area, other) for other in larger)
+
+
+def _akin(exam: Exam, area: Lesion, other: Lesion) -> bool:
+    """Unless they are seen to differ in time, as a cancer and the gland beside it do."""
+    return not course_gap(exam, area, other) > _OTHER_COURSE
 
 
 def _may_be_movement(exam: Exam, area: Lesion) -> bool:
@@ -71,4 +81,5 @@ def _may_be_vessel(exam: Exam, area: Lesion) -> bool:
     z, y, x = np.argwhere(inside)[0].tolist()
     joined = part_at(inside | (rise >= _VESSEL_STRENGTH * rise[inside].mean()), (z, y, x))
     apart = distance_to_mm(inside, grid.spacing_mm, _VESSEL_FROM_MM) > _VESSEL_FROM_MM
-    return bool(np.count_nonzero(joined & apart) > _VESSEL_VOLUME * area.voxels)
+    rest = Lesion("", corner_of(window), joined & apart)
+    return rest.voxels > _VESSEL_VOLUME * area.voxels and _akin(exam, area, rest)

@@ -1,5 +1,6 @@
 """What a lesion is made of: its curves and their BI-RADS classes, from each voxel's own signal."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,6 +90,18 @@ def measure_uptake(exam: Exam, floor: float, lesion: Lesion, settings: ColourSet
     spot = _most_suspicious(exam, floor, lesion, settings)
     spot_mm = exam.grid.point(spot.indices().mean(axis=0))
     return Uptake(classed(lesion), classed(spot), spot_mm, classes, shares, _rule(exam, settings))
+
+
+def course_gap(exam: Exam, first: Lesion, second: Lesion) -> float:
+    """How far two areas differ in late over early enhancement; NaN if that cannot be told."""
+    timing, ratios = exam.timing, []
+    for area in (first, second):
+        before, early, late = (
+            float(mean_signal(exam.signal, frames, area.window)[area.mask].mean())
+            for frames in (slice(timing.baseline_frames), timing.early(), timing.late())
+        )
+        ratios.append((late - before) / (early - before) if early > before else math.nan)
+    return math.nan if timing.early() == timing.late() else abs(ratios[0] - ratios[1])
 
 
 def _rises(settings: ColourSettings) -> tuple[float, float]:

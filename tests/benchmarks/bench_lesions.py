@@ -1,0 +1,71 @@
+"""Lesions in the window at 1920 x 1080, on `duke-153` and on the large tumour of `ucsf-br-06`."""
+
+import gc
+import time
+
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
+
+from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.progress import finish
+from kinemap.workflow.report import report_pdf
+from tests.benchmarks.bench_window import FRAME_S, longest_stall_s, typical_s
+from tests.benchmarks.harness import best_s, within
+from tests.gui.driver import LEFT, open_window
+from tests.samples import sample
+
+CLICKS = {"duke-153": ((-93.5, -107.6, -41.3), 0.3), "ucsf-br-06": ((107.0, -41.6, -17.8), 1.0)}
+"""Where to click, in LPS mm, and the time allowed, in seconds."""
+
+
+def click_s(driver, editor, point_mm):
+    """Until the outline and its measurements are painted."""
+    driver.state.commit(None, lesions=())
+    place = driver.place(point_mm)
+    driver.settle()
+    start = time.perf_counter()
+    QTest.mouseClick(driver.view, LEFT, pos=place)
+    driver.wait_until(lambda: editor.measurements(editor.lesion), 60)
+    driver.settle()
+    return time.perf_counter() - start
+
+
+def rows_of(driver, name, point_mm, budget_s):
+    feature, view = driver.window.features["lesions"], driver.view
+    editor, case = feature.editor, driver.state.case
+    driver.press("L")
+    first_s, *later_s = (click_s(driver, editor, point_mm) for _ in range(4))
+    yield within(f"{name}: first click, to the measured lesion", first_s, budget_s)
+    yield within(f"{name}: later click, to the measured lesion", min(later_s), budget_s)
+
+    driver.press("B")
+    place = driver.place(point_mm)
+    QTest.mousePress(view, LEFT, pos=place)
+    move_s = typical_s(lambda n: QTest.mouseMove(view, place + QPoint(2 * n, n)))
+    QTest.mouseRelease(view, LEFT, pos=place)
+    yield within(f"{name}: brush, each move", move_s, FRAME_S)
+    driver.press("Esc")
+
+    search_s = best_s(lambda: finish(find_candidates(case.exam, case.survey, case.enhancing)), 2)
+    yield within(f"{name}: candidates", search_s, 2.0)
+    step = driver.action("Next candidate").trigger
+    yield within(f"{name}: longest stall while searching", longest_stall_s(driver, step), 0.1)
+    yield within(f"{name}: next candidate", typical_s(lambda _: step(), 24), FRAME_S)
+    driver.trigger("Fingerprint")
+    yield within(f"{name}: next candidate's fingerprint", typical_s(lambda _: step(), 24), FRAME_S)
+    feature.panel.turn_to("Details")
+    QApplication.processEvents()
+    report_s = best_s(lambda: finish(report_pdf(driver.state.case)), 2)
+    yield within(f"{name}: report of one lesion", report_s, 2.0)
+
+
+def run():
+    driver = open_window((1920, 1080))
+    driver.window.guard = lambda go_on: go_on()
+    gc.freeze()  # As the application does.
+    for name, (point_mm, budget_s) in CLICKS.items():
+        driver.window.features["files"].open_paths([sample(name)])
+        driver.settle()
+        yield from rows_of(driver, name, point_mm, budget_s)
+    driver.close()

@@ -1,0 +1,48 @@
+from dataclasses import replace
+
+import pytest
+
+import kinemap
+from kinemap.cli import main
+from kinemap.imaging.exam import Identity
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.io.dicom.writer import write_dicom_exam
+from kinemap.workflow.saved_case import saved_case
+from kinemap.workflow.workspace import Workspace, write_workspace
+from tests.cases import small_phantom
+from tests.workflow.test_report import pages
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("SECRET")
+    who = Identity("SECRET^SECRET", "SECRET", "2031-05-17", "SECRET")
+    write_dicom_exam(replace(small_phantom().exam, identity=who), folder)
+    return folder
+
+
+def report(*words):
+    return main(["report", *map(str, words)])
+
+
+def test_an_anonymous_report_of_the_candidates(folder, tmp_path):
+    assert report(folder, "--out", tmp_path / "report.pdf", "--anonymous") == 0
+    text = " ".join(pages(tmp_path / "report.pdf"))
+    assert "Candidate 1" in text and "SECRET" not in text and "2031" not in text
+
+
+def test_a_workspaces_lesions_are_reported(capsys, folder, tmp_path):
+    case = kinemap.analyse(kinemap.open_exam(folder), size=(4, 5))
+    case = replace(case, lesions=(Lesion.from_mask("Index mass", small_phantom().cancer),))
+    write_workspace(tmp_path / "work.kinemap", Workspace(saved_case(case, tmp_path)))
+    words = folder, "--workspace", tmp_path / "work.kinemap", "--out", tmp_path / "report.pdf"
+    assert report(*words) == 0
+    first, second = pages(tmp_path / "report.pdf")
+    assert "SOM of 20 tiles" in first and "Index mass" in second and "SECRET" in second
+    assert report(*words, "--correct-motion") == 2
+    assert "workspace sets" in capsys.readouterr().err
+
+
+def test_a_name_that_is_no_pdf_is_refused(capsys, folder, tmp_path):
+    assert report(folder, "--out", tmp_path / "image.dcm") == 2
+    assert ".pdf" in capsys.readouterr().err and not list(tmp_path.iterdir())

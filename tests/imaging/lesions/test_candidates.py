@@ -1,0 +1,73 @@
+import numpy as np
+import pytest
+
+from kinemap.imaging.gate import enhancing_voxels
+from kinemap.imaging.grid import Grid
+from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.progress import finish
+from tests.imaging.lesions import made
+from tests.imaging.lesions.made import THICK, THIN, dice, ellipsoid, scene, turned
+from tests.imaging.surveyed import GRID, survey
+
+
+def candidates(exam):
+    surveyed = survey(exam)
+    gate = enhancing_voxels(exam, surveyed, exam.timing.early(), 50)
+    return finish(find_candidates(exam, surveyed, gate))
+
+
+VARIANTS = {
+    "plain": {},
+    "no fat suppression": {"fat_suppressed": False},
+    "noisy": {"noise": 35},
+    "small cancer": {"cancer_scale": 0.6},
+    "large cancer": {"cancer_scale": 2.2},
+    "implants": {"implants": True},
+    "abbreviated": {"times_s": (-30, 90)},
+    "oblique": {"grid": turned(GRID, (12, -9, 15))},
+    "sagittal": {"grid": phantom_grid((44, 112, 112), "sagittal")},
+    "one slice": {"grid": phantom_grid((1, 224, 320))},
+}
+
+
+@pytest.mark.parametrize("variant", VARIANTS)
+def test_the_cancer_comes_first_and_nothing_lies_in_the_heart(variant):
+    phantom = make_phantom(**{"grid": GRID, **VARIANTS[variant]})
+    found = candidates(phantom.exam)
+    assert found[0].name == "Candidate 1"
+    assert dice(found[0], phantom.cancer) > 0.8
+    assert not any(phantom.heart[each.window][each.mask].any() for each in found)
+    if phantom.benign.any():
+        assert max(dice(each, phantom.benign) for each in found) > 0.8
+
+
+@pytest.mark.parametrize("kind", made.KINDS)
+def test_every_kind_of_lesion_is_found_whole(kind):
+    known = kind(THICK, seed=11)
+    assert dice(candidates(known.exam)[0], known.truth) > 0.75
+
+
+def test_a_focus_stands_out_from_a_strongly_enhancing_gland():
+    known = made.focus(Grid.regular((30, 64, 64), (1.5, 0.9, 0.9)), background=0.45, seed=4)
+    assert max(dice(each, known.truth) for each in candidates(known.exam)[:3]) > 0.75
+
+
+def test_a_vessel_is_no_candidate_and_a_quiet_exam_has_none():
+    vessel = made.tube(THIN, (-30, -25, -20), (30, 25, 20), 1.5)
+    assert candidates(scene(THIN, vessel, 2.0 * vessel).exam) == ()
+    assert candidates(scene(THICK, np.zeros(THICK.shape, bool), np.zeros(THICK.shape)).exam) == ()
+
+
+def test_larger_comes_before_smaller_and_washout_before_persistent():
+    large, small, slow = (
+        ellipsoid(THICK, (0, y, z), radius)
+        for y, z, radius in ((-18, 0, 9), (15, 18, 7), (15, -18, 7))
+    )
+    every = large | small | slow
+    exam = scene(THICK, every, 1.5 * every, course=(0, 1, 0.9, 0.8, 0.7)).exam
+    exam.signal[-1][slow] = 650
+    found = candidates(exam)
+    assert [dice(*pair) > 0.8 for pair in zip(found, (large, small, slow), strict=True)] == [
+        True
+    ] * 3

@@ -1,0 +1,42 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kinemap.imaging.grid import Grid
+from kinemap.imaging.lesions import birads, editing
+from kinemap.imaging.lesions.lesion import Box, Lesion, Reading
+from tests.imaging.lesions.made import ellipsoid, points_mm, tube, turned
+
+GRID = turned(Grid.regular((12, 30, 30), (2, 1, 0.8)), (10, 20, -15), (1, -1, 1))
+BALL = ellipsoid(GRID, (0, 0, 0), 7)
+LESION = Lesion.from_mask("Mass", BALL, origin="From a mask")
+points = st.tuples(*[st.integers(-25, 25)] * 3)
+
+
+@given(points, points, st.booleans())
+def test_a_stroke_changes_what_it_sweeps_even_past_the_edge(start, end, erase):
+    end = tuple(np.add(end, 0.3))
+    swept = tube(GRID, start, end, 2.7)
+    after = editing.painted(LESION, GRID, (start, end), 2.7, erase=erase)
+    assert np.array_equal(after.full_mask(GRID.shape), BALL & ~swept if erase else BALL | swept)
+    assert editing.is_corrected(after) == (after is not LESION)
+
+
+def test_a_flat_brush_keeps_to_its_slice():
+    within, at = (slice(4, 5), slice(0, 30), slice(0, 30)), GRID.point((4, 10, 10))
+    drawn = editing.painted(Lesion.empty(), GRID, (at, at), 5, within)
+    assert (drawn.corner[0], len(drawn.mask), drawn.origin) == (4, 1, "Drawn by hand")
+
+
+def test_trimming_keeps_what_lies_in_the_box():
+    kept = editing.trimmed(LESION, GRID, Box((0.01, -99, -99), (99, 99, 99)))
+    assert np.array_equal(kept.full_mask(GRID.shape), BALL & (points_mm(GRID)[..., 0] > 0.01))
+
+
+def test_a_new_name_is_unused():
+    assert editing.unused_name((Lesion.from_mask("Lesion 2", BALL),)) == "Lesion 3"
+
+
+def test_descriptors_that_do_not_fit_the_finding_are_dropped():
+    entries = {"finding": "focus", "shape": "oval", "category": "2 benign"}
+    assert birads.consistent(entries) == Reading("focus", category="2 benign")

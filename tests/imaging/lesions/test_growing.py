@@ -1,0 +1,120 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import ndimage
+
+from kinemap.errors import InputError
+from kinemap.imaging.lesions.growing import grow_lesion, growing
+from kinemap.imaging.lesions.morphology import distance_to_mm, filled, part_at
+from kinemap.imaging.phantom import make_phantom, phantom_grid
+from tests.imaging.lesions import made
+from tests.imaging.lesions.made import THICK, THIN, dice, ellipsoid, scene
+from tests.imaging.surveyed import GRID, ball, survey, surveyed_phantom, with_lesion
+
+
+def clicks(grid, mask, count):
+    return map(grid.point, np.random.default_rng(5).choice(np.argwhere(mask), count))
+
+
+@pytest.mark.parametrize("kind", made.KINDS)
+@pytest.mark.parametrize(
+    ("grid", "background"), [(THIN, 0.15), (THICK, 0.3)], ids=["thin", "thick"]
+)
+def test_a_click_anywhere_gives_the_lesion(kind, grid, background):
+    known = kind(grid, background=background, seed=7)
+    for point_mm in clicks(grid, known.truth, 3):
+        lesion = grow_lesion(known.exam, known.survey, point_mm)
+        assert dice(lesion, known.truth) > (0.7 if kind is made.non_mass else 0.85)
+
+
+def test_a_click_in_a_necrotic_centre_gives_the_lesion_around_it():
+    known = made.large_rim(THICK)
+    assert dice(grow_lesion(known.exam, known.survey, (0, 0, 0)), known.truth) > 0.95
+
+
+def test_it_does_not_leak_along_vessels():
+    known = made.fed_by_vessels(THIN)
+    lesion = grow_lesion(known.exam, known.survey, (0, 0, 0))
+    assert np.linalg.norm(THIN.to_mm(lesion.indices()), axis=1).max() < 9 + 3
+
+
+def test_it_does_not_leak_through_the_chest_wall():
+    phantom, _ = surveyed_phantom()
+    tumour = ball(GRID, (50, -18, -10), 14)
+    bridge = made.tube(GRID, (50, -18, -10), (30, 50, -14), 2.5)
+    exam = with_lesion(phantom.exam, tumour | bridge)
+    lesion = grow_lesion(exam, survey(exam), (50, -18, -10))
+    assert dice(lesion, tumour) > 0.85
+    assert not phantom.heart[lesion.window][lesion.mask].any()
+
+
+def test_a_satellite_stays_apart_from_the_mass_beside_it():
+    mass, satellite = ellipsoid(THIN, (-10, 0, 0), 12), ellipsoid(THIN, (10, 0, 0), 4)
+    known = scene(THIN, mass | satellite, 1.5 * (mass | satellite))
+    assert dice(grow_lesion(known.exam, known.survey, (10, 0, 0)), satellite) > 0.85
+    assert dice(grow_lesion(known.exam, known.survey, (-10, 0, 0)), mass) > 0.9
+
+
+def test_a_slow_lesion_is_grown_on_the_late_phase():
+    known = made.mass(THICK, background=0, course=(0, 0.03, 0.3, 0.5, 0.7))
+    lesion = grow_lesion(known.exam, known.survey, (0, 0, 0))
+    assert dice(lesion, known.truth) > 0.9
+    assert "6:00" in lesion.origin
+
+
+def test_a_higher_threshold_gives_a_tighter_outline():
+    known = made.patchy(THICK)
+    grown = [grow_lesion(known.exam, known.survey, (0, 0, 0), "", at) for at in (25, 50, 90)]
+    assert grown[0].voxels > grown[1].voxels > grown[2].voxels > 0
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"fat_suppressed": False},
+        {"noise": 35},
+        {"times_s": (-30, 90)},
+        {"grid": phantom_grid((1, 224, 320))},
+    ],
+    ids=str,
+)
+def test_the_phantoms_masses_under_other_protocols(options):
+    phantom = make_phantom(**{"grid": GRID, **options})
+    surveyed = survey(phantom.exam)
+    for truth, at in ((phantom.cancer, phantom.cancer_mm), (phantom.benign, phantom.benign_mm)):
+        assert dice(grow_lesion(phantom.exam, surveyed, at), truth) > 0.85
+
+
+def test_clicks_on_nothing_say_so():
+    known = made.mass(THICK, background=0)
+    with pytest.raises(InputError, match="Nothing enhances"):
+        grow_lesion(known.exam, known.survey, (0, 22, 0))
+    with pytest.raises(InputError, match="outside"):
+        grow_lesion(known.exam, known.survey, (0, 500, 0))
+
+
+def test_growing_can_be_cancelled_between_outlines():
+    known = made.patchy(THICK)
+    assert len(list(growing(known.exam, known.survey, (0, 0, 0)))) > 1
+
+
+@given(st.integers(0, 999), st.tuples(*[st.floats(0.5, 3)] * 3))
+def test_distances_and_parts_agree_with_scipy(seed, spacing_mm):
+    mask = np.random.default_rng(seed).random((5, 9, 11)) < 0.3
+    mask[2, 4, 5] = True
+    exact = ndimage.distance_transform_edt(~mask, sampling=spacing_mm)
+    ours = distance_to_mm(mask, spacing_mm, 3.0)
+    np.testing.assert_allclose(ours[exact < 2.999], exact[exact < 2.999], atol=1e-4)
+    assert (ours[exact > 3] > 2.999).all()
+    labels, _ = ndimage.label(mask)
+    assert np.array_equal(part_at(mask, (2, 4, 5)), labels == labels[2, 4, 5])
+
+
+def test_a_rim_with_a_gap_is_filled_and_a_loop_is_not():
+    distances = np.linalg.norm(np.indices((21, 21, 21)) - 10, axis=0)
+    shell = (distances > 6) & (distances < 9)
+    shell[12, 12, 10:] = False
+    assert filled(shell)[distances < 5].mean() > 0.9
+    shell[:10] = shell[11:] = False
+    assert np.array_equal(filled(shell), shell)
