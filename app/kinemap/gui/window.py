@@ -237,7 +237,7 @@ class Window(QMainWindow):
         if subject is not None:
             who = subject.exam.identity
             parts = (
-                who.patient_name.replace("^", " ").strip(),
+                who.readable_name,
                 who.patient_id,
                 who.date,
                 who.description,

@@ -39,6 +39,7 @@ def by_wash_out(case: Case) -> Array:
 
 
 def _ranked(case: Case, scores: Array) -> Array:
-    order = np.argsort(-scores, kind="stable")
-    enhancing = (case.tally.along(0)[:, :, 1, 1].sum(axis=0) > 0) & (case.tile_colours[:, 3] > 0)
-    return np.asarray(order[enhancing[order]])
+    """Noise can have any curve, so tiles whose voxels mostly fail the gate come after the rest."""
+    failing, passing = case.tally.along(0)[:, :, 1].sum(axis=0).T
+    order = np.lexsort((-scores, failing > passing))
+    return np.asarray(order[(passing[order] > 0) & (case.tile_colours[order, 3] > 0)])
