@@ -17,7 +17,7 @@ _RING_RADIUS = 22
 
 
 def draw_lesion(
-    painter: QPainter, viewport: Viewport, lesion: Lesion, colour: str, width: float = 1.5
+    painter: QPainter, viewport: Viewport, lesion: Lesion, colour: str, width: float = 2
 ) -> None:
     """Its outline, edged with black so that it shows on any colour."""
     cut = viewport.cut
@@ -29,7 +29,7 @@ def draw_lesion(
     _, row, column = np.rint(cut.grid.to_index(ends).min(axis=0))
     with saved(painter):
         painter.translate(column * viewport.transform.m11(), row * viewport.transform.m22())
-        viewport.draw_outline(painter, mask, "black", 2 * width)
+        viewport.draw_outline(painter, mask, "black", min(width + 2, 3 * width))
         viewport.draw_outline(painter, mask, colour, width)
 
 
@@ -44,7 +44,7 @@ def draw_box(painter: QPainter, viewport: Viewport, box: Box, colour: str) -> No
 
 def draw_ring(painter: QPainter, viewport: Viewport, lesion: Lesion, found: Measurements) -> None:
     """Around a lesion that is on the slice, but too small there to catch the eye."""
-    small = found.diameters.lengths_mm[0] * viewport.per_mm < 1.5 * _RING_RADIUS
+    small = found.diameters.lengths_mm[0] * viewport.per_mm < 2 * _RING_RADIUS
     if small and 0 not in shape_of(overlap(slice_window(viewport.cut), lesion.window)):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(pen(POINTER, 1.5, dashed=True))

@@ -75,7 +75,7 @@ def lesion_pictures(case: Case, projection: Columns, finding: Finding) -> list[B
         painter.setClipRect(rect)
         draw_slice(painter, viewport, exam, case, style)
         if not style.subtraction:
-            draw_lesion(painter, viewport, lesion, _OUTLINE, 1.3 if close else 0.8)
+            draw_lesion(painter, viewport, lesion, _OUTLINE, 1.2 if close else 0.6)
         draw_marks(painter, viewport, exam, style)
 
     above = [

@@ -71,7 +71,7 @@ def test_side_clock_and_distance_on_any_grid(name):
         location = measure_lesion(phantom.exam, surveyed, lesion).location
         assert (location.side, location.clock) == (side, hour)
         apart_mm = math.dist(grid.point(corner + 1), nipple_mm)
-        assert location.nipple_distance_mm == pytest.approx(apart_mm, abs=4)
+        assert location.nipple_distance_mm == pytest.approx(apart_mm, abs=2 + max(grid.spacing_mm))
         if hour == 2:
             assert location.quadrant == {"right": "upper inner", "left": "upper outer"}[side]
 

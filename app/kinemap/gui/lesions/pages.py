@@ -176,7 +176,8 @@ class FtvPage(Page):
         if not self.box.isModified():
             self.box.setText(", ".join(f"{round(number, 2):g}" for number in corners))
             self.box.setCursorPosition(0)
-        for control in (self.box, self.clear, *self.numbers.values()):
+        self.clear.setEnabled(self.editor.lesion is not None)
+        for control in (self.box, *self.numbers.values()):
             control.setEnabled(self.editor.lesion is not None)
         ftv = found and found.ftv
         if ftv:

@@ -31,6 +31,12 @@ def block_around(voxel: Voxel, reach_mm: float, grid: Grid) -> Window:
     return with_margin(window_at(voxel, (1, 1, 1)), reach_mm, grid)
 
 
+def spot_at(voxel: Voxel, grid: Grid) -> Lesion:
+    """A voxel and its neighbours, whose mean curve is not one voxel's noise."""
+    window = widened(window_at(voxel, (1, 1, 1)), 1, grid.shape)
+    return Lesion("", corner_of(window), np.ones(shape_of(window), bool))
+
+
 def union(first: Window, second: Window) -> Window:
     pairs = zip(first, second, strict=True)
     return tuple(slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in pairs)

@@ -8,14 +8,14 @@ import numpy as np
 from kinemap.arrays import Array, Mask
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.grid import Voxel
-from kinemap.imaging.lesions.blocks import with_margin
+from kinemap.imaging.lesions.blocks import spot_at, with_margin
 from kinemap.imaging.lesions.growing import as_lesion, growth_near, widest
 from kinemap.imaging.lesions.lesion import Lesion, Window, corner_of
 from kinemap.imaging.lesions.morphology import distance_to_mm
 from kinemap.imaging.lesions.outline import is_thin
 from kinemap.imaging.lesions.peaks import STAGE, find_peaks
 from kinemap.imaging.lesions.ranking import in_order
-from kinemap.imaging.lesions.uptake import Uptake, measure_uptake
+from kinemap.imaging.lesions.uptake import OTHER_COURSE, Uptake, akin, course, measure_uptake
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.survey import Survey
 from kinemap.progress import Steps, relay, span
@@ -53,7 +53,7 @@ def _search(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[Lesion, 
         window = with_margin(area.window, _CLEARANCE_MM, grid)
         inside = area.mask_in(window)
         close = distance_to_mm(inside, grid.spacing_mm, _CLEARANCE_MM) <= _CLEARANCE_MM
-        peaks = peaks[~_among(peaks, close, window)]
+        peaks = _still_open(exam, peaks, area, _among(peaks, close, window))
         if np.count_nonzero(enhancing[window] & inside) * grid.voxel_mm3 < LEAST_MM3:
             continue
         border = close & ~inside
@@ -61,7 +61,7 @@ def _search(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[Lesion, 
         if area.voxels * grid.voxel_mm3 > _SMALL_MM3:
             beyond &= enhancing[window]
         if beyond.sum() <= _MOST_BEYOND * border.sum() and not is_thin(area, grid):
-            _admit(found, area, measure_uptake(exam, survey.floor, area, ColourSettings()))
+            _admit(exam, found, area, measure_uptake(exam, survey.floor, area, ColourSettings()))
     ranked = in_order(exam, found)[:MOST_CANDIDATES]
     return tuple(replace(area, name=f"Candidate {rank}") for rank, area in enumerate(ranked, 1))
 
@@ -80,6 +80,14 @@ def _area_at(
     return as_lesion(exam, growth, exam.grid.point(peak))
 
 
+def _still_open(exam: Exam, peaks: Array, area: Lesion, covered: Mask) -> Array:
+    """Without the peaks that an area covers, but for a focus that washes out within the gland."""
+    least, still = course(exam, area) - OTHER_COURSE, ~covered
+    for place in np.flatnonzero(covered)[:_MOST_TRIES]:
+        still[place] = course(exam, spot_at(tuple(peaks[place]), exam.grid)) < least
+    return np.asarray(peaks[still])
+
+
 def _among(voxels: Array, mask: Mask, window: Window) -> Mask:
     """Which of (n, 3) voxels are set in the mask of a block."""
     # Voxels beyond the block are moved onto an empty frame around it.
@@ -87,10 +95,13 @@ def _among(voxels: Array, mask: Mask, window: Window) -> Mask:
     return np.asarray(np.pad(mask, 1)[*local.T])
 
 
-def _admit(found: dict[Lesion, Uptake], area: Lesion, uptake: Uptake) -> None:
+def _admit(exam: Exam, found: dict[Lesion, Uptake], area: Lesion, uptake: Uptake) -> None:
     """Of areas that overlap, keep the earlier, unless the later is more of the same enhancement."""
     rivals = [
-        other for other in found if 3 * area.shared_voxels(other) > min(area.voxels, other.voxels)
+        other
+        for other in found
+        if 3 * area.shared_voxels(other) > min(area.voxels, other.voxels)
+        and akin(exam, area, other)
     ]
     if rivals:
         chief = max(rivals, key=lambda other: other.voxels)

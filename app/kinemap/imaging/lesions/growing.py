@@ -13,7 +13,7 @@ from kinemap.imaging.lesions.blocks import (
     block_around,
     distances_mm,
     mean_signal,
-    shape_of,
+    spot_at,
     with_margin,
 )
 from kinemap.imaging.lesions.lesion import Lesion, Window, corner_of
@@ -25,7 +25,7 @@ from kinemap.imaging.lesions.outline import (
 )
 from kinemap.imaging.lesions.outline import LEVEL_PERCENT as LEVEL_PERCENT
 from kinemap.imaging.lesions.outline import subtraction as subtraction
-from kinemap.imaging.lesions.uptake import ENHANCING_FROM_PERCENT, course_gap
+from kinemap.imaging.lesions.uptake import ENHANCING_FROM_PERCENT, course
 from kinemap.imaging.survey import Survey
 from kinemap.progress import Steps, finish
 
@@ -129,9 +129,8 @@ def _wider(
     beside = region_at(survey, clicked)[window] & ~inside & (rise >= _KINDRED * core)
     if (seed := _strongest(bulk, beside, window)) is None:
         return None
-    around = block_around(seed, _AIM_MM, grid)
-    spot = Lesion("", corner_of(around), np.ones(shape_of(around), bool))
-    least = core * (_KINDRED if course_gap(exam, body, spot) < _SAME_COURSE else _ALIKE)
+    gap = abs(course(exam, body) - course(exam, spot_at(seed, grid)))
+    least = core * (_KINDRED if gap < _SAME_COURSE else _ALIKE)
     other = growth_near(exam, survey, seed) if bulk[beside].max() >= _BULK_SHARE * least else None
     if other is None or not other.may_reach(clicked):
         return None

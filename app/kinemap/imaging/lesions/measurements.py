@@ -81,4 +81,4 @@ def annotated(lesion: Lesion, **entries: Any) -> Lesion:
 def _conditions(case: Case) -> object:
     """The exam is held weakly, so that an old lesion does not keep its signal in memory."""
     settings = case.colour_settings
-    return ref(case.exam), settings.points(case.exam), settings.parameters, case.nipples_mm
+    return ref(case.exam), settings.early_s, settings.late_s, settings.parameters, case.nipples_mm

@@ -112,7 +112,7 @@ class Growth:
             gains = wider.voxels > _PROBE_GAIN * self.body.voxels
             if gains and self.core(wider) > _PROBE_ALIKE * core:
                 self.body = wider
-                yield from self._settle(lower)
+                yield from self._settle(lower, fell=True)
 
     def relevel(self, percent: float) -> Steps[None]:
         yield from self._move_to(self._level(percent))
@@ -126,12 +126,11 @@ class Growth:
     def _seed_rise(self) -> float:
         return float(self._rise[_within(self._seed, self._window)])
 
-    def _settle(self, threshold: float) -> Steps[float]:
+    def _settle(self, threshold: float, fell: bool = False) -> Steps[float]:
         """Outline and threshold depend on each other, so take turns until they agree.
 
         Once the threshold has fallen it makes no small rise, or lobes could join and part by turns.
         """
-        fell = False
         for _ in range(_MOST_ROUNDS):
             wanted = max(self._level(LEVEL_PERCENT), min(self._least, threshold))
             if -_SETTLED < wanted / threshold - 1 < (_SMALL_RISE if fell else _SETTLED):

@@ -9,13 +9,12 @@ from kinemap.imaging.lesions.blocks import mean_signal, with_margin
 from kinemap.imaging.lesions.lesion import Lesion, corner_of
 from kinemap.imaging.lesions.morphology import distance_to_mm, part_at
 from kinemap.imaging.lesions.outline import SMOOTHING_MM, subtraction
-from kinemap.imaging.lesions.uptake import Uptake, course_gap
+from kinemap.imaging.lesions.uptake import Uptake, akin
 
 _FULL_RISE_PERCENT = 150.0
 _CONCERN = (1.0, 2.0, 3.0)
 """Of persistent, plateau and wash-out voxels."""
 _DOUBT = 0.25
-_OTHER_COURSE = 0.5
 _FRINGE_MM, _FRINGE_RATIO = 2.0, 10
 _MOVEMENT_MM = 3.0
 _MOVEMENT_UNLESS_BRIGHTER = 0.15
@@ -50,12 +49,7 @@ def in_order(exam: Exam, found: Mapping[Lesion, Uptake]) -> list[Lesion]:
 def _is_fringe(exam: Exam, area: Lesion, others: Iterable[Lesion]) -> bool:
     near = with_margin(area.window, _FRINGE_MM, exam.grid)
     larger = (other for other in others if other.voxels > _FRINGE_RATIO * area.voxels)
-    return any(other.mask_in(near).any() and _akin(exam, area, other) for other in larger)
-
-
-def _akin(exam: Exam, area: Lesion, other: Lesion) -> bool:
-    """Unless they are seen to differ in time, as a cancer and the gland beside it do."""
-    return not course_gap(exam, area, other) > _OTHER_COURSE
+    return any(other.mask_in(near).any() and akin(exam, area, other) for other in larger)
 
 
 def _may_be_movement(exam: Exam, area: Lesion) -> bool:
@@ -82,4 +76,4 @@ def _may_be_vessel(exam: Exam, area: Lesion) -> bool:
     joined = part_at(inside | (rise >= _VESSEL_STRENGTH * rise[inside].mean()), (z, y, x))
     apart = distance_to_mm(inside, grid.spacing_mm, _VESSEL_FROM_MM) > _VESSEL_FROM_MM
     rest = Lesion("", corner_of(window), joined & apart)
-    return rest.voxels > _VESSEL_VOLUME * area.voxels and _akin(exam, area, rest)
+    return rest.voxels > _VESSEL_VOLUME * area.voxels and akin(exam, area, rest)

@@ -20,6 +20,7 @@ from kinemap.imaging.mappings.delayed import PLATEAU_WITHIN, delayed_rule, why_n
 ENHANCING_FROM_PERCENT = 20.0
 """A curve that stays below this at both time points is flat, which is not a plateau."""
 NEIGHBOURHOOD_MM = 3.0
+OTHER_COURSE = 0.5
 UNCLASSED = -1
 _CHUNK = 2**16
 
@@ -92,16 +93,20 @@ def measure_uptake(exam: Exam, floor: float, lesion: Lesion, settings: ColourSet
     return Uptake(classed(lesion), classed(spot), spot_mm, classes, shares, _rule(exam, settings))
 
 
-def course_gap(exam: Exam, first: Lesion, second: Lesion) -> float:
-    """How far two areas differ in late over early enhancement; NaN if that cannot be told."""
-    timing, ratios = exam.timing, []
-    for area in (first, second):
-        before, early, late = (
-            float(mean_signal(exam.signal, frames, area.window)[area.mask].mean())
-            for frames in (slice(timing.baseline_frames), timing.early(), timing.late())
-        )
-        ratios.append((late - before) / (early - before) if early > before else math.nan)
-    return math.nan if timing.early() == timing.late() else abs(ratios[0] - ratios[1])
+def course(exam: Exam, area: Lesion) -> float:
+    """Late over early enhancement: 1 for a plateau, and NaN if it cannot be told."""
+    timing = exam.timing
+    phases = slice(timing.baseline_frames), timing.early(), timing.late()
+    before, early, late = (
+        float(mean_signal(exam.signal, frames, area.window)[area.mask].mean()) for frames in phases
+    )
+    known = early > before and phases[1] != phases[2]
+    return (late - before) / (early - before) if known else math.nan
+
+
+def akin(exam: Exam, area: Lesion, other: Lesion) -> bool:
+    """Unless they are seen to differ in time, as a cancer and the gland beside it do."""
+    return not abs(course(exam, area) - course(exam, other)) > OTHER_COURSE
 
 
 def _rises(settings: ColourSettings) -> tuple[float, float]:
