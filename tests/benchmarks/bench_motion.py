@@ -72,7 +72,9 @@ def whole_exams():
     yield timed("madym, all 75 frames", lambda: correct_motion(exam))
     corrected = finish(correct_motion(exam)).exam
     fall = 1 - known.roughness(corrected, tumour) / known.roughness(exam, tumour)
-    yield Row("madym, fall in the tumour curve's roughness", f"{fall:.0%}", "", "15%", fall >= 0.15)
+    yield Row(
+        "madym, fall in the tumour curve's roughness", f"{fall:.0%}", "", "15%", bool(fall >= 0.15)
+    )
 
 
 def ten_times_the_size():

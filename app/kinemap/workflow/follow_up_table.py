@@ -39,7 +39,7 @@ def figures(change: Change) -> list[Figure]:
         before, now = (amount if finding or change.seen else None for amount, finding in pairs)
         found.append(Figure(name, "cc", before, now, change.percent(quantity)))
     for name, value in _PERCENTAGES.items():
-        before, now = (each and value(each) for each in (change.prior, change.current))
+        before, now = (value(each) if each else None for each in (change.prior, change.current))
         points = None if before is None or now is None else now - before
         found.append(Figure(name, "%", before, now, points))
     return found

@@ -68,7 +68,8 @@ def test_a_shift_is_noticed_and_undone_and_the_original_kept():
     correction = corrected(moved.exam)
     points_mm = known.points_around(still.cancer, still.exam.grid)
     for field in (correction.fields[phase] for phase in range(1, 6)):
-        assert np.allclose(field.at(points_mm).mean(axis=0), known.SHIFT_MM[::-1], atol=0.3)
+        error_mm = field.at(points_mm).mean(axis=0) - known.SHIFT_MM[::-1]
+        assert np.abs(error_mm / still.exam.grid.spacing_mm).max() < 0.2
     assert correction.exam.signal.dtype == as_scanned.dtype
     assert np.array_equal(correction.exam.signal[0], as_scanned[0])
     original = correction_of(correction.exam).original
@@ -145,7 +146,7 @@ def test_tiny_blank_and_noisy_exams_stay_finite(shape, spread):
     signal = corrected(exam).exam.signal
     assert np.isfinite(signal).all()
     assert spread or np.array_equal(signal, exam.signal)
-    assert np.isfinite(finish(estimate_motion(exam, np.ones(shape, bool))).distance_mm)
+    assert not finish(estimate_motion(exam, np.ones(shape, bool))).matters
 
 
 @given(st.integers(2, 300), st.floats(0.5, 200) | st.none(), st.integers(1, 20))

@@ -73,7 +73,8 @@ class FollowUpMenu:
     def _build(self) -> QWidget:
         from kinemap.gui.follow_up.panel import Panel
 
-        area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        area = QScrollArea(widgetResizable=True)
+        area.setFrameShape(QFrame.Shape.NoFrame)
         area.setWidget(Panel(self.comparison))
         return area
 

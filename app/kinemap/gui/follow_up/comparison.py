@@ -22,8 +22,7 @@ from kinemap.imaging.exam import Exam
 from kinemap.imaging.follow_up.cautions import same_patient
 from kinemap.imaging.follow_up.changes import Change
 from kinemap.imaging.grid import Point
-from kinemap.imaging.lesions.growing import grow_lesion
-from kinemap.progress import single_step
+from kinemap.imaging.lesions.growing import growing
 from kinemap.workflow.follow_up import FollowUp, follow_up
 from kinemap.workflow.follow_up_table import write_changes
 from kinemap.workflow.saved_case import saved_exam
@@ -123,7 +122,7 @@ class Comparison(QObject):
             self.row = rows if name == unused else self.row
             self._set_picks(self.picks_mm | {name: at_mm})
 
-        steps = single_step("Growing", lambda: grow_lesion(case.exam, case.survey, at_mm))
+        steps = growing(case.exam, case.survey, at_mm)
         self.window.jobs.start("prior", steps, take, on_error=lambda e: self.window.tell(str(e)))
 
     def forget_pick(self) -> None:
@@ -189,7 +188,7 @@ class Comparison(QObject):
         who = result.prior.exam.identity
         title = f"PRIOR, {who.date or 'date unknown'}"
         if not same_patient(who, result.current.exam.identity):
-            name = who.patient_name.replace("^", " ").strip()
+            name = who.readable_name
             title += f", {', '.join(filter(None, (name, who.patient_id))) or 'patient unknown'}"
         subject = PriorSubject(result.prior.exam, result.prior, title, alignment=result.alignment)
         self._state.set_prior(subject)

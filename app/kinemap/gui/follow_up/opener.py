@@ -98,6 +98,6 @@ def _of_workspace(path: Path) -> Steps[Exam]:
 
 
 def _named(who: Identity) -> str:
-    name = who.patient_name.replace("^", " ").strip()
+    name = who.readable_name
     parts = (name or "no name", who.patient_id or "no ID", who.date or "date unknown")
     return ", ".join(parts)

@@ -22,6 +22,11 @@ from kinemap.workflow.follow_up_table import Figure, figures, rule_of
 
 _RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 _PICKING = "Paired wrongly, or gone by now? Click the lesion in the prior exam, then:"
+_BUTTONS = {
+    "Pair": "Pair the chosen lesion with the prior's at the cursor",
+    "Add": "Follow the prior exam's lesion at the cursor",
+    "Forget": "Forget the point that you picked for the chosen lesion",
+}
 _MOST_ROWS = 5
 
 
@@ -29,7 +34,9 @@ class Panel(QWidget):
     def __init__(self, comparison: Comparison) -> None:
         super().__init__()
         self._comparison = comparison
-        self.list = QTreeWidget(columnCount=2, rootIsDecorated=False, headerHidden=True)
+        self.list = QTreeWidget(columnCount=2)
+        self.list.setRootIsDecorated(False)
+        self.list.setHeaderHidden(True)
         self.list.header().setStretchLastSection(False)
         self.list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self.list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
@@ -40,17 +47,13 @@ class Panel(QWidget):
         self.note = plain_label(wrap=True)
         self.rule = plain_label(wrap=True, muted=True)
         self.rule.setStyleSheet("font-size: 11px")
-        gains = unfocused(QCheckBox("Gain and loss on the tiles, in cc", checked=True))
+        gains = unfocused(QCheckBox("Gain and loss on the tiles, in cc"))
+        gains.setChecked(True)
         gains.toggled.connect(comparison.marks.show_gains)
-        self.buttons = {
-            "Pair": QPushButton(toolTip="Pair the chosen lesion with the prior's at the cursor"),
-            "Add": QPushButton(toolTip="Follow the prior exam's lesion at the cursor"),
-            "Forget": QPushButton(toolTip="Forget the point that you picked for the chosen lesion"),
-        }
+        self.buttons = {text: unfocused(QPushButton(text), tip) for text, tip in _BUTTONS.items()}
         row = QHBoxLayout()
-        for text, button in self.buttons.items():
-            button.setText(text)
-            row.addWidget(unfocused(button, button.toolTip()))
+        for button in self.buttons.values():
+            row.addWidget(button)
         self.buttons["Pair"].clicked.connect(lambda: comparison.pick(as_new=False))
         self.buttons["Add"].clicked.connect(lambda: comparison.pick(as_new=True))
         self.buttons["Forget"].clicked.connect(comparison.forget_pick)

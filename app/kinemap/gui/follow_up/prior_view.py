@@ -60,7 +60,7 @@ class _Matched(Viewport):
 class PriorView(SliceView):
     def __init__(self, window: Window) -> None:
         state = window.state
-        super().__init__(state, window.layers, subject=lambda: state.ready and state.prior)
+        super().__init__(state, window.layers, subject=lambda: state.prior if state.ready else None)
         self._main = window.viewer.main.view
 
     def slice_style(self) -> SliceStyle:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinemap.arrays import Doubles, Floats
+from kinemap.arrays import Array, Doubles, Floats
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.grid import Grid
 from kinemap.imaging.motion.blocks import Pair, brightness
@@ -138,5 +138,6 @@ def _centre_mm(grid: Grid) -> Doubles:
     return grid.to_mm((np.array(grid.shape) - 1) / 2)
 
 
-def _apply(matrix: Doubles, points: ArrayLike) -> Doubles:
-    return np.asarray(points, np.float64) @ matrix[:3, :3].T + matrix[:3, 3]
+def _apply(matrix: Array, points: ArrayLike) -> Doubles:
+    moved: Doubles = np.asarray(points, np.float64) @ matrix[:3, :3].T + matrix[:3, 3]
+    return moved

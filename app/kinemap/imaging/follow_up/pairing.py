@@ -35,7 +35,7 @@ def compare(current: Case, prior: Case, alignment: Alignment, site: Site) -> Cha
     times_s = common_times(times_of(current.exam.timing), times_of(prior.exam.timing))
 
     def measured(case: Case, lesion: Lesion | None) -> Finding | None:
-        return lesion and measure_visit(case, lesion, times_s, current)
+        return measure_visit(case, lesion, times_s, current) if lesion else None
 
     now, before = measured(current, site.lesion), measured(prior, _picked(prior, site))
     seen = True

@@ -60,7 +60,7 @@ class Match:
         found = np.percentile(
             squares, np.asarray(percentiles), method="inverted_cdf", weights=weights
         )
-        return np.sqrt(np.abs(found), dtype=np.float64)
+        return np.asarray(np.sqrt(np.abs(found)), np.float64)
 
 
 class Pair:

@@ -14,6 +14,8 @@ from kinemap.progress import Steps
 
 MATTERS_MM = 1.5
 """Less than this, or than a voxel, mixes a lesion's edge with little that it did not hold."""
+FEWEST_VOXELS = 24
+"""Across a slice. A smaller patch has too few edges to tell motion from enhancement."""
 MOST_RUNS = 8
 FRAMES_PER_RUN = 3
 
@@ -29,6 +31,8 @@ class Motion:
 
 def estimate_motion(exam: Exam, region: Mask) -> Steps[Motion]:
     """The largest motion of the tissue in `region`, from coarse images of some of the phases."""
+    if min(exam.grid.shape[1:]) < FEWEST_VOXELS:
+        return Motion(0, 0.0, False)
     runs = runs_of(exam.timing)
     chosen = np.unique(np.linspace(0, len(runs) - 1, MOST_RUNS).round().astype(int))
     fields = yield from track(exam, SCALES[:-1], [runs[i][:FRAMES_PER_RUN] for i in chosen])

@@ -27,7 +27,7 @@ def voxel_axes(grid: Grid, every_mm: float = 0.0) -> list[Doubles]:
 
 def to_patient(grid: Grid) -> Doubles:
     """(4, 4) from millimetres along a grid's axes to the patient's."""
-    return grid.affine / np.array([*grid.spacing_mm, 1])
+    return np.asarray(grid.affine / (*grid.spacing_mm, 1), np.float64)
 
 
 def along(matrix: Floats, array: Floats, axis: int) -> Floats:

@@ -51,7 +51,7 @@ def smooth_step(match: Match, field: Displacement, free: Array, stiffness: float
     changed = separable(gather, match.change**2) / (reach + 1e-6)
     bending = firm * BENDING * max(field.step_mm[1:]) ** 2
     swelling = firm * (SWELLING + SWELLING_WHERE_ENHANCING * changed)
-    resist, firmness = _elasticity(field, free, bending, swelling)
+    resist, firmness = _elasticity(field, free, bending, np.asarray(swelling, np.float32))
     movable = free.astype(np.float32)[:, None, None, None]
 
     def cost_slope(change: Floats) -> Floats:
@@ -60,7 +60,7 @@ def smooth_step(match: Match, field: Displacement, free: Array, stiffness: float
 
     diagonal = 0.3 * separable(gather, np.einsum("ii...->i...", match.curvature)) + firmness
     downhill = -separable(gather, match.slope) - movable * resist(field.controls_mm)
-    return _conjugate_gradients(cost_slope, downhill, 1 / diagonal)
+    return _conjugate_gradients(cost_slope, downhill, np.reciprocal(diagonal))
 
 
 def _elasticity(
@@ -70,13 +70,14 @@ def _elasticity(
 
     Bending is the sum of all squared second differences, so that an affine motion has none.
     """
-    first, pure, central = [], [], []
+    first, pure, central = [], [], list[Floats]()
     for count, step in zip(field.controls_mm.shape[1:], field.step_mm, strict=True):
         identity = np.eye(count, dtype=np.float32)
         once, twice = np.diff(identity, axis=0) / step, np.diff(identity, 2, axis=0) / step**2
         first.append(once.T @ once)
         pure.append(twice.T @ twice)
-        central.append(np.gradient(identity, step, axis=0) if count > 1 else 0 * identity)
+        slopes = np.gradient(identity, step, axis=0) if count > 1 else 0 * identity
+        central.append(np.asarray(slopes, np.float32))
 
     def resist(controls: Floats) -> Floats:
         in_x = along(first[2], controls, 2)
