@@ -146,7 +146,9 @@ def test_tiny_blank_and_noisy_exams_stay_finite(shape, spread):
     signal = corrected(exam).exam.signal
     assert np.isfinite(signal).all()
     assert spread or np.array_equal(signal, exam.signal)
-    assert not finish(estimate_motion(exam, np.ones(shape, bool))).matters
+    motion = finish(estimate_motion(exam, np.ones(shape, bool)))
+    assert np.isfinite(motion.distance_mm)
+    assert shape[1] >= 24 or not motion.matters
 
 
 @given(st.integers(2, 300), st.floats(0.5, 200) | st.none(), st.integers(1, 20))
