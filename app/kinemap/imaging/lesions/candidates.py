@@ -12,7 +12,7 @@ from kinemap.imaging.lesions.blocks import spot_at, with_margin
 from kinemap.imaging.lesions.growing import as_lesion, growth_near, widest
 from kinemap.imaging.lesions.lesion import Lesion, Window, corner_of
 from kinemap.imaging.lesions.morphology import distance_to_mm
-from kinemap.imaging.lesions.outline import is_thin
+from kinemap.imaging.lesions.outline import LEVEL_PERCENT, is_thin
 from kinemap.imaging.lesions.peaks import STAGE, find_peaks
 from kinemap.imaging.lesions.ranking import in_order
 from kinemap.imaging.lesions.uptake import OTHER_COURSE, Uptake, akin, course, measure_uptake
@@ -25,6 +25,8 @@ LEAST_MM3 = 30.0
 """A ball of about 4 mm."""
 
 _MOST_TRIES = 48
+_HOT_SPOTS = 16
+"""Only so many of the first peaks are tried as the hot spot of something larger."""
 _CLEARANCE_MM = 3.0
 _MOST_BEYOND = 0.15
 """Of an area's border, how much may go on enhancing outside the breast. More is an organ's edge."""
@@ -47,7 +49,7 @@ def _search(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[Lesion, 
             break
         peak, peaks = peaks[0], peaks[1:]
         done = 0.2 + 0.8 * attempt / _MOST_TRIES
-        steps = _area_at(exam, survey, tuple(peak.tolist()), found)
+        steps = _area_at(exam, survey, tuple(peak.tolist()), found, attempt < _HOT_SPOTS)
         if (area := (yield from span(steps, done, done))) is None:
             continue  # The gate was set so low that it passes what is too weak to grow.
         window = with_margin(area.window, _CLEARANCE_MM, grid)
@@ -67,7 +69,7 @@ def _search(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[Lesion, 
 
 
 def _area_at(
-    exam: Exam, survey: Survey, peak: Voxel, found: Iterable[Lesion]
+    exam: Exam, survey: Survey, peak: Voxel, found: Iterable[Lesion], may_be_hot_spot: bool
 ) -> Steps[Lesion | None]:
     """What a click would give, except that the lobules of an area do not each grow it again."""
     if (growth := growth_near(exam, survey, peak)) is None:
@@ -75,9 +77,9 @@ def _area_at(
     yield from growth.grow()
     near = with_margin(growth.body.window, _CLEARANCE_MM, exam.grid)
     sizeable = growth.body.voxels * exam.grid.voxel_mm3 >= LEAST_MM3
-    if sizeable and not any(other.mask_in(near).any() for other in found):
+    if may_be_hot_spot and sizeable and not any(other.mask_in(near).any() for other in found):
         growth = (yield from widest(exam, survey, peak, growth)) or growth
-    return as_lesion(exam, growth, exam.grid.point(peak))
+    return as_lesion(exam, growth, exam.grid.point(peak), LEVEL_PERCENT)
 
 
 def _still_open(exam: Exam, peaks: Array, area: Lesion, covered: Mask) -> Array:

@@ -70,20 +70,12 @@ def growing(
         raise InputError("Nothing enhances at that point. Choose an enhancing area, or draw it.")
     if level_percent != LEVEL_PERCENT:
         yield from growth.relevel(level_percent)
-    return as_lesion(exam, growth, point_mm, name, level_percent)
+    return replace(as_lesion(exam, growth, point_mm, level_percent), name=name)
 
 
-def as_lesion(
-    exam: Exam,
-    growth: Growth,
-    point_mm: Point,
-    name: str = "Lesion",
-    level_percent: float = LEVEL_PERCENT,
-) -> Lesion:
+def as_lesion(exam: Exam, growth: Growth, point_mm: Point, level_percent: float) -> Lesion:
     origin = f"Grown at {level_percent:g}% of its enhancement at {exam.timing.label(growth.frames)}"
-    return replace(
-        growth.body, name=name, origin=origin, seed_mm=point_mm, level_percent=level_percent
-    )
+    return replace(growth.body, origin=origin, seed_mm=point_mm, level_percent=level_percent)
 
 
 def growth_near(exam: Exam, survey: Survey, voxel: Voxel) -> Growth | None:

@@ -47,7 +47,9 @@ def filled(mask: Mask) -> Mask:
     of a vessel does not make one.
     """
     planes = [axis for axis in range(3) if min(np.delete(mask.shape, axis)) > 1]
-    votes = sum(np.moveaxis(_enclosed(np.moveaxis(mask, a, 0)), 0, a).astype(int) for a in planes)
+    votes = np.zeros(mask.shape, np.uint8)
+    for axis in planes:
+        votes += np.moveaxis(_enclosed(np.moveaxis(mask, axis, 0)), 0, axis)
     return np.asarray(mask | (votes >= (2 if len(planes) > 1 else 1)))
 
 

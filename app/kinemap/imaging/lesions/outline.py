@@ -8,6 +8,7 @@ lesion that starts in the breast stays in it.
 import numpy as np
 
 from kinemap.arrays import Floats, Mask
+from kinemap.imaging.components import find_components
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters import smooth
 from kinemap.imaging.grid import Grid, Point, Voxel
@@ -31,8 +32,8 @@ _REACH_MM = 20.0
 _FARTHEST_MM = 120.0
 _RIM_MM = 60.0
 """The widest lesion whose thin rim is followed round."""
-_RIM_CUT_MM2 = 120.0
-"""More than vessels leave a block by."""
+_RIM_CUT_MM2 = 70.0
+"""More than a vessel leaves a block by."""
 _FIRST_SHARE = 0.7
 _SETTLED = 0.04
 _SMALL_RISE = 0.12
@@ -205,13 +206,16 @@ class Growth:
 
 
 def _on_faces_mm2(mask: Mask, window: Window, grid: Grid) -> float:
-    """The area that a mask has on those faces of its block beyond which the grid goes on."""
-    return sum(
-        int(np.count_nonzero(mask.take(end, axis))) * grid.voxel_mm3 / grid.spacing_mm[axis]
+    """The largest patch of a mask on those faces of its block beyond which the grid goes on."""
+    patches_mm2 = (
+        find_components(np.moveaxis(mask, axis, 0)[[end]]).sizes.max(initial=0)
+        * grid.voxel_mm3
+        / grid.spacing_mm[axis]
         for axis, part in enumerate(window)
         for end, inner in ((0, part.start > 0), (-1, part.stop < grid.shape[axis]))
         if inner
     )
+    return float(max(patches_mm2, default=0))
 
 
 def _within(voxel: Voxel, window: Window) -> Voxel:
