@@ -37,7 +37,7 @@ class Scatter:
 
     @property
     def solid(self) -> bool:
-        return self.clouds[0].points.shape[1] == 3
+        return int(self.clouds[0].points.shape[1]) == 3
 
     def whole_view(self) -> View:
         if self.extent is not None:
@@ -197,5 +197,5 @@ def _draw_tripod(painter: QPainter, rect: QRectF, view: View, ink: Ink) -> None:
         back, front, label = view.to_screen(view.centre + np.outer((-0.43, 0.43, 0.46), way), rect)
         painter.setPen(pen(ink.line, 1.5))
         painter.drawLine(QLineF(*back, *front))
-        box = QRectF(*(label - 10), 20, 20)
+        box = QRectF(label[0] - 10, label[1] - 10, 20, 20)
         draw_text(painter, box, axis_name(axis), ink.muted, Align.AlignCenter, bold=True)

@@ -15,6 +15,7 @@ from kinemap.learning.principal_axes import turn_towards
 from kinemap.learning.projection import (
     METHODS,
     Method,
+    Projection,
     ProjectionSettings,
     fit_projection,
     training_rows,
@@ -35,6 +36,10 @@ class DeterministicProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin,
     After `fit`, `components_` is (n_components, d) and orthonormal, and `transform(X)` is
     `X @ components_.T`. Centroid mapping instead gives the position of each row's nearest cell.
     """
+
+    components_: Array
+    _sample: Array
+    _projection: Projection
 
     def __init__(
         self,

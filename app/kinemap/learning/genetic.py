@@ -23,7 +23,8 @@ def search_features(
     """The best set of `count` columns of prepared `rows` (n, d), in rising order."""
     random = np.random.default_rng(seed)
     classes = np.unique(classes, return_inverse=True)[1]
-    odds = np.cumsum(_odds(rows, classes, count))
+    shares = _odds(rows, classes, count)
+    odds = np.cumsum(shares)
     chosen = _balanced_rows(classes, random)
     rows, classes, groups = rows[chosen], classes[chosen], groups[chosen].astype(np.int64)
     by_feature, sizes = np.ascontiguousarray(rows.T), np.bincount(classes)
@@ -45,7 +46,8 @@ def search_features(
         population = population[np.argsort(-fitness(population), kind="stable")]
         population[_ELITE:] = _children(population, random)
         _fill(population, odds, random.random(population.shape))
-    finalists = population[: 3 * _ELITE]
+    # The features that are best on their own compete too: breeding can lose one of them.
+    finalists = np.vstack([population[: 3 * _ELITE], np.argsort(-shares)[:count]])
     return np.sort(finalists[np.argmax(sum(fitness(finalists) for _ in range(4)))])
 
 
@@ -80,7 +82,7 @@ def _children(ranked: Array, random: np.random.Generator) -> Array:
     mothers, fathers = ranked[random.integers(len(ranked), size=(2, shape[0], 3)).min(axis=2)]
     children = np.where(random.random(shape) < 0.5, mothers, fathers)
     children[random.random(shape) < 1 / max(2, shape[1])] = -1
-    return children
+    return np.asarray(children)
 
 
 @kernel()

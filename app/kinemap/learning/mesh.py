@@ -98,7 +98,7 @@ def _split(blocks: Floats, neighbours: Array, degrees: Array, errors: Doubles, n
         cell = neighbours[worst, place]
         for other_place in range(degrees[far]):
             if cell != new and neighbours[far, other_place] == cell:
-                _join(neighbours, degrees, new, np.int64(cell))
+                _join(neighbours, degrees, new, np.int64(cell))  # type: ignore[arg-type]
 
 
 @kernel()

@@ -89,7 +89,7 @@ class ProjectionPanel(QWidget):
 
     def _show(self, plane: CurvePlane | None) -> None:
         self.plane = plane
-        self.view.set_scatter(plane and plane.scatter)
+        self.view.set_scatter(plane.scatter if plane else None)
         self.export.setEnabled(plane is not None)
         self.count.setText(f"{len(plane.scatter):,} curves" if plane else "")
         self._show_selection()

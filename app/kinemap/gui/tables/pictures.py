@@ -108,10 +108,10 @@ class TableTiles(LatticeView):
 
     def _show_selection(self) -> None:
         shown, selected = self._state.shown, self._state.selected
-        counts = (
-            np.bincount(shown.lattice.tiles[selected]) if shown and selected is not None else []
-        )
-        self.set_selected(frozenset(np.flatnonzero(counts).tolist()))
+        tiles = []
+        if shown and selected is not None:
+            tiles = np.flatnonzero(np.bincount(shown.lattice.tiles.compress(selected))).tolist()
+        self.set_selected(frozenset(tiles))
 
     def _show_pointer(self) -> None:
         shown, key = self._state.shown, self._state.pointed

@@ -77,7 +77,9 @@ class Discovered(QTreeWidget):
     """How often each feature was chosen. Those that one run alone chose are likely chance."""
 
     def __init__(self) -> None:
-        super().__init__(rootIsDecorated=False, uniformRowHeights=True)
+        super().__init__()
+        self.setRootIsDecorated(False)
+        self.setUniformRowHeights(True)
         self.setHeaderLabels(["Feature", "Chosen in", "In the picture"])
         self.setColumnWidth(0, 160)
 

@@ -129,7 +129,7 @@ class TableState(QObject):
 
 def _work(request: Request, before: Shown | None, method: Method) -> Steps[Shown]:
     projected = yield from span(
-        fulfil(request, before and (before.request, before.projected)), 0, 0.9
+        fulfil(request, (before.request, before.projected) if before else None), 0, 0.9
     )
     if method in projected.projectors:
         projected = replace(projected, method=method)
@@ -145,7 +145,8 @@ def _work(request: Request, before: Shown | None, method: Method) -> Steps[Shown
 def _dress(
     request: Request, projected: ProjectedTable, lattice: TableLattice, coloured_by: int | None
 ) -> Shown:
-    colours = colour_rows(projected.dataset, projected.test and projected.test.dataset, coloured_by)
+    test = projected.test
+    colours = colour_rows(projected.dataset, test.dataset if test else None, coloured_by)
     scatter, legend = table_scatter(projected, colours), table_legend(projected, colours)
     tiles = table_tiles(projected, lattice, colours.rows)
     return Shown(request, projected, lattice, coloured_by, scatter, legend, tiles)

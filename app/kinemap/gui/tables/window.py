@@ -29,7 +29,8 @@ _SOLID_HINT = "Drag to rotate, Shift-drag around points to select them. Wheel zo
 
 class TableWindow(QMainWindow):
     def __init__(self, parent: QWidget, path: Path) -> None:
-        super().__init__(parent, windowTitle=f"{path.name} – Kinemap")
+        super().__init__(parent)
+        self.setWindowTitle(f"{path.name} – Kinemap")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.jobs = Jobs(self)
         self.jobs.failed.connect(self._show_error)
@@ -58,7 +59,8 @@ class TableWindow(QMainWindow):
 
     def _lay_out(self) -> None:
         side = _column({self.scores: 0, self.controls: 0, QWidget(): 1}, 10)
-        panel = QScrollArea(widgetResizable=True, frameShape=QScrollArea.Shape.NoFrame)
+        panel = QScrollArea(widgetResizable=True)
+        panel.setFrameShape(QScrollArea.Shape.NoFrame)
         panel.setWidget(side)
         panel.setMinimumWidth(23 * self.fontMetrics().horizontalAdvance("W"))
         picture = _column({self.scatter: 1, self.legend: 0})

@@ -110,4 +110,4 @@ def _runs_one_way(values: list[float]) -> bool:
     """Rounding can make neighbouring m/z values equal."""
     steps = np.diff(values)
     steady = bool((steps >= 0).all() or (steps <= 0).all())
-    return steady and np.count_nonzero(steps) >= 0.9 * len(steps)
+    return steady and int(np.count_nonzero(steps)) >= 0.9 * len(steps)

@@ -42,8 +42,8 @@ def colour_rows(dataset: Dataset, test: Dataset | None, column: int | None = Non
     """By a column of the dataset's table, or else by class."""
     table = dataset.table
     if column is None or column == dataset.label_column:
-        return _by_class(dataset, dataset.classes, test, test and test.classes)
-    other = test and test.table.find(table.names[column])
+        return _by_class(dataset, dataset.classes, test, test.classes if test else None)
+    other = test.table.find(table.names[column]) if test else None
     if table.numeric[column]:
         values = table.numbers[dataset.rows, column]
         unseen = None if test is None else np.full(len(test.rows), np.nan)

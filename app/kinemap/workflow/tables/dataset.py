@@ -60,7 +60,7 @@ class Dataset:
     @cached_property
     def other_columns(self) -> list[int]:
         """Those that are not features, such as names and classes."""
-        return np.setdiff1d(np.arange(len(self.table.names)), self.features).tolist()
+        return sorted(set(range(len(self.table.names))) - set(self.features.tolist()))
 
     def remarks(self) -> dict[int, str]:
         """For each row of the table that has gaps, what became of it."""

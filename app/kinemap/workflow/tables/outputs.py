@@ -41,7 +41,7 @@ def write_outputs(
         write_coordinates(test, projected.method, folder / "test_projection.csv")
     write_features(projected, folder / "features.csv")
     yield Progress("Drawing", 0.7)
-    colours = colour_rows(projected.dataset, test and test.dataset)
+    colours = colour_rows(projected.dataset, test.dataset if test else None)
     figure = scatter_figure(table_scatter(projected, colours), table_legend(projected, colours))
     save_figure(figure, folder / "projection.png", scale=2)
     save_figure(weights_figure(table_weights(projected)), folder / "features.png", scale=2)
