@@ -38,7 +38,9 @@ class Component:
 
 def components(system, sources):
     """The packages that own these files, which are given by their path in the pinned Python."""
-    owners = dict(_conda_files(system)) | dict(_wheel_files(system))
+    # On Windows, a library is named as the one that needs it spells it.
+    sources = [source.lower() for source in sources]
+    owners = {name.lower(): owner for name, owner in (*_conda_files(system), *_wheel_files(system))}
     if strays := [source for source in sources if source not in owners]:
         raise SystemExit(f"No package owns these files, so their licence is unknown: {strays}")
     found = sorted({owners[source] for source in sources}, key=lambda each: each.name.lower())

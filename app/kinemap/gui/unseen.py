@@ -54,6 +54,9 @@ class User:
             raise AssertionError("No lattice is shown.")
         self._drag(self.window.lattice, [layout.rect(tile).center()])
 
+    def click(self, view: QWidget) -> None:
+        self._drag(view, [QRectF(view.rect()).center()])
+
     def lasso(self, view: QWidget) -> None:
         """Around nearly all of a view."""
         area = QRectF(view.rect()).adjusted(4, 4, -4, -4)

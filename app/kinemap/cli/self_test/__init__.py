@@ -33,6 +33,7 @@ def checks() -> dict[str, Check]:
     return {
         "The window: the demo, both maps, a click on a tile": window.main_job,
         "Every dock and view, figures, and the manual": window.docks_and_views,
+        "The projection of all curves": window.projection_view,
         "DICOM, plain and in each compression": reading.dicom,
         "NIfTI, Analyze and NRRD": reading.volumes,
         "Zip and tar archives": reading.archives,

@@ -44,9 +44,9 @@ def docks_and_views(folder: Path) -> None:
             window, features = user.window, user.window.features
             window.runner.open_case(single_step("Opening", partial(replace, case)))
             user.wait()
-            user.click_tile(0)
             features["motion"].correct.trigger()
             user.wait()
+            user.click_tile(0)
             user.switch_everything_on()
             features["colours"].compare.trigger()
             features["lesions"].candidates.step(1)
@@ -58,6 +58,20 @@ def docks_and_views(folder: Path) -> None:
                 path = folder / f"figure.{suffix}"
                 save_figure(features["figures"].figure(("slice", "lattice")), path)
                 require(path.stat().st_size > 5000, f"a figure is saved as {suffix}")
+
+
+def projection_view(_: Path) -> None:
+    with unseen_window() as user:
+        user.window.runner.open_case(single_step("Opening", lambda: cases()[0]))
+        user.wait()
+        dock = user.window.features["projection"]
+        dock.toggleViewAction().trigger()
+        user.wait()
+        view = dock.widget().view
+        user.click(view)
+        user.click_tile(0)
+        user.lasso(view)
+        require(np.any(user.window.state.selection.mask), "a lasso selects voxels")
 
 
 def table_window(folder: Path) -> None:
