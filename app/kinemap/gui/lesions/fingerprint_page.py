@@ -1,5 +1,6 @@
 """The page with the fingerprint of the lesion in hand, and of one to compare it with."""
 
+import time
 from functools import partial
 
 from PySide6.QtCore import QPointF, QRectF
@@ -14,7 +15,16 @@ from kinemap.gui.lesions.editor import Editor
 from kinemap.gui.lesions.files import Files
 from kinemap.gui.lesions.rows import Page, narrow_choice, row_of
 from kinemap.gui.widgets import plain_label
-from kinemap.progress import single_step
+from kinemap.progress import Progress, Steps
+
+_HEAD_START_S = 0.05
+
+
+def _drawing(figure: Figure, ratio: float) -> Steps[QImage]:
+    """The slices are painted first, as drawing here takes the interpreter from them."""
+    time.sleep(_HEAD_START_S)
+    yield Progress("Drawing", 0)
+    return render(figure, ratio)
 
 
 class _Prints(QWidget):
@@ -35,7 +45,7 @@ class _Prints(QWidget):
             self._drawn = wanted
             draw = partial(fingerprint.draw_fingerprints, tiles=case_tiles(case), prints=prints)
             figure = Figure(self.width(), self.height(), draw, SCREEN.background)
-            steps = single_step("Drawing", partial(render, figure, ratio))
+            steps = _drawing(figure, ratio)
             self._editor.window.jobs.start("fingerprint", steps, self._show, quiet=True)
         with QPainter(self) as painter:
             painter.drawImage(QRectF(QPointF(), self._image.size() / ratio), self._image)
