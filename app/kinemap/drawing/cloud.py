@@ -91,13 +91,21 @@ class View:
 
 
 @kernel(forceinline=True)
-def _cell(points: Floats, at: int, matrix: Doubles, rows: int, cols: int) -> int:
-    """The flat index of a point's cell, or -1 outside."""
-    z = points[at, 2] if points.shape[1] > 2 else np.float32(0)
-    x = matrix[0, 0] * points[at, 0] + matrix[0, 1] * points[at, 1] + matrix[0, 2] * z
-    y = matrix[1, 0] * points[at, 0] + matrix[1, 1] * points[at, 1] + matrix[1, 2] * z
-    x, y = x + matrix[0, 3], y + matrix[1, 3]
-    return int(y) * cols + int(x) if 0 <= x < cols and 0 <= y < rows else -1
+def _terms(matrix: Doubles) -> tuple[float, ...]:
+    """As plain numbers, which a loop need not load again after each of its stores."""
+    x, y = matrix[0], matrix[1]
+    return x[0], x[1], x[2], x[3], y[0], y[1], y[2], y[3]
+
+
+@kernel(forceinline=True)
+def _cell(points: Floats, at: int, m: tuple[float, ...], rows: int, cols: int) -> int:
+    """The flat index of a point's cell, or -1 outside. `m` holds a matrix's `_terms`."""
+    row = np.uint64(at)
+    x = m[0] * points[row, 0] + m[1] * points[row, 1] + m[3]
+    y = m[4] * points[row, 0] + m[5] * points[row, 1] + m[7]
+    if points.shape[1] > 2:
+        x, y = x + m[2] * points[row, 2], y + m[6] * points[row, 2]
+    return int(y) * cols + int(x) if (x >= 0) & (x < cols) & (y >= 0) & (y < rows) else -1
 
 
 @kernel()
@@ -105,8 +113,9 @@ def _density(points: Floats, colours: Bytes, step: int, matrix: Doubles, image: 
     rows, cols, _ = image.shape
     sums, counts = np.zeros((rows * cols, 4), np.float32), np.zeros(rows * cols, np.int32)
     most = 1
+    terms = _terms(matrix)
     for at in range(0, len(points), step):
-        cell = _cell(points, at, matrix, rows, cols)
+        cell = _cell(points, at, terms, rows, cols)
         if cell >= 0:
             weight = np.float32(colours[at, 3])
             for channel in range(3):
@@ -131,8 +140,9 @@ def _marks(
 ) -> None:
     rows, cols = marked.shape
     flat = marked.reshape(rows * cols)
+    terms = _terms(matrix)
     for at in range(0, len(points), step):
-        cell = _cell(points, at, matrix, rows, cols) if chosen[keys[at]] else -1
+        cell = _cell(points, at, terms, rows, cols) if chosen[keys[at]] else -1
         if cell >= 0:
             flat[cell] = True
 
@@ -141,18 +151,20 @@ def _marks(
 def _inside(points: Floats, places: Array, matrix: Doubles, drawn: Bytes, found: Mask) -> None:
     rows, cols = drawn.shape
     flat = drawn.reshape(rows * cols)
+    terms = _terms(matrix)
     for at in range(len(points)):
-        cell = _cell(points, at, matrix, rows, cols)
-        if cell >= 0 and flat[cell]:
-            found[places[at]] = True
+        cell = _cell(points, at, terms, rows, cols)
+        if cell >= 0 and flat[np.uint64(cell)]:
+            found[np.uint64(places[np.uint64(at)])] = True
 
 
 @kernel()
 def _closest(points: Floats, matrix: Doubles, reach: int) -> int:
     """The point nearest the middle of a square of 2 `reach` + 1 cells, or -1 if it holds none."""
     side, found, least = 2 * reach + 1, -1, reach * reach + 1
+    terms = _terms(matrix)
     for at in range(len(points)):
-        cell = _cell(points, at, matrix, side, side)
+        cell = _cell(points, at, terms, side, side)
         if cell >= 0:
             square = (cell // side - reach) ** 2 + (cell % side - reach) ** 2
             if square < least:
