@@ -1,4 +1,5 @@
 import io
+import json
 import shutil
 import tarfile
 import tempfile
@@ -9,6 +10,7 @@ import pytest
 from kinemap.io import limits
 from kinemap.io.exams import read_exam
 from tests.io.exam_files import (
+    TRUTH,
     assert_exam,
     cut,
     enhanced,
@@ -17,6 +19,7 @@ from tests.io.exam_files import (
     refusal,
     save,
     save_each,
+    save_nifti,
 )
 
 
@@ -130,3 +133,15 @@ def test_dicom_headers_that_claim_too_much(tmp_path, multi_frame):
         own[0].NumberOfFrames = 10**9
     save(own, tmp_path / "study")
     assert "over the limit" in str(refusal(tmp_path / "study"))
+
+
+def test_long_names_keep_their_phases_and_sidecars_together(tmp_path):
+    def zipped(stem):
+        for t, time in enumerate(("10:00:00", "10:03:20", "10:04:50", "10:06:20")):
+            save_nifti(tmp_path / stem / f"{stem}_{t + 8}.nii.gz", TRUTH.phases(t))
+            sidecar = tmp_path / stem / f"{stem}_{t + 8}.json"
+            sidecar.write_text(json.dumps({"AcquisitionTime": time}))
+        return tmp_path / shutil.make_archive(tmp_path / "exam", "zip", tmp_path / stem)
+
+    assert_exam(opened(zipped("breast_mri_t1_fl3d_tra_dynaVIEWS_spair_bilateral_20200101160000")))
+    assert "very long names" in str(refusal(zipped("dynamic" * 28)))

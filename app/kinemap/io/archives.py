@@ -12,10 +12,15 @@ from typing import IO
 
 from kinemap.errors import InputError
 from kinemap.io import limits
+from kinemap.io.volumes.formats import FORMATS
 from kinemap.progress import Progress, Steps
 
 _SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
 _BLOCK_BYTES = 2**21
+_LONGEST_NAME_BYTES = 180
+"""With the temporary folder, a path stays within the 260 characters that Windows allows."""
+_KNOWN_BY_NAME = tuple(FORMATS)
+"""The names of these files tell their order and their sidecars, so they cannot be cut."""
 _Members = Generator[tuple[str, IO[bytes]], None, None]
 _WINDOWS_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com\w|lpt\w) *(\.|$)")
 _DAMAGED = (
@@ -105,7 +110,13 @@ class Unpacker:
         """A new path for a member. Of its name, only the harmless letters of the end are used."""
         *folders, last = re.split(r"[/\\]", name)
         folder = (self._archives, *folders)
-        safe = re.sub(r"[^\w.+\- ]", "_", last)[-60:].rstrip(". ") or "_"
+        safe = re.sub(r"[^\w.+\- ]", "_", last).rstrip(". ") or "_"
+        if len(safe.encode()) > _LONGEST_NAME_BYTES:
+            if safe.lower().endswith(_KNOWN_BY_NAME):
+                raise InputError(
+                    "The archive has very long names. Unpack it and open the folder."
+                )
+            safe = safe[-_LONGEST_NAME_BYTES // 4 :]
         safe = _WINDOWS_DEVICE.sub(r"_\g<0>", safe)
         number = self._folders.setdefault(folder, len(self._folders))
         if (self._folder / str(number) / safe).exists():
