@@ -1,5 +1,6 @@
 """What holds for every reader."""
 
+import os
 import pickle
 import shutil
 import subprocess
@@ -348,3 +349,16 @@ def test_the_manual_states_the_limits():
         f"{limits.MOST_UNPACKED_BYTES >> 30} GB. Above {limits.LARGE_BYTES >> 20} MB, "
         f"also {limits.MOST_PACKING} times"
     ) in page
+
+
+def test_a_folder_that_cannot_be_opened_is_a_caution(tmp_path, monkeypatch):
+    def scandir(folder, real=os.scandir):
+        if folder.name in ("late", "lost+found"):
+            raise PermissionError
+        return real(folder)
+
+    save(images(), tmp_path / "dynamic")
+    for name in ("late", "lost+found"):
+        (tmp_path / name).mkdir()
+    monkeypatch.setattr(os, "scandir", scandir)
+    assert opened(tmp_path).cautions == ("1 folder could not be opened, so phases may be missing.",)

@@ -18,6 +18,7 @@ from kinemap.io.candidates import (
     Findings,
     Rank,
     choose,
+    counted,
     in_order,
 )
 from kinemap.io.dicom.reader import find_dicom
@@ -67,6 +68,9 @@ def read_source(source: Source) -> Steps[Exam]:
         raise InputError(
             f"Cannot read {error.filename or 'the exam'}: {error.strerror}."
         ) from error
+    if files.locked:
+        locked = f"{counted(files.locked, 'folder')} could not be opened, so phases may be missing."
+        exam = replace(exam, notes=(locked, *exam.notes), cautions=(locked, *exam.cautions))
     notes = (*exam.notes, *_left_out(findings.found, chosen), *findings.notes)
     as_read = replace(exam, notes=notes, source=replace(exam.source, corrections=Corrections()))
     return apply_corrections(as_read, _for_kept_phases(source, chosen.candidate.phases))

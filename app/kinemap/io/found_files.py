@@ -11,17 +11,21 @@ from kinemap.io import limits
 from kinemap.io.archives import Unpacker, is_archive
 from kinemap.progress import Progress, Steps
 
+_SYSTEM_FOLDERS = ("lost+found", "System Volume Information")
+
 
 class FoundFiles(ExitStack):
     """A context. What was unpacked is removed when it ends.
 
     `files` are sorted, unless they are all `named`: then they are in the user's order.
+    `locked` counts the folders that could not be opened.
     """
 
     def __init__(self) -> None:
         super().__init__()
         self.files: list[Path] = []
         self.named = True
+        self.locked = 0
         self._unpacker: Unpacker | None = None
 
     def gather(self, paths: Sequence[Path]) -> Steps[None]:
@@ -72,13 +76,15 @@ class FoundFiles(ExitStack):
             except PermissionError:
                 if folder == top:
                     raise
+                self.locked += folder.name not in _SYSTEM_FOLDERS
                 continue
             for entry in entries:
                 if _is_hidden(entry.name):
                     continue
                 if entry.is_dir():
                     waiting.append(folder / entry.name)
-                elif entry.is_file():
+                # A link that leads nowhere may be a phase, and is reported as a damaged file is.
+                elif entry.is_file() or not (folder / entry.name).exists():
                     self.files.append(folder / entry.name)
             limits.check_files(len(self.files) + len(seen))
             yield Progress("Looking for the exam", 0.0)
