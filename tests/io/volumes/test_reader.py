@@ -99,6 +99,10 @@ def test_a_file_per_phase_in_the_order_of_their_numbers(tmp_path, name, saver):
     [
         ("pre", "post1", "post2", "post3"),
         ("t1_pre", "t1_post_1", "t1_post_2", "t1_late"),
+        ("pre", "dyn_1", "dyn_2", "dyn_3"),
+        ("p7_pre", "p7_dyn_1", "p7_dyn_2", "p7_dyn_3"),
+        ("1_pre", "1_post", "2_post", "3_post"),
+        ("3_pre", "5_post", "7_post", "11_post"),
         ("case7_0000", "case7_0001", "case7_0002", "case7_0003"),
         ("s2_081500", "s4_081820", "s7_082000", "s12_082100"),
     ],
@@ -273,3 +277,53 @@ def test_no_enhancement_is_said(tmp_path, value):
 )
 def test_a_useless_header_is_explained(tmp_path, fields, cause):
     assert cause in str(refusal(with_header(save_nifti(tmp_path / "a.nii"), **fields)))
+
+
+def test_seconds_that_dcm2niix_writes_with_one_digit(tmp_path):
+    for t, time in enumerate(("16:20:45.000000", "16:24:5.000000", "16:25:35.000000", "16:27:5.0")):
+        save_nifti(tmp_path / f"s{t + 8}.nii", TRUTH.phases(t))
+        (tmp_path / f"s{t + 8}.json").write_text(json.dumps({"AcquisitionTime": time}))
+    assert_exam(opened(tmp_path))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("p{}_pre", "p{}_post"),
+        ("pre_case{}", "post_case{}", "late_case{}"),
+        ("p{}_pre", "p{}_dyn_1", "p{}_dyn_2"),
+        ("p{}_dyn_1", "p{}_dyn_2", "p{}_dyn_3"),
+    ],
+)
+@pytest.mark.parametrize("wildcard", [False, True])
+def test_two_patients_in_one_folder_are_never_mixed(tmp_path, names, wildcard):
+    first = TRUTH.phases(*range(len(names)))
+    patients = first, replace(first, signal=first.signal + 1)
+    for number, patient in enumerate(patients, 1):
+        for t, name in enumerate(names):
+            save_nifti(tmp_path / f"{name.format(number)}.nii", patient.phases(t))
+    paths = sorted(tmp_path.iterdir()) if wildcard else [tmp_path]
+    candidates = refusal(*paths, kind=ChoiceNeeded).candidates
+    for candidate, patient in zip(candidates, patients, strict=True):
+        assert_exam(opened(*paths, choice=candidate.key), patient, None)
+
+
+def test_a_wildcard_that_takes_a_mask_and_an_unlike_name(tmp_path):
+    save_each(tmp_path, "dyn_{}.nii", volumes=TWELVE.phases(*range(1, 12)))
+    for name in ("t1_pre.nii", "mask.nii"):
+        save_nifti(tmp_path / name, TWELVE.phases(0))
+    exam = opened(*sorted(tmp_path.iterdir()))
+    assert_exam(exam, TWELVE, None)
+    assert any(note.startswith("Left out") for note in exam.notes)
+
+
+def test_a_wildcard_that_misses_a_phase(tmp_path):
+    paths = save_each(tmp_path, "dyn_{}.nii")
+    assert refusal(*paths[:2], paths[3], kind=BadPhase).phases == (2,)
+
+
+def test_a_phase_that_is_a_link_to_nowhere(tmp_path):
+    last = save_each(tmp_path, "dyn_{}.nii")[-1]
+    last.unlink()
+    last.symlink_to(tmp_path / "another disk")
+    assert refusal(tmp_path, kind=BadPhase).phases == (3,)

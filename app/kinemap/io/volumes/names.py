@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain, groupby
 from pathlib import Path
 
 from kinemap.io.candidates import with_holes
@@ -20,7 +21,9 @@ def _word(words: str) -> re.Pattern[str]:
 
 
 _STAGES = {0: _word(_BEFORE), 2: _word(_LATE)}
-_VARYING = re.compile(_word(f"{_BEFORE}|{_AFTER}|{_LATE}").pattern + r"|[\W_0-9]")
+_ANY_STAGE = _word(f"{_BEFORE}|{_AFTER}|{_LATE}").pattern
+_VARYING = re.compile(_ANY_STAGE + r"|[\W_0-9]")
+_COUNTED_STAGE = re.compile(_ANY_STAGE + r"[\W_]*[0-9]")
 # "sub-01" is a subject in BIDS.
 _OTHER, _MADE = (re.compile(_word(words).pattern + "(?!-)") for words in (_NO_PHASE, _COMPUTED))
 
@@ -45,20 +48,41 @@ def families(paths: Sequence[Path]) -> list[list[Path]]:
     """Files of one folder whose names differ only in numbers or stage, each family in order."""
     alike: dict[tuple[object, ...], list[Path]] = defaultdict(list)
     for path in paths:
-        alike[path.parent, suffix_of(path), _VARYING.sub("", stem_of(path).lower())].append(path)
-    return [
+        alike[path.parent, suffix_of(path), _pattern(path)].append(path)
+    found = [
         sorted(family, key=lambda path: (stage(path), _numbers(path), path.name))
         for members in alike.values()
-        for family in _by_leading_numbers(members)
+        for family in _by_exam(members)
     ]
+    return _with_baselines(found)
 
 
-def as_named(paths: Sequence[Path]) -> list[Path]:
-    """Files that the user named as phases. A shell or a file dialog puts dyn_10 before dyn_2."""
-    one_pattern = len({_VARYING.sub("", stem_of(path).lower()) for path in paths}) == 1
-    if not one_pattern:
-        return sorted(paths, key=stage)
-    return sorted(paths, key=lambda path: (stage(path), _numbers(path), _digits(str(path.parent))))
+def parted(family: list[Path], phases: Mapping[Path, int]) -> tuple[list[list[Path]], list[Path]]:
+    """A family's exams that have a 4-D file, and the files that are left."""
+    dynamic = [path for path in family if phases[path] > 1]
+    others = [path for path in family if phases[path] <= 1]
+    if len(dynamic) == 1 and all(stage(path) != 1 for path in others):
+        return [family], []
+    return [[path] for path in dynamic], others
+
+
+def as_named(paths: Sequence[Path]) -> list[list[Path]]:
+    """The exams in 3-D files that the user named: one, unless the names say otherwise.
+
+    A wildcard or a file dialog takes masks and other patients too, and puts dyn_10 before dyn_2.
+    """
+    phases = [path for path in paths if not is_no_phase(path)]
+    phases = phases if len(phases) > 1 else [*paths]
+    found = families(phases)
+    one_pattern = len(set(map(_pattern, phases))) == 1
+    if not all(_spans_contrast(one) or (one_pattern and len(one) > 1) for one in found):
+        runs = (
+            sorted(run, key=lambda path: (_numbers(path), _digits(str(path.parent))))
+            for _, run in groupby(phases, _pattern)
+        )
+        found = [sorted(chain.from_iterable(runs), key=stage)]
+    taken = set(phases)
+    return [*found, *([path] for path in paths if path not in taken)]
 
 
 def with_missing(family: Sequence[Path]) -> list[Path | None]:
@@ -71,6 +95,14 @@ def with_missing(family: Sequence[Path]) -> list[Path | None]:
     return [*family[:first], *(None if at is None else family[first + at] for at in places)]
 
 
+def _pattern(path: Path) -> str:
+    return _VARYING.sub("", stem_of(path).lower())
+
+
+def _spans_contrast(family: Sequence[Path]) -> bool:
+    return min(map(stage, family)) == 0 < max(map(stage, family))
+
+
 def _numbers(path: Path) -> tuple[int, ...]:
     return _digits(stem_of(path))
 
@@ -79,10 +111,44 @@ def _digits(name: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall("[0-9]+", name)))
 
 
-def _by_leading_numbers(paths: list[Path]) -> list[list[Path]]:
-    """Part visit1_dyn_1 from visit2_dyn_1, but not names in which two numbers rise together."""
+def _by_exam(paths: list[Path]) -> list[list[Path]]:
+    """Part p1_pre from p2_pre and p1_dyn_1 from p2_dyn_1, but not numbers that rise together."""
     most = max(len(_numbers(path)) for path in paths)
+    if not any(_COUNTED_STAGE.search(stem_of(path).lower()) for path in paths):
+        parts = _by_numbers(paths, most)
+        if sum(map(_spans_contrast, parts)) > 1:
+            return parts
+    parts = _by_numbers(paths, most - 1)
+    return parts if len(parts) < len(paths) else [paths]
+
+
+def _by_numbers(paths: list[Path], count: int) -> list[list[Path]]:
     parts: dict[tuple[int, ...], list[Path]] = defaultdict(list)
     for path in paths:
-        parts[_numbers(path)[: most - 1]].append(path)
-    return list(parts.values()) if len(parts) < len(paths) else [paths]
+        parts[_numbers(path)[:count]].append(path)
+    return list(parts.values())
+
+
+def _with_baselines(found: list[list[Path]]) -> list[list[Path]]:
+    """Put p1_pre before p1_dyn_1, p1_dyn_2, ..., which would else begin after the contrast."""
+    spare = {
+        (path.parent, _pattern(path), _numbers(path)): path
+        for family in found
+        if stage(family[-1]) == 0
+        for path in family
+    }
+    joined, taken = [], set()
+    for family in found:
+        first = family[0]
+        pattern, numbers = _pattern(first), _numbers(first)
+        if len(family) > 1 and stage(first) and numbers[-1:] == (1,) and not is_no_phase(first):
+            keys = ((first.parent, pattern[:end], numbers[:-1]) for end in range(len(pattern)))
+            before = [spare[key] for key in keys if key in spare][-1:]
+            family = [*before, *family]
+            taken.update(before)
+        joined.append(family)
+    rests = (
+        [path for path in family if path not in taken] if stage(family[-1]) == 0 else family
+        for family in joined
+    )
+    return list(filter(None, rests))

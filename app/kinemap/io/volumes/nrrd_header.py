@@ -1,5 +1,6 @@
 """The headers of NRRD files, with the phase times that 3D Slicer adds to them."""
 
+import io
 from pathlib import Path
 from typing import Any
 
@@ -46,7 +47,7 @@ def _described(path: Path, header: dict[str, Any], start: int) -> VolumeFile:
     space_axes = [axis for axis in range(len(sizes)) if axis != time_axis]
     x, y, z = [*(sizes[axis] for axis in space_axes), 1][:3]
     phases = 1 if time_axis is None else sizes[time_axis]
-    stored = nrrd.reader._determine_datatype(header)
+    stored = _dtype(header)
     data_path = path
     if name := header.get("data file", header.get("datafile")):
         data_path, start = path.parent / name, 0
@@ -72,6 +73,13 @@ def _described(path: Path, header: dict[str, Any], start: int) -> VolumeFile:
             )
         ),
     )
+
+
+def _dtype(header: dict[str, Any]) -> np.dtype:
+    """pynrrd tells a header's type only with its voxels, so it is asked for none of them."""
+    stated = header.keys() & {"type", "endian"}
+    fields = {"dimension": 1, "sizes": np.array([0]), "encoding": "gzip"}
+    return nrrd.read_data(fields | {name: header[name] for name in stated}, io.BytesIO()).dtype
 
 
 def _time_axis(header: dict[str, Any], count: int) -> int | None:

@@ -63,17 +63,11 @@ def find_volumes(files: FoundFiles, series: Sequence[int]) -> Steps[Findings]:
 
 
 def _groups(parts: dict[Path, Part], named: bool) -> Iterator[list[Part]]:
-    single = [path for path, part in parts.items() if part.phases == 1]
-    if named and single and len(single) == len(parts):
-        yield [parts[path] for path in names.as_named(single)]
-        return
-    for family in names.families(list(parts)):
-        dynamic = [path for path in family if parts[path].phases > 1]
-        others = [path for path in family if parts[path].phases == 1]
-        if len(dynamic) == 1 and all(names.stage(path) != 1 for path in others):
-            yield [parts[path] for path in family]
-            continue
-        yield from ([parts[path]] for path in dynamic)
+    phases = {path: part.phases for path, part in parts.items()}
+    all_single = named and set(phases.values()) == {1}
+    for family in (names.as_named if all_single else names.families)(list(parts)):
+        exams, others = names.parted(family, phases)
+        yield from ([parts[path] for path in exam] for exam in exams)
         if others:
             absent = Part(others[0], problem="Its number is missing from the file names.")
             yield [parts[path] if path else absent for path in names.with_missing(others)]

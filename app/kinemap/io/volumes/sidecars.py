@@ -81,7 +81,7 @@ def _from_json(text: str, phases: int) -> Sidecar:
         repetition_s = content.get("RepetitionTimeExcitation", content.get("RepetitionTime"))
         settings = _positive(repetition_s, 1000), _positive(content.get("FlipAngle"))
         field_t = _positive(content.get("MagneticFieldStrength"))
-        start_s = _time_of_day_s(str(content.get("AcquisitionTime", "nan")).replace(":", ""))
+        start_s = _time_of_day_s(str(content.get("AcquisitionTime", "nan")))
         return Sidecar(start_s, Acquisition(*settings, field_t))
     times, baseline = content["times_s"], content.get("baseline_frames")
     corrections = Corrections(
@@ -110,6 +110,9 @@ def _positive(value: Any, factor: float = 1.0) -> float | None:
     return float(value) * factor if usable else None
 
 
-def _time_of_day_s(hhmmss: str) -> float:
-    minutes, seconds = divmod(float(hhmmss), 100)
+def _time_of_day_s(time: str) -> float:
+    """From hhmmss or h:m:s. dcm2niix pads no seconds: it writes 16:22:2.400000."""
+    if ":" in time:
+        return sum(float(part) * s for part, s in zip(time.split(":"), (3600, 60, 1), strict=False))
+    minutes, seconds = divmod(float(time), 100)
     return minutes // 100 * 3600 + minutes % 100 * 60 + seconds

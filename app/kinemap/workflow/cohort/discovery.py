@@ -181,12 +181,8 @@ def _studies(root: Path, folder: Path, files: list[Path]) -> list[Found]:
 def _volume_exams(paths: list[Path]) -> Iterator[list[Path]]:
     for family in names.families(paths):
         phases = {path: _phases(path) for path in family}
-        dynamic = [path for path in family if phases[path] > 1]
-        others = [path for path in family if phases[path] <= 1]
-        if len(dynamic) == 1 and all(names.stage(path) != 1 for path in others):
-            yield family
-            continue
-        yield from ([path] for path in dynamic)
+        dynamic, others = names.parted(family, phases)
+        yield from dynamic
         if all(map(names.is_no_phase, others)):
             continue
         if len(others) > 1 and not dynamic and any(phases[path] for path in others):
