@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtGui import QPainter
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication
 
 from kinemap.drawing.case_figures import figure_of, lattice_panel, slice_panel
 from kinemap.drawing.figure import Figure, render, save_figure
@@ -12,7 +12,7 @@ from kinemap.drawing.overlay import legend_of
 from kinemap.drawing.viewport import Viewport
 from kinemap.errors import InputError
 from kinemap.gui.state import Subject
-from kinemap.gui.widgets import ask, file_to_save
+from kinemap.gui.widgets import ask, file_to_save, folder_to_use, saved_text
 from kinemap.gui.window import Window
 
 PICTURE_KINDS = "PNG image (*.png);;SVG drawing (*.svg);;PDF (*.pdf)"
@@ -65,21 +65,21 @@ class Figures:
         from kinemap.workflow.outputs import write_outputs
 
         if (case := self._window.state.ready) is not None:
-            steps = write_outputs(case, folder)
-            self._window.jobs.start("analysis", steps, lambda _: self._window.tell("Exported."))
+            steps, told = write_outputs(case, folder), f"Saved the analysis in {folder}."
+            self._window.jobs.start("analysis", steps, lambda _: self._window.tell(told))
 
     def _ask_file(self, parts: tuple[str, ...]) -> None:
         if path := file_to_save(
             self._window, "Export a figure", "-and-".join(parts), PICTURE_KINDS
         ):
             save_figure(self.figure(parts), path)
-            self._window.tell(f"Saved {path.name}.")
+            self._window.tell(saved_text(path))
 
     def _ask_folder(self) -> None:
-        if not (name := QFileDialog.getExistingDirectory(self._window, "Export the analysis into")):
+        if (folder := folder_to_use(self._window, "Export the analysis into")) is None:
             return
-        export = partial(self.export_analysis, Path(name))
-        if Path(name, "summary.json").exists():
+        export = partial(self.export_analysis, folder)
+        if (folder / "summary.json").exists():
             ask(self._window, "That folder already holds an analysis.", {"Replace it": export})
         else:
             export()

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QDropEvent, QKeySequence
-from PySide6.QtWidgets import QFileDialog
 
+from kinemap.gui.widgets import files_to_open, folder_to_use
 from kinemap.gui.window import Window
 from kinemap.imaging.exam import Source
 from kinemap.progress import single_step
@@ -57,12 +57,12 @@ class Files(QObject):
         return True
 
     def _ask_folder(self) -> None:
-        if folder := QFileDialog.getExistingDirectory(self._window, "Open an exam's folder"):
+        if folder := folder_to_use(self._window, "Open an exam's folder"):
             self.open_paths([folder])
 
     def _ask_files(self) -> None:
         title = "Open an exam's files, an archive, a workspace or a table"
-        self.open_paths(QFileDialog.getOpenFileNames(self._window, title)[0])
+        self.open_paths(files_to_open(self._window, title))
 
 
 def install(window: Window) -> Files:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QSettings, QSize, Qt
+from PySide6.QtCore import QEvent, QFileInfo, QSettings, QSize, Qt
 from PySide6.QtGui import QEnterEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 from kinemap.io.user_folders import user_folder
 
 W = TypeVar("W", bound=QWidget)
+LAST_FOLDER = "files/folder"
 
 
 def settings() -> QSettings:
@@ -80,13 +81,24 @@ def ask(
 
 
 def file_to_open(parent: QWidget, title: str, kinds: str) -> Path | None:
-    name, _ = QFileDialog.getOpenFileName(parent, title, "", kinds)
-    return Path(name) if name else None
+    return _chosen(QFileDialog.getOpenFileName(parent, title, str(_last_folder()), kinds)[0])
+
+
+def files_to_open(parent: QWidget, title: str) -> list[Path]:
+    names, _ = QFileDialog.getOpenFileNames(parent, title, str(_last_folder()))
+    return list(map(Path, names)) if names and _chosen(names[0]) else []
+
+
+def folder_to_use(parent: QWidget, title: str) -> Path | None:
+    return _chosen(QFileDialog.getExistingDirectory(parent, title, str(_last_folder())))
 
 
 def file_to_save(parent: QWidget, title: str, suggestion: str, kinds: str) -> Path | None:
-    """`kinds` is a filter, such as "PNG (*.png);;PDF (*.pdf)". The chosen one sets the suffix."""
-    dialog = QFileDialog(parent, title, suggestion, kinds)
+    """`kinds` is a filter, such as "PNG (*.png);;PDF (*.pdf)". The chosen one sets the suffix.
+
+    `suggestion` is a name in the last folder, or an absolute path.
+    """
+    dialog = QFileDialog(parent, title, str(_last_folder() / suggestion), kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
 
     def set_suffix(kind: str) -> None:
@@ -95,7 +107,25 @@ def file_to_save(parent: QWidget, title: str, suggestion: str, kinds: str) -> Pa
     set_suffix(kinds)
     dialog.filterSelected.connect(set_suffix)
     dialog.deleteLater()
-    return Path(dialog.selectedFiles()[0]) if dialog.exec() else None
+    return _chosen(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+
+def _last_folder() -> Path:
+    """The home folder at first, and when the last one has gone."""
+    name = str(settings().value(LAST_FOLDER, ""))
+    return Path(name) if QFileInfo(name).isDir() else Path.home()
+
+
+def _chosen(name: str) -> Path | None:
+    """The next dialog starts beside what was chosen: for an exam's folder, among the others."""
+    if not name:
+        return None
+    settings().setValue(LAST_FOLDER, str(Path(name).parent))
+    return Path(name)
+
+
+def saved_text(path: Path) -> str:
+    return f"Saved {path.name} in {path.absolute().parent}."
 
 
 class ElidedLabel(QLabel):

@@ -1,6 +1,6 @@
 """Saving the map as a scale, and applying a saved one."""
 
-from kinemap.gui.widgets import file_to_open, file_to_save
+from kinemap.gui.widgets import file_to_open, file_to_save, saved_text
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case
 from kinemap.io.scale_file import SUFFIX, read_scale, write_scale
@@ -15,7 +15,7 @@ def save(window: Window) -> None:
         scale = scale_of(case)
         if path := file_to_save(window, "Save the map as a scale", f"scale{SUFFIX}", _KINDS):
             write_scale(path, scale)
-            window.tell("The scale was saved.")
+            window.tell(saved_text(path))
 
 
 def apply(window: Window) -> None:

@@ -22,7 +22,7 @@ from kinemap.errors import InputError
 from kinemap.gui.colours.control import ColourControl
 from kinemap.gui.colours.label_brush import LabelBrush
 from kinemap.gui.state import Subject
-from kinemap.gui.widgets import file_to_open, file_to_save, plain_label
+from kinemap.gui.widgets import file_to_open, file_to_save, plain_label, saved_text
 from kinemap.gui.window import Window
 from kinemap.imaging.mappings import classifier
 from kinemap.imaging.mappings.inputs import Classifier, Lesson
@@ -152,7 +152,7 @@ class TeachPanel(QWidget):
             except InputError as error:
                 self._window.show_error(str(error))
             else:
-                self._window.tell("The classifier was saved.")
+                self._window.tell(saved_text(path))
 
     def _refresh(self) -> None:
         settings, chosen = self._control.settings, self._chosen

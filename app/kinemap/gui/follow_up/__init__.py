@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
+from kinemap.gui.widgets import files_to_open, folder_to_use
 from kinemap.gui.window import Window
 from kinemap.imaging.exam import Source
 
@@ -53,7 +54,7 @@ class FollowUpMenu:
         return self._comparison.work if self._comparison else (None, {})
 
     def open_paths(self, paths: Sequence[str | Path]) -> None:
-        if any(paths):
+        if paths:
             self.comparison.opener.open(Source(tuple(map(Path, paths))))
 
     def saved(self, folder: Path) -> "SavedPrior | None":
@@ -64,11 +65,12 @@ class FollowUpMenu:
             self.comparison.opener.restore(saved, folder)
 
     def _ask_folder(self) -> None:
-        self.open_paths([QFileDialog.getExistingDirectory(self._window, "The prior exam's folder")])
+        if folder := folder_to_use(self._window, "Open the prior exam's folder"):
+            self.open_paths([folder])
 
     def _ask_files(self) -> None:
-        title = "The prior exam's files, archive or workspace"
-        self.open_paths(QFileDialog.getOpenFileNames(self._window, title)[0])
+        title = "Open the prior exam's files, archive or workspace"
+        self.open_paths(files_to_open(self._window, title))
 
     def _build(self) -> QWidget:
         from kinemap.gui.follow_up.panel import Panel

@@ -15,7 +15,7 @@ from kinemap.gui.follow_up.opener import Opener
 from kinemap.gui.follow_up.prior_view import PriorSubject, PriorView
 from kinemap.gui.slice_pane import SlicePane
 from kinemap.gui.state import Camera
-from kinemap.gui.widgets import file_to_save, plain_label
+from kinemap.gui.widgets import file_to_save, plain_label, saved_text
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case
 from kinemap.imaging.exam import Exam
@@ -134,7 +134,7 @@ class Comparison(QObject):
             raise InputError("No lesion is compared yet. Mark one in the current exam first.")
         if path := file_to_save(self.window, "Export the changes", "changes.csv", "CSV (*.csv)"):
             write_changes(path, result)
-            self.window.tell(f"Saved {path.name}.")
+            self.window.tell(saved_text(path))
 
     def _go_to(self, point_mm: Point, exam: Exam) -> None:
         """Half the room makes a lesion too small to read, so zoom in unless the user has zoomed."""

@@ -8,7 +8,7 @@ from kinemap.drawing.figure import save_figure
 from kinemap.drawing.fingerprint_figure import fingerprint_figure
 from kinemap.errors import InputError
 from kinemap.gui.lesions.editor import Editor
-from kinemap.gui.widgets import file_to_open, file_to_save
+from kinemap.gui.widgets import file_to_open, file_to_save, saved_text
 from kinemap.imaging.case import Case
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import Measurements, measured
@@ -92,7 +92,7 @@ class Files:
     def _save(self, suggestion: str, kinds: str, write: Callable[[Path], None]) -> None:
         if (path := file_to_save(self._window, "Export", suggestion, kinds)) is not None:
             steps, tell = single_step("Writing", lambda: write(path)), self._window.tell
-            self._window.jobs.start(f"write {path}", steps, lambda _: tell(f"Saved {path.name}"))
+            self._window.jobs.start(f"write {path}", steps, lambda _: tell(saved_text(path)))
 
 
 def _all(case: Case) -> list[tuple[Lesion, Measurements]]:

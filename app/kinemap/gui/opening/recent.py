@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from kinemap.errors import InputError
-from kinemap.gui.widgets import plain_label
+from kinemap.gui.widgets import LAST_FOLDER, plain_label, settings
 from kinemap.gui.window import Window
 from kinemap.io.recent_exams import RecentExam, forget_all, recent_exams, remember
 
@@ -37,6 +37,7 @@ class Recent:
 
     def _forget(self) -> None:
         forget_all()
+        settings().remove(LAST_FOLDER)  # It may name a patient too.
         self._show()
 
     def _open(self, exam: RecentExam) -> None:

@@ -1,17 +1,16 @@
 """Choosing which results become DICOM, and sending them to the PACS or a folder."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar
 
 from pydicom import Dataset
-from PySide6.QtWidgets import QCheckBox, QFileDialog, QVBoxLayout
+from PySide6.QtWidgets import QCheckBox, QVBoxLayout
 
 from kinemap.drawing.overlay import SliceStyle
 from kinemap.errors import InputError
 from kinemap.gui.pacs.job_dialog import JobDialog, Role
 from kinemap.gui.pacs.server_dialog import ServerDialog, with_server
-from kinemap.gui.widgets import ask, plain_label
+from kinemap.gui.widgets import ask, folder_to_use, plain_label
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case
 from kinemap.io.dicom_export.study import export_obstacle
@@ -95,8 +94,8 @@ class ExportDialog(JobDialog):
         ask(self, text, {"Send": go}, risky=True)
 
     def _write(self) -> None:
-        if parent := QFileDialog.getExistingDirectory(self, "Where to put the DICOM folder"):
-            self._export(lambda objects: write_objects(objects, Path(parent)), f"Saved in {parent}")
+        if parent := folder_to_use(self, "Where to put the DICOM folder"):
+            self._export(lambda objects: write_objects(objects, parent), f"Saved in {parent}")
 
     def _export(self, deliver: Callable[[list[Dataset]], Steps[T]], success: str) -> None:
         shown = self._window.state.style

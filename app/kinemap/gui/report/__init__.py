@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from kinemap.gui.widgets import file_to_save
+from kinemap.gui.widgets import file_to_save, saved_text
 from kinemap.gui.window import Window
 
 
@@ -20,4 +20,4 @@ def _save(window: Window, anonymous: bool) -> None:
     path = file_to_save(window, "Save the report", "report.pdf", "PDF (*.pdf)")
     if path is not None and (case := window.state.ready) is not None:
         steps = write_report(path, case, anonymous=anonymous)
-        window.jobs.start(f"write {path}", steps, lambda _: window.tell(f"Saved {path.name}"))
+        window.jobs.start(f"write {path}", steps, lambda _: window.tell(saved_text(path)))

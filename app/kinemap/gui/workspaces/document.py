@@ -5,10 +5,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QKeySequence
-from PySide6.QtWidgets import QFileDialog
 
 from kinemap.errors import InputError
-from kinemap.gui.widgets import ask, file_to_save
+from kinemap.gui.widgets import ask, file_to_save, files_to_open, folder_to_use, saved_text
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case
 from kinemap.progress import Progress, Steps
@@ -40,7 +39,7 @@ class Document(QObject):
         return self.save_as() if self.path is None else self.save_to(self.path)
 
     def save_as(self) -> bool:
-        suggestion = str(self.path or f"workspace{SUFFIX}")
+        suggestion = str(self.path.absolute()) if self.path else f"workspace{SUFFIX}"
         kinds = f"Kinemap workspace (*{SUFFIX})"
         path = file_to_save(self._window, "Save the workspace", suggestion, kinds)
         return path is not None and self.save_to(path)
@@ -64,7 +63,7 @@ class Document(QObject):
         self.path = path
         self._saved = self._work(case)
         self._refresh()
-        self._window.tell(f"Saved {path.name}.")
+        self._window.tell(saved_text(path))
         return True
 
     def open(
@@ -102,18 +101,14 @@ class Document(QObject):
                 self._window.show_error(str(error))
                 return
 
-            def retry(names: list[str]) -> None:
-                if any(names):
-                    self.open(
-                        path, places | {error.saved.digest: tuple(map(Path, names))}, recovered
-                    )
+            def retry(*chosen: Path | None) -> None:
+                if paths := tuple(filter(None, chosen)):
+                    self.open(path, places | {error.saved.digest: paths}, recovered)
 
             window, title = self._window, "Find the exam"
             answers: dict[str, Callable[[], object]] = {
-                "Find its folder…": lambda: retry(
-                    [QFileDialog.getExistingDirectory(window, title)]
-                ),
-                "Find its files…": lambda: retry(QFileDialog.getOpenFileNames(window, title)[0]),
+                "Find its folder…": lambda: retry(folder_to_use(window, title)),
+                "Find its files…": lambda: retry(*files_to_open(window, title)),
             }
             ask(window, str(error), answers)
 
