@@ -66,3 +66,19 @@ def test_what_should_have_been_an_exam_is_listed(tmp_path):
     assert places(tmp_path) == ["cut.nii.gz", "empty", "gone", "notes", "site/bad", "site/good"]
     with pytest.raises(InputError, match="No exam was found"):
         found(tmp_path / "notes")
+
+
+def test_exams_beside_earlier_results_are_found(tmp_path):
+    for site in ("site1", "site2"):
+        save_nifti(tmp_path / site / "case.nii")
+    (tmp_path / "site1" / STATE_FOLDER).mkdir()
+    assert places(tmp_path) == ["site1/case.nii", "site2/case.nii"]
+
+
+def test_a_changed_sidecar_changes_only_its_own_exam(tmp_path):
+    for name in ("case1.v2.nii.gz", "case2.v2.nii.gz"):
+        save_nifti(tmp_path / name)
+    before = found(tmp_path)
+    (tmp_path / "case2.v2.json").write_text("{}")
+    pairs = zip(before, found(tmp_path), strict=True)
+    assert [one.stamp == other.stamp for one, other in pairs] == [True, False]

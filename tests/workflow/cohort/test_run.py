@@ -199,3 +199,12 @@ def test_one_scale_serves_all_whose_times_fit(folder, out, tmp_path):
 def test_the_key_cannot_replace_a_result(folder, out, name):
     with pytest.raises(InputError, match="one of the results"):
         run(folder, out, key=out / name)
+
+
+@pytest.mark.parametrize("name", ["cohort.csv", "summary.json", "contact-sheet-2.png", "key.csv"])
+def test_a_users_own_file_is_never_replaced(folder, name):
+    (folder / name).write_text("patient,response")
+    for _ in range(2):
+        with pytest.raises(InputError, match=name):
+            run(folder, folder, key=folder / "key.csv")
+    assert (folder / name).read_text() == "patient,response"

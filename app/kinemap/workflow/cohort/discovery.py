@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
@@ -16,7 +17,7 @@ from kinemap.progress import Progress, Steps
 from kinemap.workflow.cohort.workers import Failure, Workers, run_tasks
 
 STATE_FOLDER = ".kinemap-cohort"
-"""A folder that holds this is the output of a cohort, and no exam."""
+"""A folder that holds this is the output of a cohort, and need hold no exam."""
 MOST_FOLDERS = 1_000_000
 MOST_EXAMS = 20_000
 _FOLDERS_PER_TASK = 8
@@ -56,8 +57,7 @@ class Found:
 def find_exams(root: Path, workers: Workers) -> Steps[list[Found]]:
     """In order of path. A folder of `root` with no exam is listed too, so that it fails."""
     folders: list[Path] = []
-    outputs: list[Path] = []
-    for folder in _folders_below(root, outputs):
+    for folder in _folders_below(root):
         folders.append(folder)
         if len(folders) > MOST_FOLDERS:
             raise InputError(f"{root} holds over {MOST_FOLDERS:,} folders. Choose a part of it.")
@@ -78,7 +78,8 @@ def find_exams(root: Path, workers: Workers) -> Steps[list[Found]]:
     if not pieces:
         raise InputError(f"No exam was found below {root}.")
     used = {_branch(root, path) for one in pieces for path in (one.place, *one.folders, *one.files)}
-    used |= {_branch(root, folder) for folder in outputs}
+    # Unlike Path.exists, this does not raise for a folder that we may not enter.
+    used |= {_branch(root, one) for one in folders if os.path.exists(one / STATE_FOLDER)}  # noqa: PTH110
     pieces += [
         Found(one, _stamp(root, [one])) for one in folders if one.parent == root and one not in used
     ]
@@ -87,20 +88,13 @@ def find_exams(root: Path, workers: Workers) -> Steps[list[Found]]:
     return sorted(pieces, key=_order)
 
 
-def _folders_below(root: Path, outputs: list[Path]) -> Iterator[Path]:
-    """Links are followed, as cohorts are often made of them, but never round in a circle.
-
-    The output folders of cohorts go to `outputs` instead.
-    """
+def _folders_below(root: Path) -> Iterator[Path]:
+    """Links are followed, as cohorts are often made of them, but never round in a circle."""
     waiting: list[tuple[Path, frozenset[Path]]] = [(root, frozenset())]
     while waiting:
         folder, above = waiting.pop()
         real = folder.resolve()
         if real in above:
-            continue
-        # Unlike Path.exists, this does not raise for a folder that we may not enter.
-        if folder != root and os.path.exists(folder / STATE_FOLDER):  # noqa: PTH110
-            outputs.append(folder)
             continue
         yield folder
         try:
@@ -144,13 +138,22 @@ def _look_in(root: Path, folders: list[Path]) -> list[Found]:
                 groups += _volume_exams([path for path in files if formats.suffix_of(path)])
                 found += [Found(link, 0) for link in _dead_links(folder)]
             found += studies
+            beside = _by_stem(files)
             for group in groups:
-                stems = tuple(formats.stem_of(path).rstrip(".") + "." for path in group)
-                beside = [path for path in files if path.name.startswith(stems) or path in group]
-                found.append(Found(group[0], _stamp(root, beside), group))
+                own = {one for path in group for one in beside[formats.stem_of(path)]}
+                found.append(Found(group[0], _stamp(root, sorted({*group, *own})), group))
         except OSError:
             found.append(Found(folder, 0, folders=[folder]))
     return found
+
+
+def _by_stem(files: list[Path]) -> dict[str, list[Path]]:
+    """Each file under every start of its name that a dot follows, so sidecars are found at once."""
+    stems = defaultdict(list)
+    for path in files:
+        for dot in re.finditer(r"\.", path.name):
+            stems[path.name[: dot.start()]].append(path)
+    return stems
 
 
 def _studies(root: Path, folder: Path, files: list[Path]) -> list[Found]:

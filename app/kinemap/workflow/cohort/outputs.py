@@ -17,21 +17,34 @@ from kinemap.io.atomic import replacing
 from kinemap.io.csv_output import write_csv
 from kinemap.io.scale_file import SUFFIX, write_scale
 from kinemap.progress import Progress, Steps
-from kinemap.workflow.cohort.discovery import Found
+from kinemap.workflow.cohort.discovery import STATE_FOLDER, Found
 from kinemap.workflow.cohort.tasks import CANDIDATE_COLUMNS, EXAM_COLUMNS, Recipe, Work
 from kinemap.workflow.cohort.workers import Failure
 
 Results = Callable[[], Iterator[tuple[str, Work | Failure]]]
 
 TABLE, SUMMARY, SCALE = "cohort.csv", "summary.json", f"scale{SUFFIX}"
+_KEY_COLUMNS = ("exam", "path", "patient_id", "study_uid")
 _SHEET = re.compile(r"contact-sheet(-[0-9]+)?\.png")
 
 
-def check_key(key: Path | None, out: Path) -> None:
-    if key is None or key.resolve().parent != out.resolve():
+def check_places(out: Path, key: Path | None) -> None:
+    """Neither the results nor the key may replace a file that no cohort wrote."""
+    first_run = out.is_dir() and not (out / STATE_FOLDER).exists()
+    if first_run and (clash := sorted(filter(_is_result, out.iterdir()))):
+        raise InputError(f"The results would replace {clash[0]}. Choose another folder.")
+    if key is None:
         return
-    if key.name in (TABLE, SUMMARY, SCALE) or _SHEET.fullmatch(key.name):
+    if key.resolve().parent == out.resolve() and _is_result(key):
         raise InputError(f"The key cannot be called {key.name}: that is one of the results.")
+    if key.is_file():
+        with key.open("rb") as file:
+            if file.readline(100).rstrip() not in (b"", ",".join(_KEY_COLUMNS).encode()):
+                raise InputError(f"{key} exists, and is no earlier key. Name another file.")
+
+
+def _is_result(path: Path) -> bool:
+    return path.name in (TABLE, SUMMARY, SCALE) or bool(_SHEET.fullmatch(path.name))
 
 
 def write_key(path: Path, exams: Mapping[str, Found]) -> None:
@@ -39,7 +52,7 @@ def write_key(path: Path, exams: Mapping[str, Found]) -> None:
         (name, str(exam.place).encode(errors="replace").decode(), exam.patient_id, exam.study_uid)
         for name, exam in exams.items()
     )
-    write_csv(path, ("exam", "path", "patient_id", "study_uid"), rows, private=True)
+    write_csv(path, _KEY_COLUMNS, rows, private=True)
 
 
 def write_outputs(out: Path, results: Results, recipe: Recipe, scale: Scale | None) -> Steps[None]:

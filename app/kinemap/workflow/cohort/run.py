@@ -46,7 +46,7 @@ def run_cohort(
     root = folder.resolve()
     if not root.is_dir():
         raise InputError(f"{folder} is not a folder.")
-    outputs.check_key(key, out)
+    outputs.check_places(out, key)
     ledger = Ledger(out)
     exams = ledger.name(root, (yield from span(find_exams(root, workers), 0, 0.1)))
     if key is not None:
