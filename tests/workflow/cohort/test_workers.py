@@ -4,8 +4,10 @@ import os
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from functools import partial
+from pathlib import Path
 
 import psutil
 import pytest
@@ -129,3 +131,10 @@ def test_a_missing_scheduler_is_named(monkeypatch):
         reserved.bind(("127.0.0.1", 0))
         with pytest.raises(InputError, match="No Dask scheduler answers"):
             workers.Cluster(f"tcp://127.0.0.1:{reserved.getsockname()[1]}")
+
+
+def test_what_a_stopped_process_had_unpacked_is_removed():
+    with open_workers(1, None) as pool:
+        unpacked = Path(pool.submit(tempfile.mkdtemp).result())
+        assert unpacked.exists()
+    assert not unpacked.parent.exists()

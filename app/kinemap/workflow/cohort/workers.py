@@ -5,7 +5,9 @@ A worker process imports this module before NumPy, so it must not import NumPy i
 
 import multiprocessing
 import os
+import shutil
 import signal
+import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
@@ -15,10 +17,12 @@ from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from itertools import islice
+from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from kinemap import __version__
 from kinemap.errors import InputError
+from kinemap.io.whole_folder import delete_folder
 from kinemap.parallel import cores
 from kinemap.progress import Progress, Steps
 
@@ -91,6 +95,7 @@ class Processes:
     def __init__(self, count: int) -> None:
         self._context = multiprocessing.get_context("spawn")
         self._count = count
+        self._scratch = Path(tempfile.mkdtemp(prefix="kinemap-"))
         self._lifeline, self._held = self._context.Pipe(duplex=False)
         self._idle = [self._new_pool()]
         self._busy: dict[Future[Any], ProcessPoolExecutor] = {}
@@ -118,9 +123,10 @@ class Processes:
         for pool in [*self._idle, *self._busy.values()]:
             pool.shutdown()
         self._lifeline.close()
+        shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _new_pool(self) -> ProcessPoolExecutor:
-        setup = (max(1, cores() // self._count), self._lifeline)
+        setup = (max(1, cores() // self._count), self._lifeline, self._scratch)
         return ProcessPoolExecutor(1, self._context, _prepare_process, setup)
 
 
@@ -128,7 +134,9 @@ def _load_libraries() -> None:
     import_module("kinemap.workflow.cohort.tasks")
 
 
-def _prepare_process(threads: int, lifeline: Any) -> None:
+def _prepare_process(threads: int, lifeline: Any, scratch: Path) -> None:
+    """A process ends with no clean-up of its own, so it unpacks exams only into `scratch`."""
+    tempfile.tempdir = str(scratch)
     for variable in ("KINEMAP_THREADS", "OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS"):
         os.environ[variable] = str(threads)
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -137,6 +145,8 @@ def _prepare_process(threads: int, lifeline: Any) -> None:
         """The pipe closes when the run ends or is cancelled, and also when it is killed."""
         with suppress(EOFError, OSError):
             lifeline.recv()
+        with suppress(OSError):
+            delete_folder(scratch)
         os._exit(0)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
