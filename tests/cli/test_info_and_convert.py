@@ -113,3 +113,14 @@ def test_a_sidecar_that_does_not_fit(tmp_path, run, change, cause):
     sidecar = tmp_path / "out.json"
     sidecar.write_text(json.dumps(json.loads(sidecar.read_text()) | change))
     assert cause in run("info", tmp_path / "out.nii", code=2)
+
+
+def test_an_earlier_conversion_is_safe_while_it_is_the_input(tmp_path, run):
+    save(images(), tmp_path / "in")
+    (folder := tmp_path / "converted").mkdir()
+    for _ in range(2):
+        run("convert", tmp_path / "in", first := folder / "exam.nii.gz")
+    shorter = ("--skip-phases", "4")
+    assert "the exam itself" in run("convert", folder, first, *shorter, code=2)
+    assert "share its exam.json" in run("convert", first, folder / "exam.nii", *shorter, code=2)
+    assert_exam(opened(first))

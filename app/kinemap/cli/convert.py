@@ -14,15 +14,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from kinemap.io.nifti_output import check_name, write_exam
+    from kinemap.io.volumes.formats import FORMATS
     from kinemap.io.volumes.sidecars import is_ours, sidecar_path
 
     out = arguments.out
     check_name(out)
     if out.resolve() in [path.resolve() for path in arguments.exam]:
         raise InputError(f"{out} is the exam itself. Name another file to write.")
+    sidecar = sidecar_path(out)
     # With OUT forgotten, "convert dyn_*.nii" would write over the last phase.
-    for path in (out, sidecar_path(out)):
-        if path.exists() and path.stat().st_size and not is_ours(sidecar_path(out)):
+    for path in (out, sidecar):
+        if path.exists() and path.stat().st_size and not is_ours(sidecar):
             raise InputError(f"{path} exists, and is no earlier conversion. Name another file.")
-    write_exam(out, exam_from(arguments))
+    for other in (sidecar_path(out, suffix) for suffix in FORMATS):
+        if other.exists() and not (out.exists() and other.samefile(out)):
+            raise InputError(f"{other} would share its {sidecar.name}. Name another file.")
+    exam = exam_from(arguments)
+    inside = any(out.resolve().is_relative_to(path.resolve()) for path in arguments.exam)
+    if inside and out.exists() and not exam.source.images:
+        raise InputError(f"{out} may be the exam itself. Name another file to write.")
+    write_exam(out, exam)
     return 0
