@@ -6,6 +6,7 @@ imports its workflow inside `run`, so that asking for help loads no Qt, numba or
 
 import argparse
 import io
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -32,6 +33,17 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
 
 
+def _with_values_joined(words: list[str]) -> list[str]:
+    """Before Python 3.14, argparse takes a list such as -280,143 for an option."""
+    joined: list[str] = []
+    for word in words:
+        if joined and re.fullmatch(r"--[\w-]+", joined[-1]) and re.match(r"-\.?\d", word):
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # A pipe on Windows lacks most of Unicode.
         sys.stdout.reconfigure(errors="backslashreplace")
@@ -51,7 +63,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = import_module(f"kinemap.cli.{name.replace('-', '_')}")
     command.add_arguments(parser)
     try:
-        return int(command.run(parser.parse_args(words)))
+        return int(command.run(parser.parse_args(_with_values_joined(words))))
     except InputError as error:
         print(f"kinemap: {error}", file=sys.stderr)
     except OSError as error:

@@ -1,6 +1,5 @@
 """`kinemap cohort FOLDER --out DIR`."""
 
-import re
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -16,8 +15,6 @@ MOST_WORKERS = 256
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    # Before Python 3.14, argparse takes a list such as -280,143 for an option.
-    parser._negative_number_matcher = re.compile(r"-\.?\d")
     add = parser.add_argument
     add("folder", type=Path, metavar="FOLDER", help="holds the exams, in any layout")
     add("--out", type=Path, required=True, metavar="DIR", help="run again to resume")

@@ -1,7 +1,6 @@
 """The arguments that every command on an exam shares."""
 
 import argparse
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,8 +13,6 @@ if TYPE_CHECKING:
 def add_exam_arguments(
     parser: argparse.ArgumentParser, motion: bool = False, *, required: bool = True
 ) -> None:
-    # Before Python 3.14, argparse takes a list such as -280,143 for an option.
-    parser._negative_number_matcher = re.compile(r"-\.?\d")
     parser.add_argument(
         "exam",
         nargs="+" if required else "*",
