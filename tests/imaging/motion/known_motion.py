@@ -86,11 +86,16 @@ def removed_percent(points_mm, deformation, found_mm, found_unwarped_mm=0.0):
     return 100 * (1 - np.linalg.norm(left, axis=1).mean() / np.linalg.norm(applied, axis=1).mean())
 
 
+def jacobian(field, axes):
+    """(nz, ny, nx): the volume that was read for each unit of volume. A fold is below 0."""
+    return np.linalg.det(np.moveaxis(field.gradient(axes), (0, 1), (-2, -1)) + np.eye(3))
+
+
 def mean_jacobian(field, mask, grid):
     inside = np.argwhere(mask)
     box = tuple(map(slice, inside.min(axis=0), inside.max(axis=0) + 1))
     axes = [np.arange(s.start, s.stop) * mm for s, mm in zip(box, grid.spacing_mm, strict=True)]
-    return 1.0 if field is None else float(field.jacobian(axes)[mask[box]].mean())
+    return 1.0 if field is None else float(jacobian(field, axes)[mask[box]].mean())
 
 
 def real_exam(name):

@@ -116,7 +116,7 @@ def test_only_the_phase_that_moved_is_touched():
 def test_a_violent_deformation_gives_no_fold(seed):
     exam = known.first_two(small_phantom().exam)
     exam = known.with_motion(exam, {1: known.Waves(exam.grid, seed, most_mm=25)})
-    assert corrected(exam).fields[1].jacobian(voxel_axes(exam.grid, 4)).min() > 0.2
+    assert known.jacobian(corrected(exam).fields[1], voxel_axes(exam.grid, 4)).min() > 0.2
 
 
 def test_the_result_does_not_depend_on_the_cores(monkeypatch):

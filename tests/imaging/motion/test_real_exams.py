@@ -46,7 +46,7 @@ def test_the_tumour_keeps_its_volume_and_nothing_folds(real):
     assert real.correction.fields
     for field in real.correction.fields.values():
         assert abs(known.mean_jacobian(field, real.tumour, real.exam.grid) - 1) < 0.06
-        assert field.jacobian(voxel_axes(real.exam.grid, every_mm=3)).min() > 0.3
+        assert known.jacobian(field, voxel_axes(real.exam.grid, every_mm=3)).min() > 0.3
 
 
 @pytest.mark.parametrize("real", BREAST_EXAMS[:1], indirect=True)

@@ -149,9 +149,3 @@ class Displacement:
         """(3, 3, nz, ny, nx): the derivative of each component along each axis."""
         slopes = [separable(self.bases(axes, axis), self.controls_mm) for axis in range(3)]
         return np.stack(slopes, axis=1)
-
-    def jacobian(self, axes: Axes) -> Floats:
-        """(nz, ny, nx): the volume that was read for each unit of volume. A fold is below 0."""
-        rows = self.gradient(axes) + np.eye(3, dtype=np.float32)[..., None, None, None]
-        determinant: Floats = (rows[0] * np.cross(rows[1], rows[2], axis=0)).sum(axis=0)
-        return determinant
