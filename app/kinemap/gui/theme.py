@@ -1,5 +1,6 @@
 """The dark look, for a reading room."""
 
+from PySide6.QtCore import QDir
 from PySide6.QtGui import QColor, QIcon, QPalette
 from PySide6.QtWidgets import QApplication
 
@@ -26,4 +27,5 @@ def apply_theme(application: QApplication) -> None:
     for each in (role.WindowText, role.Text, role.ButtonText):
         palette.setColor(QPalette.ColorGroup.Disabled, each, QColor("#646c78"))
     application.setPalette(palette)
+    QDir.setSearchPaths("icons", [str(resource("icons"))])
     application.setStyleSheet(resource("theme.qss").read_text("utf-8"))
