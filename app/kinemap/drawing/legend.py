@@ -7,15 +7,12 @@ from kinemap.drawing.canvas import draw_text, font, text_width
 from kinemap.drawing.theme import Ink
 from kinemap.imaging.mappings.base import Key, Legend
 
-_LINE, _GAP, _SWATCH, _RAMP, _RULE_SIZE = 19, 14, 12, 56, 11
+_LINE, _GAP, _SWATCH, _RAMP, _RULE_SIZE = 19, 14, 12, 36, 11
 _WRAPPED = Qt.TextFlag.TextWordWrap.value
 
 
 def legend_height(legend: Legend, width: float) -> float:
-    rule = QFontMetricsF(font(_RULE_SIZE)).boundingRect(
-        QRectF(0, 0, width, 0), _WRAPPED, _words(legend)
-    )
-    return _keys_height(_places(legend, width)) + rule.height() + 2
+    return _keys_height(_places(legend, width)) + _words_height(_words(legend, width), width) + 2
 
 
 def draw_legend(painter: QPainter, rect: QRectF, legend: Legend, ink: Ink) -> None:
@@ -26,11 +23,20 @@ def draw_legend(painter: QPainter, rect: QRectF, legend: Legend, ink: Ink) -> No
         _draw_key(painter, rect.topLeft() + place, key, ink)
     painter.setFont(font(_RULE_SIZE))
     painter.setPen(QColor(ink.muted))
-    painter.drawText(rect.adjusted(0, _keys_height(places), 0, 0), _WRAPPED, _words(legend))
+    below = rect.adjusted(0, _keys_height(places), 0, 0)
+    painter.drawText(below, _WRAPPED, _words(legend, rect.width()))
 
 
-def _words(legend: Legend) -> str:
-    return f"{legend.rule}\n{legend.note}".strip()
+def _words(legend: Legend, width: float) -> str:
+    """The note starts a line of its own, unless two lines are not enough."""
+    parts = list(filter(None, (legend.rule, legend.note)))
+    fit = all(text_width(part, size=_RULE_SIZE) <= width for part in parts)
+    return ("\n" if fit else "  ·  ").join(parts)
+
+
+def _words_height(words: str, width: float) -> float:
+    metrics = QFontMetricsF(font(_RULE_SIZE))
+    return metrics.boundingRect(QRectF(0, 0, width, 0), _WRAPPED, words).height()
 
 
 def _parts(key: Key) -> list[tuple[str | None, float]]:

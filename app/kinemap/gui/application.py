@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication
 from kinemap import __version__
 from kinemap.gui.faults import Faults
 from kinemap.gui.theme import apply_theme
+from kinemap.gui.widgets import settings
 from kinemap.gui.window import Window
 
 
@@ -31,7 +32,10 @@ def run_window(begin: Callable[[Window], object]) -> int:
     application = make_application()
     window = Window()
     Faults(window)
-    window.show()
+    if settings().contains("window/geometry"):
+        window.show()
+    else:
+        window.showMaximized()
 
     def assemble() -> None:
         application.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)

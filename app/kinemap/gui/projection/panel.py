@@ -11,7 +11,7 @@ from kinemap.drawing.figure import save_figure
 from kinemap.drawing.scatter import scatter_figure
 from kinemap.gui.figures import PICTURE_KINDS
 from kinemap.gui.scatter_view import ScatterView
-from kinemap.gui.widgets import file_to_save, plain_label, unfocused
+from kinemap.gui.widgets import file_to_save, plain_label, saved_text, unfocused
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case
 from kinemap.imaging.selection import Selection, selected_voxels
@@ -59,7 +59,7 @@ class ProjectionPanel(QWidget):
         self._state.pointer_changed.connect(self._show_pointer)
 
     def sizeHint(self) -> QSize:
-        return QSize(440, 440)
+        return QSize(max(self._window.width() // 4, 320), 440)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -159,4 +159,6 @@ class ProjectionPanel(QWidget):
             legend = replace(legend, note=f"{legend.note} {_KEY}".strip())
             figure = scatter_figure(plane.scatter, legend, self.view.view)
             steps = single_step("Exporting", lambda: save_figure(figure, path))
-            self._window.jobs.start(f"save {path}", steps, lambda _: self._window.tell("Exported."))
+            self._window.jobs.start(
+                f"save {path}", steps, lambda _: self._window.tell(saved_text(path))
+            )
