@@ -29,3 +29,16 @@ def test_each_dialog_starts_beside_the_last_choice(empty, tmp_path, monkeypatch)
     empty.trigger("Clear this list")
     folder_to_use(window, "")
     assert starts == [Path.home(), exams, exams, Path.home(), Path.home()]
+
+
+def test_a_workspace_opens_from_the_menu(empty, tmp_path, monkeypatch):
+    path = tmp_path / "work.kinemap"
+    empty.trigger("Open the demo")
+    empty.press("K")
+    marks = empty.state.case.marks
+    assert empty.window.features["workspaces"].document.save_to(path)
+    assert str(tmp_path) in empty.window.statusBar().currentMessage()
+    empty.trigger("Open the demo")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+    empty.trigger("Open workspace")
+    assert empty.state.case.marks == marks != ()

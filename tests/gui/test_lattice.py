@@ -182,7 +182,7 @@ def test_magnify_spreads_a_drawn_area_over_more_tiles_and_back_returns(driver):
     driver.window.features["maps"].magnifier.strength.setValue(15)
     driver.settle()
     assert tiles_of_the_mass() < strong
-    driver.trigger("Back")
+    driver.trigger("Back from magnifying")
     assert driver.state.case.training is first
 
 

@@ -26,14 +26,16 @@ _PARTS = {
 class Figures:
     def __init__(self, window: Window) -> None:
         self._window = window
-        copy = window.menus.add_menu("Edit/copy", "&Copy figure")
-        export = window.menus.add_menu("File/export", "&Figure")
+        copy = window.add_menu("Edit/copy", "&Copy figure")
+        export = window.add_menu("Export/pictures", "&Figure")
         for text, parts in _PARTS.items():
             keys = "Ctrl+Shift+C" if len(parts) == 2 else ""
             window.add_action(copy, text, partial(self.copy, parts), keys, needs="map")
             window.add_action(export, f"{text}…", partial(self._ask_file, parts), needs="map")
-        tip = "Labels, prototypes, value maps and pictures, as kinemap analyse writes them"
-        window.add_action("File/export", "&Analysis…", self._ask_folder, needs="map", tip=tip)
+        tip = "Each voxel's tile and values as NIfTI, the tiles' curves, and pictures"
+        window.add_action(
+            "Export/analysis", "&Analysis to a folder…", self._ask_folder, needs="map", tip=tip
+        )
 
     def figure(self, parts: tuple[str, ...]) -> Figure:
         """What is on screen, without the patient's identity."""

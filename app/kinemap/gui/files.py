@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtCore import QEvent, QObject, QTimer
-from PySide6.QtGui import QDropEvent, QKeySequence
+from PySide6.QtGui import QDropEvent
 
 from kinemap.gui.widgets import files_to_open, folder_to_use
 from kinemap.gui.window import Window
@@ -17,15 +17,14 @@ class Files(QObject):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window = window
-        for text, slot, shortcut in (
-            ("Open &folder…", self._ask_folder, "Ctrl+O"),
-            ("&Open files…", self._ask_files, "Ctrl+Shift+O"),
-            ("Open the &demo", self.open_demo, ""),
+        for place, text, slot, shortcut in (
+            ("File/open", "Open &folder…", self._ask_folder, "Ctrl+O"),
+            ("File/open", "&Open files…", self._ask_files, "Ctrl+Shift+O"),
+            ("File/recent", "Open the &demo", self.open_demo, ""),
         ):
-            action = window.add_action("File/open", text, slot, shortcut, needs="nothing")
+            action = window.add_action(place, text, slot, shortcut, needs="nothing")
             window.welcome.add_button(action)
-        quit_keys = QKeySequence.StandardKey.Quit
-        window.add_action("File/quit", "&Quit", window.close, quit_keys, needs="nothing")
+        window.add_action("File/quit", "&Quit", window.close, "Ctrl+Q", needs="nothing")
         window.setAcceptDrops(True)
         window.installEventFilter(self)
 

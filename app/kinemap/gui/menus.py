@@ -4,27 +4,28 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QMenuBar
 
 SECTIONS = {
-    "&File": ("open", "details", "save", "export", "quit"),
+    "&File": ("open", "recent", "details", "save", "report", "quit"),
     "&Edit": ("undo", "selection", "copy"),
     "&View": ("layout", "image", "overlay", "curves"),
-    "&Map": ("train", "colours", "read", "scales"),
-    "&Tools": ("lesions", "measure", "motion", "research"),
+    "&Map": ("train", "magnify", "read", "scales"),
+    "&Tools": ("lesions", "candidates", "measure", "motion", "prior", "research"),
     "&Help": ("manual", "about"),
 }
+EXPORT_SECTIONS = ("pictures", "lesions", "analysis", "dicom")
 
 
 class Menus:
-    """A place is a menu and a section, such as "File/open". "File/export" is a submenu."""
+    """A place is a menu and a section, such as "File/open" or "Export/lesions"."""
 
     def __init__(self, bar: QMenuBar) -> None:
+        self._bar = bar
         self._ends: dict[str, tuple[QMenu, QAction]] = {}
         for title, sections in SECTIONS.items():
-            menu = bar.addMenu(title)
-            menu.setToolTipsVisible(True)
-            for section in sections:
-                self._ends[f"{title[1:]}/{section}"] = (menu, menu.addSeparator())
-        export = self.add_menu("File/export", "&Export")
-        self._ends["File/export"] = (export, export.addSeparator())
+            self._divide(bar.addMenu(title), sections)
+        self.export = self.add_menu("File/report", "&Export")
+        self._divide(self.export, EXPORT_SECTIONS)
+        # Export stays the last entry of its section.
+        self._ends["File/report"] = (self._ends["File/report"][0], self.export.menuAction())
 
     def add(self, place: str | QMenu, action: QAction) -> None:
         if isinstance(place, QMenu):
@@ -37,3 +38,12 @@ class Menus:
         submenu = QMenu(title, self._ends[place][0], toolTipsVisible=True)
         self.add(place, submenu.menuAction())
         return submenu
+
+    def add_to_bar(self, menu: QMenu, before: str) -> None:
+        """A menu that a feature fills itself, to the left of the one with the place `before`."""
+        self._bar.insertMenu(self._ends[before][0].menuAction(), menu)
+
+    def _divide(self, menu: QMenu, sections: tuple[str, ...]) -> None:
+        menu.setToolTipsVisible(True)
+        for section in sections:
+            self._ends[f"{menu.title()[1:]}/{section}"] = (menu, menu.addSeparator())

@@ -16,7 +16,7 @@ _SWITCHES = {
     "show_region": ("View/overlay", "&Region outline", "R", "Outline what the map is trained on"),
     "outside_in_full": (
         "View/overlay",
-        "&Outside the region in full",
+        "Full colour &outside the region",
         "O",
         "Draw colours and highlights outside the region as brightly as inside it",
     ),
@@ -34,17 +34,19 @@ class Viewing:
         self._window, self._state = window, window.state
         add, keys = window.add_action, QKeySequence.StandardKey
         self._undo = add("Edit/undo", "&Undo", self._step_back, keys.Undo, needs="nothing")
-        self._redo = add("Edit/undo", "&Redo", self._step_on, keys.Redo, needs="nothing")
+        self._redo = add("Edit/undo", "&Redo", self._step_on, needs="nothing")
+        self._redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
         add("Edit/selection", "Clear &selection", self._escape, "Esc")
         reveal = partial(window.viewer.main.reveal_selection, always=True)
-        add("Edit/selection", "&Go to the slice with most selected", reveal, "G")
+        tip = "Show the slice with most of the selected voxels"
+        add("Edit/selection", "&Go to the selection", reveal, "G", tip=tip)
         self._switches: dict[str, QAction] = {
             name: add(place, text, partial(self._switch, name), key, checkable=True, tip=tip)
             for name, (place, text, key, tip) in _SWITCHES.items()
         }
         add("View/image", "Reset &zoom and contrast", self._reset, "Home")
         window.switches["raw_signal"] = add(
-            "View/curves", "Raw signal in the &plot", window.curve_plot.show_raw, checkable=True
+            "View/curves", "Ra&w signal in the plot", window.curve_plot.show_raw, checkable=True
         )
         window.viewer.add_button(self._switches["subtraction"])
         window.viewer.add_button(self._switches["show_colours"])

@@ -8,6 +8,10 @@ from kinemap.gui.widgets import plain_label
 from kinemap.resource_files import resource
 
 RESEARCH_ONLY = "For research use only. Not a medical device."
+_INVITATION = (
+    "Drop a contrast-enhanced MRI exam here: a DICOM folder, a zip, NIfTI or NRRD.\n"
+    "A saved workspace or a table opens the same way."
+)
 
 
 class Welcome(QWidget):
@@ -23,8 +27,9 @@ class Welcome(QWidget):
         column = QVBoxLayout(self)
         column.setSpacing(12)
         column.addStretch(3)
-        invitation = "Drop a contrast-enhanced MRI exam here: a DICOM folder, a zip, NIfTI or NRRD."
-        for label in (logo, title, plain_label(invitation, muted=True)):
+        invitation = plain_label(_INVITATION, muted=True)
+        invitation.setAlignment(Qt.AlignmentFlag.AlignHCenter)
+        for label in (logo, title, invitation):
             column.addWidget(label, alignment=Qt.AlignmentFlag.AlignHCenter)
         for layout in (self._buttons, self.below):
             row = QHBoxLayout()
@@ -37,7 +42,7 @@ class Welcome(QWidget):
         column.addWidget(footer, alignment=Qt.AlignmentFlag.AlignHCenter)
 
     def add_button(self, action: QAction) -> None:
-        button = QPushButton(action.text())
+        button = QPushButton(action.text().replace("&", ""))  # Alt+F belongs to the File menu.
         button.setObjectName("large")
         button.clicked.connect(action.trigger)
         self._buttons.addWidget(button)

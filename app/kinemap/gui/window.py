@@ -103,6 +103,7 @@ class Window(QMainWindow):
         self.lattice.activated.connect(lambda: self.viewer.main.reveal_selection(always=True))
         self.state.opened.connect(self._start_afresh)
         self.state.case_changed.connect(self._refresh)
+        self.enable_with(self.menus.export.menuAction(), "exam")
         for name in FEATURES:
             self.features[name] = import_module(f"kinemap.gui.{name}").install(self)
         stored = settings()
@@ -128,7 +129,7 @@ class Window(QMainWindow):
         action = QAction(text, self, checkable=checkable)
         action.setShortcut(QKeySequence(shortcut))
         keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
-        action.setToolTip(f"{tip or action.iconText()} ({keys})" if keys else tip)
+        action.setToolTip(f"{tip} ({keys})" if tip and keys else tip)
 
         def call(checked: bool) -> None:
             try:
@@ -140,6 +141,12 @@ class Window(QMainWindow):
         self.menus.add(place, action)
         self.enable_with(action, needs)
         return action
+
+    def add_menu(self, place: str, title: str) -> QMenu:
+        """A submenu that is enabled while there is an exam."""
+        menu = self.menus.add_menu(place, title)
+        self.enable_with(menu.menuAction(), "exam")
+        return menu
 
     def add_tool(self, place: str | QMenu, text: str, tool: "Tool", shortcut: str = "") -> QAction:
         """An action that is checked while `tool` is in hand."""
@@ -153,15 +160,16 @@ class Window(QMainWindow):
 
     def add_dock(
         self,
-        place: str,
+        place: str | QMenu,
         title: str,
         build: Callable[[], QWidget],
         shortcut: str = "",
         needs: Needs = "exam",
+        tip: str = "",
     ) -> QDockWidget:
         """A dock that starts closed, and whose contents are built when it first opens."""
-        dock = QDockWidget(title, self)
-        dock.setObjectName(title)
+        dock = QDockWidget(title.replace("&", ""), self)
+        dock.setObjectName(dock.windowTitle())
         docks = [other for other in self.findChildren(QDockWidget) if other is not dock]
         self.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, dock)
         if docks:
@@ -174,8 +182,13 @@ class Window(QMainWindow):
                 self.enable_with(dock.widget(), needs)
             if shown:
                 QTimer.singleShot(0, dock, dock.raise_)  # Once Qt has given it a tab.
+            elif dock.isVisible() and dock.visibleRegion().isEmpty():
+                # Whoever asks for a dock that lies behind another wants to see it, not close it.
+                QTimer.singleShot(0, dock, dock.show)
 
         action = dock.toggleViewAction()
+        action.setText(title)
+        action.setToolTip(tip)
         action.setShortcut(QKeySequence(shortcut))
         action.toggled.connect(fill)
         self.menus.add(place, action)

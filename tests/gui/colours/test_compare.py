@@ -8,7 +8,7 @@ from tests.gui.driver import LEFT, has_colour, pixels, small_phantom, wheel
 
 def test_tiles_that_disagree_are_marked_and_light_up_both_slices(driver, colours):
     driver.place(small_phantom().cancer_mm)
-    driver.trigger("Compare mappings")
+    driver.trigger("Compare colours")
     both = colours.comparison
     sides = both.left, both.right
     assert [side.case.colouring.name for side in sides] == ["3tp", "ser"]
@@ -37,11 +37,11 @@ def test_tiles_that_disagree_are_marked_and_light_up_both_slices(driver, colours
 
 
 def test_it_follows_the_map_and_closes_with_the_exam(driver, colours):
-    driver.trigger("Compare mappings")
+    driver.trigger("Compare colours")
     both = colours.comparison
     driver.trigger("Retrain")
     assert both.right.lattice.tiles.map is driver.state.case.map
     driver.open(make_phantom(phantom_grid((18, 56, 80)), times_s=(-30, 90)).exam)
     assert not both.isVisible() and both.right.case is None
-    driver.trigger("Compare mappings")
+    driver.trigger("Compare colours")
     assert both.right.case.colouring.name == "peak"

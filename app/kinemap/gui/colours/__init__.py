@@ -25,28 +25,29 @@ class Colours:
             window.toolbar.addWidget(widget)
             window.enable_with(widget, "exam")
 
-        place = "Map/colours"
-        window.menus.add(place, self.menu.menuAction())
-        window.enable_with(self.menu.menuAction(), "exam")
+        menu = self.menu
+        window.menus.add_to_bar(menu, before="Map/train")
+        window.enable_with(menu.menuAction(), "exam")
+        menu.addSeparator()
         self.settings_dock = window.add_dock(
-            place, "Colour settings", partial(SettingsPanel, window, control)
+            menu, "Colour &settings", partial(SettingsPanel, window, control)
         )
+        tip = "Colour the exam by likeness to tiles or voxels that you label"
         self.teach_dock = window.add_dock(
-            place, "Teach it", partial(TeachPanel, window, control), "Ctrl+T"
+            menu, "&Teach it", partial(TeachPanel, window, control), "Ctrl+T", tip=tip
         )
+        tip = "The slice and the lattice under two rules, side by side"
         self.compare = window.add_action(
-            place, "Compare mappings…", self._compare, "Ctrl+K", needs="map"
+            menu, "&Compare colours", self._compare, "Ctrl+K", needs="map", tip=tip
         )
-        self.menu.more.addSeparator()
-        self.menu.more.addAction(self.teach_dock.toggleViewAction())
-        self.menu.addSeparator()
-        self.menu.addActions([self.settings_dock.toggleViewAction(), self.compare])
 
-        place = "Map/scales"
-        self.apply_scale = window.add_action(place, "Apply a scale…", partial(scales.apply, window))
-        self.save_scale = window.add_action(
-            place, "Save as a scale…", partial(scales.save, window), needs="map"
+        add = partial(window.add_action, "Map/scales")
+        tip = "Keep this lattice, so that a tile means the same curve in other exams"
+        self.save_scale = add(
+            "Sa&ve as a scale…", partial(scales.save, window), needs="map", tip=tip
         )
+        tip = "Read this exam on a lattice that was saved from another"
+        self.apply_scale = add("Apply a s&cale…", partial(scales.apply, window), tip=tip)
 
     def _compare(self) -> None:
         self.comparison = self.comparison or Comparison(self._window, self.control)

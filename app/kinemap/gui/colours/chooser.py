@@ -24,9 +24,9 @@ class MappingMenu(QMenu):
         shown: Callable[[], tuple[Exam, ColourSettings] | None],
         choose: Callable[[str], object],
     ) -> None:
-        super().__init__("Colours", parent, toolTipsVisible=True)
+        super().__init__("&Colours", parent, toolTipsVisible=True)
         self._shown, self._choose = shown, choose
-        self.more = QMenu("More", self, toolTipsVisible=True)
+        self.more = QMenu("&More", self, toolTipsVisible=True)
         self.entries: dict[str, QAction] = {}
         group = QActionGroup(self)
         for name, mapping in MAPPINGS.items():

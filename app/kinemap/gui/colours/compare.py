@@ -57,7 +57,7 @@ class Comparison(QWidget):
     """The left side is the main window's mapping. All other settings hold for both."""
 
     def __init__(self, window: Window, control: ColourControl) -> None:
-        super().__init__(window, Qt.WindowType.Window, windowTitle="Compare mappings")
+        super().__init__(window, Qt.WindowType.Window, windowTitle="Compare colours")
         self._window, self._state = window, window.state
         self._other = _FIRST_CHOICES[0]
         self.marked: frozenset[int] = frozenset()

@@ -19,23 +19,23 @@ class FollowUpMenu:
     def __init__(self, window: Window) -> None:
         self._window = window
         self._comparison: Comparison | None = None
-        menu = window.menus.add_menu("Tools/motion", "Compare with a &prior exam")
-        window.enable_with(menu.menuAction(), "exam")
+        menu = window.add_menu("Tools/prior", "Compare with a &prior exam")
         add = window.add_action
-        add(menu, "Prior exam from a folder…", self._ask_folder)
-        add(menu, "Prior exam from files or a workspace…", self._ask_files)
-        self._demo = add(menu, "The demo's prior exam", lambda: self.comparison.opener.open_demo())
+        add(menu, "Prior exam from a &folder…", self._ask_folder)
+        add(menu, "Prior exam from files or a &workspace…", self._ask_files)
+        self._demo = add(menu, "The &demo's prior exam", lambda: self.comparison.opener.open_demo())
         menu.addSeparator()
         self._close = add(
-            menu, "Close the prior exam", lambda: self.comparison.close(), needs="nothing"
+            menu, "&Close the prior exam", lambda: self.comparison.close(), needs="nothing"
         )
         self._export = add(
-            "File/export",
-            "Changes since the prior exam as CSV…",
+            "Export/lesions",
+            "&Changes since the prior exam as CSV…",
             lambda: self.comparison.export(),
             needs="nothing",
         )
-        self.dock = window.add_dock("Tools/motion", "Changes", self._build, needs="nothing")
+        self.dock = window.add_dock("Tools/prior", "Changes", self._build, needs="nothing")
+        self.dock.toggleViewAction().setText("&Changes since the prior exam")
         window.state.opened.connect(lambda: self._comparison and self._comparison.close())
         window.state.case_changed.connect(self._refresh)
         self._refresh()

@@ -19,18 +19,18 @@ class Lesions:
         self.editor = editor = Editor(window)
         self.candidates, self.files, self.marks = Candidates(editor), Files(editor), Marks(editor)
         self.brushes = tools.Brush(editor, erase=False), tools.Brush(editor, erase=True)
-        self.dock = window.add_dock("Tools/lesions", "Lesions", self._build, "Ctrl+L")
+        self.dock = window.add_dock("Tools/lesions", "&Lesions", self._build, "Ctrl+L")
         self.dock.visibilityChanged.connect(self._show_page)
-        menu = window.menus.add_menu("Tools/lesions", "&Mark a lesion")
+        menu = window.add_menu("Tools/lesions", "M&ark a lesion")
         self.tools = {}
         for short, text, tool, key in (
-            ("Grow", "Grow from a click", tools.Grow(editor), "L"),
-            ("Brush", "Brush", self.brushes[0], "B"),
-            ("Erase", "Eraser", self.brushes[1], "X"),
-            ("Trim", "Trim to a box", tools.trim_tool(editor), ""),
-            ("Nipple", "Nipple marker", tools.Nipple(editor), ""),
-            ("Draw box", "FTV box", tools.ftv_box_tool(editor), ""),
-            ("Omit", "Omit from FTV", tools.omit_tool(editor), ""),
+            ("Grow", "&Grow from a click", tools.Grow(editor), "L"),
+            ("Brush", "&Brush", self.brushes[0], "B"),
+            ("Erase", "&Erase", self.brushes[1], "X"),
+            ("Trim", "&Trim to a box", tools.trim_tool(editor), ""),
+            ("Nipple", "&Nipple marker", tools.Nipple(editor), ""),
+            ("Draw box", "&FTV box", tools.ftv_box_tool(editor), ""),
+            ("Omit", "&Omit from FTV", tools.omit_tool(editor), ""),
         ):
             self.tools[short] = action = window.add_tool(menu, text, tool, key)
             action.setIconText(short)
@@ -38,20 +38,21 @@ class Lesions:
             action.triggered.connect(self._open)
         menu.addSeparator()
         add = window.add_action
-        add(menu, "Lesion from the selection", self.files.from_selection).triggered.connect(
+        add(menu, "Lesion from the &selection", self.files.from_selection).triggered.connect(
             self._open
         )
-        add(menu, "Lesion from a mask file…", self.files.from_file).triggered.connect(self._open)
-        add("Tools/lesions", "Next candidate", partial(self._step, 1), "N")
-        add("Tools/lesions", "Previous candidate", partial(self._step, -1), "Shift+N")
-        add("Tools/lesions", "Fingerprint", self._show_fingerprint, needs="map")
-        add("View/overlay", "Lesion outlines", self.marks.show_outlines, checkable=True).setChecked(
-            True
-        )
-        add("File/export", "Lesions as CSV…", self.files.export_lesions)
-        add("File/export", "Lesion voxels as CSV…", self.files.export_voxels)
-        add("File/export", "Lesions as a NIfTI mask…", self.files.export_mask)
-        add("File/export", "Fingerprint figure…", self.files.export_fingerprint, needs="map")
+        add(menu, "Lesion from a &mask file…", self.files.from_file).triggered.connect(self._open)
+        add("Tools/candidates", "&Next candidate", partial(self._step, 1), "N")
+        add("Tools/candidates", "Pre&vious candidate", partial(self._step, -1), "Shift+N")
+        tip = "How the chosen lesion's voxels spread over the lattice"
+        add("Tools/lesions", "&Fingerprint", self._show_fingerprint, needs="map", tip=tip)
+        add(
+            "View/overlay", "&Lesion outlines", self.marks.show_outlines, checkable=True
+        ).setChecked(True)
+        add("Export/lesions", "&Lesions as CSV…", self.files.export_lesions)
+        add("Export/lesions", "Lesion &voxels as CSV…", self.files.export_voxels)
+        add("Export/lesions", "Lesions as a NIfTI &mask…", self.files.export_mask)
+        add("Export/pictures", "Fin&gerprint figure…", self.files.export_fingerprint, needs="map")
 
     def _build(self) -> "Panel":
         from kinemap.gui.lesions.panel import Panel

@@ -90,7 +90,8 @@ class Files:
         )
 
     def _save(self, suggestion: str, kinds: str, write: Callable[[Path], None]) -> None:
-        if (path := file_to_save(self._window, "Export", suggestion, kinds)) is not None:
+        title = f"Export the {suggestion.partition('.')[0]}"
+        if (path := file_to_save(self._window, title, suggestion, kinds)) is not None:
             steps, tell = single_step("Writing", lambda: write(path)), self._window.tell
             self._window.jobs.start(f"write {path}", steps, lambda _: tell(saved_text(path)))
 

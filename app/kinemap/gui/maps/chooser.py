@@ -31,7 +31,7 @@ class MapChooser:
         window.toolbar.addAction(
             window.add_action("Map/train", "&Retrain", self._retrain, "F5", tip=tip)
         )
-        window.add_action("Map/train", "&Advanced…", self._ask_settings)
+        window.add_action("Map/train", "&Advanced settings…", self._ask_settings)
         window.state.case_changed.connect(self._refresh)
         window.state.growing_changed.connect(self._refresh)
 
@@ -83,7 +83,7 @@ class _SettingsDialog(QDialog):
         self._steps.setSpecialValueText("Automatic")
         self._steps.setSingleStep(50_000)
         self._seed = self._number("Random seed", 0, 2**31 - 1, settings.seed)
-        self._balanced = QCheckBox("Draw strongly enhancing curves more often")
+        self._balanced = QCheckBox("Give strongly enhancing curves more tiles")
         self._balanced.setChecked(settings.sampling == "balanced")
         form.addRow(self._balanced)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)

@@ -26,13 +26,14 @@ class Magnifier:
         self._tool = DragTool("circle", hint, self._magnify_ball)
         tip = "Spread the selected tiles, or an area that you draw, over most of the lattice"
         self.magnify = window.add_action(
-            "Map/train", "&Magnify", self._magnify, "M", needs="map", tip=tip
+            "Map/magnify", "&Magnify", self._magnify, "M", needs="map", tip=tip
         )
         tip = "Return to the map before magnifying"
         self.back = window.add_action(
-            "Map/train", "&Back", self._go_back, "Backspace", needs="map", tip=tip
+            "Map/magnify", "&Back from magnifying", self._go_back, "Backspace", needs="map", tip=tip
         )
-        tip = "Strength: the share of training curves from the magnified area"
+        self.back.setIconText("Back")
+        tip = "How much of the lattice goes to the magnified area"
         self.strength = unfocused(QSlider(Qt.Orientation.Horizontal), tip)
         self.strength.setRange(10, 98)
         self.strength.setTracking(False)

@@ -16,10 +16,11 @@ class Reading:
         self._last: tuple[object, Selection | None, int] = (None, None, 0)
         self._shown: tuple[object, ...] = ()
         add = partial(window.add_action, "Map/read", needs="map")
-        for text, key, order in (("&wash-out", "W", by_wash_out), ("&peak", "P", by_peak)):
-            add(f"Next tile by {text}", partial(self._step, order, 1), key)
-            add(f"Previous tile by {text}", partial(self._step, order, -1), f"Shift+{key}")
-        menu = window.menus.add_menu("Map/read", "&Show on the tiles")
+        add("Next tile by &wash-out", partial(self._step, by_wash_out, 1), "W")
+        add("Previous tile by wash-&out", partial(self._step, by_wash_out, -1), "Shift+W")
+        add("Next tile by &peak", partial(self._step, by_peak, 1), "P")
+        add("Previous tile by pea&k", partial(self._step, by_peak, -1), "Shift+P")
+        menu = window.add_menu("Map/read", "&Show on the tiles")
         self.layers = {
             name: window.add_action(
                 menu, text, self._toggled, checkable=True, needs="nothing", tip=tip
@@ -59,7 +60,7 @@ class Reading:
             return
         order = order_of(case).tolist()
         if not order:
-            self._window.tell("No tile with enhancing voxels fits.")
+            self._window.tell("No tile with enhancing voxels has such a curve.")
             return
         going_on = self._last[:2] == (order_of, self._state.selection)
         rank = (self._last[2] + step) % len(order) if going_on else 0

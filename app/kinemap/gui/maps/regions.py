@@ -13,7 +13,7 @@ from kinemap.workflow.analysis import RegionChoice, choose_region, train
 class Regions:
     def __init__(self, window: Window) -> None:
         self._window = window
-        menu = window.menus.add_menu("Map/train", "&Train on")
+        menu = window.add_menu("Map/train", "&Train on")
         self.actions = {
             kind: window.add_action(menu, text, slot, checkable=True, needs="nothing")
             for kind, text, slot in (
@@ -22,7 +22,6 @@ class Regions:
                 ("file", "A mask &file…", lambda _: self._ask_file()),
             )
         }
-        window.enable_with(menu.menuAction(), "exam")
         menu.aboutToShow.connect(self._refresh)
 
     def _refresh(self) -> None:

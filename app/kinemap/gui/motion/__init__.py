@@ -139,7 +139,7 @@ class MotionTools:
                 f" Phase {motion.phase + 1} had moved most, by about {motion.distance_mm:.1f} mm."
             )
             text += " The outlines moved with their lesions." * bool(case.lesions)
-            text += " Press F to flip between before and after."
+            text += " F flips between before and after."
             if not self.arrows.isChecked():
                 buttons = {"Show the displacement": self.arrows.trigger}
         self._window.notices.post("corrected", text, buttons)

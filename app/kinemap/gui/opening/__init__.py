@@ -16,7 +16,8 @@ class Opening:
     def __init__(self, window: Window) -> None:
         self._window = window
         self.recent = Recent(window)
-        window.add_action("File/details", "Exam d&etails…", self.show_details, "Ctrl+I")
+        tip = "Check or correct the phases and their times, or choose another series"
+        window.add_action("File/details", "E&xam details…", self.show_details, "Ctrl+I", tip=tip)
         window.runner.on_open_error = self._offer_a_way_on
         window.state.opened.connect(self._caution)
         window.state.case_changed.connect(self._drop_request_for_times)

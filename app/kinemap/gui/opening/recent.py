@@ -18,7 +18,7 @@ _WIDEST_PX = 480
 class Recent:
     def __init__(self, window: Window) -> None:
         self._window = window
-        self.menu = window.menus.add_menu("File/open", "Open &recent")
+        self.menu = window.menus.add_menu("File/recent", "Open rece&nt")
         self.panel = QWidget()
         self._column = QVBoxLayout(self.panel)
         self._column.setSpacing(2)

@@ -40,7 +40,7 @@ def install(window: Window) -> None:
     )
     window.welcome.add_button(opening)
     needed = "kinemap.io.pacs.send", "kinemap.workflow.dicom_export"
-    for text, to_pacs in (("&DICOM to a folder…", False), ("&Send to PACS…", True)):
-        window.add_action("File/export", text, once_loaded(partial(export, to_pacs), *needed))
+    for text, to_pacs in (("&DICOM to a folder…", False), ("Send to &PACS…", True)):
+        window.add_action("Export/dicom", text, once_loaded(partial(export, to_pacs), *needed))
     clearing = single_step("Clearing retrieved exams", clear_retrieved)
     window.jobs.start("clear retrieved", clearing, lambda _: None, quiet=True)

@@ -11,4 +11,4 @@ def install(window: Window) -> QDockWidget:
 
         return ProjectionPanel(window)
 
-    return window.add_dock("Tools/research", "Projection of all curves", build, "Ctrl+J", "map")
+    return window.add_dock("Tools/research", "P&rojection of all curves", build, "Ctrl+J", "map")

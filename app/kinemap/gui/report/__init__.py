@@ -8,10 +8,12 @@ from kinemap.gui.window import Window
 
 def install(window: Window) -> None:
     tip = "A PDF with a page for each lesion or, if none is marked, each leading candidate"
-    window.add_action("File/save", "&Report…", partial(_save, window, False), needs="map", tip=tip)
+    window.add_action(
+        "File/report", "&Report…", partial(_save, window, False), needs="map", tip=tip
+    )
     tip = "The report without the patient's details, and without your names and notes"
     anonymous = partial(_save, window, True)
-    window.add_action("File/export", "Anonymous report…", anonymous, needs="map", tip=tip)
+    window.add_action("File/report", "Anon&ymous report…", anonymous, needs="map", tip=tip)
 
 
 def _save(window: Window, anonymous: bool) -> None:

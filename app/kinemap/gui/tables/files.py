@@ -16,7 +16,7 @@ from kinemap.gui.figures import PICTURE_KINDS
 from kinemap.gui.jobs import Jobs
 from kinemap.gui.scatter_view import ScatterView
 from kinemap.gui.tables.state import Shown, TableState
-from kinemap.gui.widgets import file_to_open, file_to_save
+from kinemap.gui.widgets import file_to_open, file_to_save, saved_text
 from kinemap.io.projection_file import SUFFIX, read_projection, write_projection
 from kinemap.io.tables import SUFFIXES
 from kinemap.progress import single_step
@@ -42,26 +42,27 @@ class TableFiles(QObject):
         menu.addSeparator()
         self._add(menu, "Lay a &test table on it…", self._add_test)
         self._add(menu, "Open the test table's &classes…", self.label_test, _has_test)
-        self._add(menu, "Remove the test table", self._remove_test, _has_test)
+        self._add(menu, "Re&move the test table", self._remove_test, _has_test)
         menu.addSeparator()
         self._add_export(
             menu, "&Save the projection…", f"projection{SUFFIX}", _PROJECTIONS, _projection
         )
         menu.addAction("&Apply a saved projection…", self._apply)
-        self._add(menu, "Train a projection again", self._train, lambda shown: shown.request.saved)
+        self._add(menu, "Train a &projection again", self._train, lambda shown: shown.request.saved)
         menu.addSeparator()
         export = menu.addMenu("&Export")
-        self._add_export(export, "Coordinates…", "coordinates.csv", _CSV, _coordinates)
-        tested = self._add_export(export, "Test coordinates…", "test.csv", _CSV, _test_coordinates)
+        self._add_export(export, "&Coordinates…", "coordinates.csv", _CSV, _coordinates)
+        tested = self._add_export(export, "&Test coordinates…", "test.csv", _CSV, _test_coordinates)
         self._conditions[tested] = _has_test
-        self._add_export(export, "Feature weights…", "features.csv", _CSV, _features)
+        self._add_export(export, "&Feature weights…", "features.csv", _CSV, _features)
+        export.addSeparator()
         self._add_export(
-            export, "Picture of the rows…", "projection.png", PICTURE_KINDS, self._scatter
+            export, "Picture of the &rows…", "projection.png", PICTURE_KINDS, self._scatter
         )
-        self._add_export(export, "Picture of the lattice…", "lattice.png", PICTURE_KINDS, _lattice)
-        self._add_export(export, "Picture of the weights…", "weights.png", PICTURE_KINDS, _weights)
+        self._add_export(export, "Picture of the &lattice…", "lattice.png", PICTURE_KINDS, _lattice)
+        self._add_export(export, "Picture of the &weights…", "weights.png", PICTURE_KINDS, _weights)
         menu.addSeparator()
-        menu.addAction("Close", QKeySequence("Ctrl+W"), window.close)
+        menu.addAction("C&lose", QKeySequence("Ctrl+W"), window.close)
         state.changed.connect(self._refresh)
 
     def _add(
@@ -78,7 +79,7 @@ class TableFiles(QObject):
     def _add_export(self, menu: QMenu, text: str, name: str, kinds: str, write: Writer) -> QAction:
         def export() -> None:
             shown, source = self._state.shown, self._state.request.path
-            suggestion = str(source.with_name(f"{source.stem}-{name}"))
+            suggestion = str(source.absolute().with_name(f"{source.stem}-{name}"))
             title = text.replace("&", "").rstrip("…")
             if shown and (path := file_to_save(self._window, title, suggestion, kinds)):
 
@@ -86,7 +87,7 @@ class TableFiles(QObject):
                     refuse_to_replace(path, shown.request.inputs)
                     write(shown, path)
 
-                told = f"Saved {path.name}."
+                told = saved_text(path)
                 bar = self._window.statusBar()
                 steps = single_step("Saving", work)
                 self._jobs.start(f"save {path}", steps, lambda _: bar.showMessage(told, 4000))

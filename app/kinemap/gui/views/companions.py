@@ -47,9 +47,8 @@ class Companions:
         self.panes: dict[str, SlicePane] = {}
         """By the series' key."""
         self._found: tuple[Companion, ...] | None = None
-        self.menu = window.menus.add_menu("View/layout", "Other s&eries")
+        self.menu = window.add_menu("View/layout", "Other s&eries")
         self.menu.aboutToShow.connect(self._list)
-        window.enable_with(self.menu.menuAction(), "exam")
         window.state.opened.connect(self._forget)
 
     def show_keys(self, keys: tuple[str, ...]) -> None:

@@ -26,10 +26,11 @@ class Marks:
         self._ellipse = DragTool(
             "ellipse", "Drag an ellipse for its mean curve. Esc ends.", self._add
         )
-        menu = window.menus.add_menu("Tools/measure", "&Measure")
+        menu = window.add_menu("Tools/measure", "M&easure")
         window.add_tool(menu, "&Ruler", ruler, "U")
         window.add_tool(menu, "&Ellipse", self._ellipse, "E")
         window.add_action(menu, "&Pin the curve under the pointer", self._pin, "K")
+        menu.addSeparator()
         window.add_action(menu, "Remove marks on this &slice", self._remove_shown, "Shift+K")
         window.add_action(menu, "Remove &all marks", lambda: self._keep(()))
         window.layers.slices.append(self._draw)

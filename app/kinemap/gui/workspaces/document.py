@@ -7,12 +7,20 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QKeySequence
 
 from kinemap.errors import InputError
-from kinemap.gui.widgets import ask, file_to_save, files_to_open, folder_to_use, saved_text
+from kinemap.gui.widgets import (
+    ask,
+    file_to_open,
+    file_to_save,
+    files_to_open,
+    folder_to_use,
+    saved_text,
+)
 from kinemap.gui.window import Window
 from kinemap.imaging.case import Case
 from kinemap.progress import Progress, Steps
 
 SUFFIX = ".kinemap"
+_KINDS = f"Kinemap workspace (*{SUFFIX})"
 
 
 class Document(QObject):
@@ -23,6 +31,7 @@ class Document(QObject):
         self._window, self._state = window, window.state
         self.path: Path | None = None
         self._saved: tuple[object, ...] | None = None
+        window.add_action("File/open", "Open &workspace…", self._ask_file, needs="nothing")
         window.add_action("File/save", "&Save workspace", self.save, QKeySequence.StandardKey.Save)
         window.add_action("File/save", "Save workspace &as…", self.save_as, "Ctrl+Shift+S")
         window.openers.insert(0, (lambda path: path.suffix.lower() == SUFFIX, self.open))
@@ -40,8 +49,7 @@ class Document(QObject):
 
     def save_as(self) -> bool:
         suggestion = str(self.path.absolute()) if self.path else f"workspace{SUFFIX}"
-        kinds = f"Kinemap workspace (*{SUFFIX})"
-        path = file_to_save(self._window, "Save the workspace", suggestion, kinds)
+        path = file_to_save(self._window, "Save the workspace", suggestion, _KINDS)
         return path is not None and self.save_to(path)
 
     def save_to(self, path: Path) -> bool:
@@ -113,6 +121,10 @@ class Document(QObject):
             ask(window, str(error), answers)
 
         self._window.runner.open_case(steps(), failed, opened)
+
+    def _ask_file(self) -> None:
+        if path := file_to_open(self._window, "Open a workspace", _KINDS):
+            self.open(path)
 
     def _work(self, case: Case) -> tuple[object, ...]:
         """What it would hurt to lose. Maps and colours count only once they have been saved."""
