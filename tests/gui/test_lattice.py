@@ -9,6 +9,7 @@ from PySide6.QtTest import QTest
 from kinemap.drawing.theme import HIGHLIGHT, POINTER, UNCOLOURED_TILE
 from kinemap.imaging.case import MapSettings
 from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.selection import Selection
 from tests.cases import small_phantom
 from tests.gui.driver import CTRL, LEFT, drag, has_colour, pixels
 
@@ -192,3 +193,15 @@ def test_the_region_can_be_all_tissue(driver):
     case = driver.state.case
     assert case.region.mask[small_phantom().heart].mean() > 0.9
     assert case.tally.in_region.sum() == case.survey.tissue.sum()
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_selected_mask_is_plotted_as_its_mean_curve(driver, large):
+    case = driver.state.case
+    mask = case.survey.tissue if large else small_phantom().cancer
+    driver.state.select(Selection(mask=mask))
+    driver.settle()
+    (trace,) = driver.window.curve_plot.traces
+    assert (trace.label == "Mean of the selection") != large
+    expected = case.curves(np.flatnonzero(mask)).mean(axis=0, dtype=float)
+    assert trace.values == pytest.approx(expected, abs=3 if large else 1e-3)

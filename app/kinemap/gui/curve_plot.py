@@ -134,6 +134,10 @@ class CurvePlot(QWidget):
             label = f"Tile {chosen[0] + 1}" if len(chosen) == 1 else f"Mean of {len(chosen)} tiles"
             mean = np.average(case.map.weights[chosen], axis=0, weights=weights)
             traces.append(Trace(label, mean, HIGHLIGHT))
+        if case is self._state.case and len(some := self._state.selection.some_voxels):
+            whole = len(some) == self._state.selection.mask_counts.sum()
+            label = "Mean of the selection" if whole else f"Mean of {len(some):,} of the selection"
+            traces.append(Trace(label, case.curves(some).mean(axis=0), HIGHLIGHT))
         if case.training is not None and tile is not None and chosen != [tile]:
             traces.append(Trace(f"Tile {tile + 1}", case.map.weights[tile], ACCENT))
         if pointer is not None:

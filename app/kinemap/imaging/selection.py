@@ -1,6 +1,7 @@
 """What is highlighted: the voxels of some prototypes, or a mask."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from kinemap.arrays import Array, Mask
 from kinemap.imaging.case import Case
 
 FAINT, BRIGHT = 1, 2
+_SOME = 4000
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,21 @@ class Selection:
 
     def __bool__(self) -> bool:
         return bool(self.prototypes) or self.mask is not None
+
+    @cached_property
+    def mask_counts(self) -> Array:
+        """The mask's voxels on each acquired slice."""
+        return np.array([] if self.mask is None else list(map(np.count_nonzero, self.mask)), int)
+
+    @cached_property
+    def some_voxels(self) -> Array:
+        """Flat indices of the mask's voxels; of a large mask, a few thousand from all over it."""
+        if self.mask is None:
+            return np.empty(0, np.intp)
+        # A prime step falls on every column in turn.
+        step = 101 if self.mask_counts.sum() > 50 * _SOME else 1
+        voxels = step * np.flatnonzero(self.mask.reshape(-1)[::step])
+        return voxels[:: len(voxels) // _SOME + 1]
 
 
 @dataclass(frozen=True)
@@ -48,7 +65,7 @@ def strengths(case: Case, prototypes: frozenset[int], outside_in_full: bool = Fa
 def per_slice(case: Case, selection: Selection, axis: int, outside_in_full: bool = False) -> Array:
     """The selected voxels on each slice along an axis, as [slice, (faint, bright)]."""
     if selection.mask is not None:
-        bright = _mask_per_slice(selection.mask, axis)
+        bright = _mask_across(selection.mask, axis) if axis else selection.mask_counts
         return np.column_stack([np.zeros_like(bright), bright])
     chosen = sorted(selection.prototypes)
     table = strengths(case, selection.prototypes, outside_in_full)[1:][chosen]
@@ -82,7 +99,5 @@ def strength_of(table: Array, labels: Array, region: Mask, enhancing: Mask) -> A
     return np.asarray(np.take(table, places))
 
 
-def _mask_per_slice(mask: Mask, axis: int) -> Array:
-    if axis == 0:
-        return np.array([np.count_nonzero(plane) for plane in mask])
+def _mask_across(mask: Mask, axis: int) -> Array:
     return np.asarray(mask.sum(axis=0, dtype=np.uint16).sum(axis=2 - axis, dtype=np.int64))
