@@ -89,6 +89,13 @@ def test_a_saved_projection_places_rows_where_they_were(method, project, written
     assert "P00" not in saved.read_text()
 
 
+def test_names_that_differ_in_letter_case_alone_are_not_mixed_up(project, written, tmp_path):
+    rows = [["t", "T", "a", "b"], *VALUES]
+    test = save(tmp_path, text([row[::-1] for row in rows]), "test.csv")
+    project(save(tmp_path, text(rows)), "--test", test)
+    assert points(written("test_projection.csv")) == pytest.approx(points(written()), abs=1e-5)
+
+
 def test_the_first_format_still_opens(project, written, tmp_path):
     project(save(tmp_path, "b,a\n14,3\n10,1\n"), "--apply", VERSION_1)
     assert points(written()) == pytest.approx(np.array([[2, -1], [0, 0]]))

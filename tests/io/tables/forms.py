@@ -67,6 +67,24 @@ FORMS = {
     "numbered rows": text([[at or "", *row[1:]] for at, row in enumerate(grid())]),
     "numeric IDs": text().replace("P0", "70").replace("P1", "31").replace("ID", "Patient ID"),
     "row names from R": text().replace("ID,", ""),
+    **{
+        f'shuffled row numbers under "{name}"': text(
+            [[at * 7 % 19 if at else name, *row[1:]] for at, row in enumerate(grid())]
+        )
+        for name in ("", "...1", "Unnamed: 0.1", "MRN", "StudyID", "Nr.", "Sample code number")
+    },
+    "replicates as decimals": text()
+    .replace("P0", "1.")
+    .replace("P1", "2.")
+    .replace("ID", "Sample"),
+    "header from NumPy": "# " + text([row[-1:] + row[1:-1] for row in grid()]),
+    "mean and SD": text() + "Mean,1,2,3,4,\nSD,1,1,1,1,\n",
+    **{
+        f'classes again under "{name}"': text(
+            [[*row, (at % 3) if at else name] for at, row in enumerate(grid())]
+        )
+        for name in ("target", "class_code", "y")
+    },
     "dates as numbers": text(
         [[*row, 45000 + at if at else "Scan date"] for at, row in enumerate(grid())]
     ),

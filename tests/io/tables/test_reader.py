@@ -135,11 +135,51 @@ UNLABELLED = text([row[:-1] for row in grid()])
         "Diagnosis\r\n" + "\r\n".join(CLASSES) + "\r\n\r\n",
         " ".join(CLASSES),
         text([("id", "class"), *PAIRS[::-1]]),
+        text([("status", "code"), *((c, i) for i, c in PAIRS[::-1])]),
+        text([("", "code", "status"), *((at, *pair) for at, pair in enumerate(PAIRS[::-1]))]),
+        text(PAIRS[::-1], " "),
         text([("label", "id", "age"), *((c, i, 50) for i, c in PAIRS[::-1])], ";"),
     ],
 )
 def test_classes_may_have_a_file_of_their_own(labels, tmp_path):
     assert_clean(dataset(save(tmp_path, UNLABELLED), labels_file=save(tmp_path, labels, "y.txt")))
+
+
+def test_ids_that_do_not_match_are_not_paired_by_order(tmp_path):
+    table = save(tmp_path, UNLABELLED.replace("ID", "file"))
+    with pytest.raises(InputError, match='no label for "P00"'):
+        dataset(table, labels_file=save(tmp_path, text(PAIRS[::-1]).replace("P", "Q"), "y.txt"))
+
+
+def test_row_names_keep_their_leading_zeros(tmp_path):
+    table = save(tmp_path, UNLABELLED.replace("ID", "").replace("P", "0"))
+    labels = save(tmp_path, text(PAIRS[::-1]).replace("P", "0"), "y.txt")
+    assert_clean(dataset(table, labels_file=labels))
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "is_feature"),
+    [
+        ("code", np.arange(30) ** 2, False),
+        ("X", np.arange(30) * 7 % 31, False),
+        ("count", np.arange(30) * 7 % 31, True),
+        ("age", np.arange(30) // 2, True),
+        ("glcm_Id", np.arange(30) / 31, True),
+    ],
+)
+def test_a_first_column_of_numbers_is_a_feature_unless_it_numbers_rows(
+    name, first, is_feature, tmp_path
+):
+    rows = np.column_stack([first, np.random.default_rng(0).random((30, 2))])
+    found = dataset(save(tmp_path, text([(name, "a", "b"), *rows])))
+    assert (0 in found.features, name in "".join(found.notes)) == (is_feature, not is_feature)
+
+
+def test_classes_are_told_from_other_columns_of_few_values_by_their_name(tmp_path):
+    rows = [[*row, at % 2 if at else "sex"] for at, row in enumerate(grid())]
+    numbered = text(rows).replace("benign", "0").replace("malignant", "1").replace("lésion", "2")
+    found = dataset(save(tmp_path, numbered.replace("class", "y")))
+    assert (found.labels.title, len(found.features)) == ("y", 5)
 
 
 def test_classes_are_joined_to_numbered_rows(tmp_path):
@@ -152,6 +192,8 @@ def test_classes_are_joined_to_numbered_rows(tmp_path):
     ("labels", "message"),
     [
         ("\n".join(CLASSES[1:]), "17 labels for the 18 rows"),
+        ("\n".join(["class", *CLASSES[1:]]), "17 labels for the 18 rows"),
+        (text([("id", "status", "age"), *((*pair, 50) for pair in PAIRS)]), "which holds"),
         (text(PAIRS[1:]), 'no label for "P00", which is in row 2, column "ID"'),
         (text(PAIRS).replace("P", "Q"), 'no label for "P00"'),
         (text([*PAIRS, ("P03", "other")]), '"P03" two different labels'),

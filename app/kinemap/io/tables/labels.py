@@ -1,10 +1,13 @@
 """Classes that come in a file of their own."""
 
+from collections import Counter
+from collections.abc import Iterable
+from itertools import zip_longest
 from pathlib import Path
 
 from kinemap.errors import InputError
 from kinemap.io.tables.layout import ID_NAME, LABEL_NAME, filled_width
-from kinemap.io.tables.numerals import tidy
+from kinemap.io.tables.numerals import looks_like_number, tidy
 from kinemap.io.tables.sheets import open_sheet
 from kinemap.io.tables.table import Table
 
@@ -15,22 +18,44 @@ def read_labels(path: Path, table: Table) -> list[str]:
         rows = [list(map(tidy, row[:width])) for row in sheet.rows if (width := filled_width(row))]
     if len(rows) == 1:
         rows = [[cell] for cell in (rows[0] if len(rows[0]) > 1 else rows[0][0].split())]
-    width = max(map(len, rows), default=1)
-    named = (at for at, name in enumerate(rows[0] if rows else ()) if LABEL_NAME.fullmatch(name))
-    place = next(named, width - 1)
-    labels = [row[place] if place < len(row) else "" for row in rows]
-    if width > 1:
-        ids = [row[0 if place else 1] if len(row) > 1 or place else "" for row in rows]
+    elif all(len(row) == 1 and " " in row[0] for row in rows) and _all_differ(r[0] for r in rows):
+        rows = [row[0].split(maxsplit=1) for row in rows]
+    columns = [list(column) for column in zip_longest(*rows, fillvalue="")] or [[]]
+    labels = columns.pop(_label_place(columns, path))
+    if columns:
+        ids = max(columns, key=lambda c: (bool(ID_NAME.fullmatch(c[0])), len(set(c)), bool(c[0])))
         if (joined := _by_id(ids, labels, path, table)) is not None:
             return joined
-    if len(labels) == len(table) + 1 and labels[0] not in labels[1:]:
-        return labels[1:]
+    headed = len(labels) == len(table) + 1 or any(map(LABEL_NAME.fullmatch, labels[:1]))
+    if headed and labels[0] not in labels[1:]:
+        labels = labels[1:]
     if len(labels) != len(table):
         raise InputError(
             f"{path.name} has {len(labels):,} labels for the {len(table):,} rows of "
             f"{table.path.name}."
         )
     return labels
+
+
+def _all_differ(cells: Iterable[str]) -> bool:
+    return max(Counter(cells).values(), default=1) == 1
+
+
+def _label_place(columns: list[list[str]], path: Path) -> int:
+    """The column that is named as one of classes, or else the only one whose cells repeat."""
+    if len(columns) == 1:
+        return 0
+    named = [at for at, cells in enumerate(columns) if LABEL_NAME.fullmatch(cells[0])]
+    free = [at for at, cells in enumerate(columns) if not ID_NAME.fullmatch(cells[0])]
+    repeating = [at for at in free if not _all_differ(columns[at][1:])]
+    if named or len(repeating) == 1:
+        return (named or repeating)[0]
+    if len(columns) > 2:
+        raise InputError(
+            f"{path.name} has {len(columns)} columns, and does not say which holds the classes. "
+            'Give that one the heading "class".'
+        )
+    return max(free, default=1)
 
 
 def _by_id(ids: list[str], labels: list[str], path: Path, table: Table) -> list[str] | None:
@@ -42,7 +67,7 @@ def _by_id(ids: list[str], labels: list[str], path: Path, table: Table) -> list[
         if cells == ids[-len(cells) :]:
             return labels[-len(cells) :]
         # Small whole numbers in a feature could pass for IDs, but would repeat.
-        if column not in table.texts and len(set(cells)) < len(cells):
+        if column not in table.texts and not _all_differ(cells):
             continue
         absent = [row for row, cell in enumerate(cells) if cell not in known]
         if not absent:
@@ -50,7 +75,9 @@ def _by_id(ids: list[str], labels: list[str], path: Path, table: Table) -> list[
                 if known[name] != label:
                     raise InputError(f'{path.name} gives "{name}" two different labels.')
             return [known[cell] for cell in cells]
-        if 2 * len(absent) < len(cells) or ID_NAME.fullmatch(table.names[column]):
+        # Names on both sides that do not match are no reason to trust the order of the rows.
+        worded = not (table.numeric[column] or looks_like_number(ids[-1])) and _all_differ(cells)
+        if worded or 2 * len(absent) < len(cells) or ID_NAME.fullmatch(table.names[column]):
             gaps.append((len(absent), absent[0], column))
     if gaps:
         _, row, column = min(gaps)

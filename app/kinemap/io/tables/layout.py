@@ -9,13 +9,20 @@ import numpy as np
 from kinemap.io.tables.numerals import Numerals, is_missing, looks_like_number, tidy
 from kinemap.io.tables.table import spelt
 
-LABEL_NAME = re.compile(r"class(es)?|labels?|diagnosis|target|outcome|category|species", re.I)
-ID_NAME = re.compile(
-    r"(.*[ _.-])?(id|date)|date[ _]of[ _].*|"
-    r"(sample|patient|subject|case|exam|row|replicate|batch)[ _.-]?"
-    r"(id|no\.?|nr\.?|number|name)?|index|name|no\.?|#|unnamed: 0",
+LABEL_NAME = re.compile(
+    r"class(es|[ _.-]?(label|name)s?)?|labels?|diagnosis|target|outcome|category|species", re.I
+)
+SAMPLE_NAME = re.compile(
+    r"(sample|patient|subject|participant|specimen|case|exam|study|record|row|replicate|batch|"
+    r"accession|id)[ _.-]?(id|no\.?|nr\.?|num|number|name|ref|code([ _.-]?number)?)?",
     re.I,
 )
+ID_NAME = re.compile(
+    rf"{SAMPLE_NAME.pattern}|(.*[ _.-])?(id|date)|.*(?-i:[a-z]I[dD])|date[ _]of[ _].*|"
+    r"index|name|n[or]\.?|mrn|obs|#|unnamed: 0(\.\d+)?|\.\.\.1",
+    re.I,
+)
+"""Some of these can also be features, such as the texture measure "glcm_Id"."""
 _COLUMNS_JUDGED = 200
 _EMPTY, _NUMBER, _TEXT = 0, 1, 2
 

@@ -20,6 +20,9 @@ MOST_CELLS = 200_000_000
 _HEAD_ROWS = 100
 _BLOCK_CELLS = 60_000
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average):?", re.I)
+_STATISTIC = re.compile(
+    rf"{_TOTAL.pattern}|(sd|sem|std?\.? ?dev\.?|std|median|(min|max)(imum)?|count):?", re.I
+)
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
@@ -44,6 +47,8 @@ def read_table(path: Path, *, transpose: bool = False, header: bool | None = Non
         layout = find_layout(cells, numerals, header)
         skipped = [line for at, (line, _) in enumerate(head[: layout.first]) if at != layout.header]
         columns = [_Column(numerals, bool(ID_NAME.fullmatch(name))) for name in layout.names]
+        # pandas and R leave the heading of their row names blank.
+        columns[0].has_text |= layout.header is not None and not layout.names[0]
         lines: list[int] = []
         row_size = sum(len(cell) + 1 for cell in cells[-1])
         size = max(50, _BLOCK_CELLS // len(columns))
@@ -63,9 +68,7 @@ def read_table(path: Path, *, transpose: bool = False, header: bool | None = Non
     if not lines:
         raise InputError(f"{path.name} has no rows of data below its header.")
     texts = {at: column.texts() for at, column in enumerate(columns) if column.has_text}
-    count = len(lines)
-    while count > 1 and any(_is_total(text, count - 1) for text in texts.values()):
-        count -= 1
+    count = min(map(_before_totals, texts.values()), default=len(lines))
     skipped += lines[count:]
     if skipped:
         listed = ", ".join(map(str, sorted(skipped)[:10])) + ", …" * (len(skipped) > 10)
@@ -191,15 +194,21 @@ def _transposed(rows: Iterator[Row], path: Path, notes: list[str]) -> Iterator[R
     return enumerate(map(list, zip(*grid, strict=True)), 1)
 
 
-def _is_total(cells: list[str], row: int) -> bool:
-    return bool(_TOTAL.fullmatch(cells[row])) and cells.index(cells[row]) == row
+def _before_totals(cells: list[str]) -> int:
+    """How many rows come before a closing total or mean and the statistics that go with it."""
+    count = len(cells)
+    while count > 1 and _STATISTIC.fullmatch(cell := cells[count - 1]):
+        if cells.index(cell) < count - 1:
+            break
+        count -= 1
+    return count if any(map(_TOTAL.fullmatch, cells[count:])) else len(cells)
 
 
 def _distinct(names: list[str]) -> tuple[str, ...]:
     seen: Counter[str] = Counter()
     result = []
     for at, name in enumerate(names):
-        seen[key := name.casefold()] += 1
-        numbered = name if seen[key] == 1 else f"{name} ({seen[key]})"
+        seen[name] += 1
+        numbered = name if seen[name] == 1 else f"{name} ({seen[name]})"
         result.append(numbered if name else unnamed(at))
     return tuple(result)

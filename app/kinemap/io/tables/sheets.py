@@ -1,6 +1,7 @@
 """A file's cells as text, row by row."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -18,6 +19,7 @@ from kinemap.io.tables.numerals import looks_like_number
 LARGEST_GB = 4
 LARGEST_WORKBOOK_MB = 300
 _SEPARATORS = ("\t", ";", ",", "|", " ")
+_NUMPY_HEADER = re.compile(r"^# (?=[A-Za-z])")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ def open_sheet(path: Path, *, spaces: bool = True) -> Iterator[Sheet]:
         with path.open(encoding="utf-8-sig") as file:
             head = file.readlines(2**18)
             head += [line for _ in range(12 - len(head)) if (line := file.readline())]
+            head[:1] = [_NUMPY_HEADER.sub("", line) for line in head[:1]]
             separator = max(_SEPARATORS[: None if spaces else -1], key=lambda s: _fit(head, s))
             lines = chain(head, file)
             yield Sheet(split(lines, separator), separator, size, lines=lines)

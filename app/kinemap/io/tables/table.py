@@ -47,11 +47,14 @@ class Table:
         )
 
     def find(self, name: str) -> int | None:
-        return self._places.get(name.strip().casefold())
+        """Letter case counts only between names such as "t" and "T"."""
+        name = name.strip()
+        return self._places.get(name, self._places.get(name.casefold()))
 
     @cached_property
     def _places(self) -> dict[str, int]:
-        return {name.casefold(): at for at, name in enumerate(self.names)}
+        exact = {name: at for at, name in enumerate(self.names)}
+        return {name.casefold(): at for name, at in exact.items()} | exact
 
     def cell(self, row: int, column: int) -> str:
         if column in self.texts:

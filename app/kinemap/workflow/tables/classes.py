@@ -13,6 +13,8 @@ from kinemap.io.tables.numerals import UNKNOWN, Numerals, tidy
 from kinemap.io.tables.table import Table, spelt
 
 MOST_GUESSED_CLASSES = 12
+LIKELY_LABELS = {"y", "group", "type"}
+"""Names that stand for classes if their column looks like it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,16 +73,28 @@ def guess_label(table: Table, rows: Array, taken: set[int]) -> int | None:
         if not (table.numeric[column] or ID_NAME.fullmatch(table.names[column]))
         and 2 <= len({_key(table.cell(row, column)) for row in some.tolist()} - {None}) <= most
     ]
-    if worded:
-        return worded[0] if len(worded) == 1 else None
     values = table.numbers[some]
     whole = np.flatnonzero((values == np.round(values)).all(axis=0)).tolist()
     few = [column for column in whole if 2 <= len(np.unique(values[:, column])) <= most]
-    if len(few) != 1 or few[0] not in free or len(free) < 3:
-        return None
-    if table.has_header:
-        return few[0] if table.names[few[0]].lower() in ("y", "group", "type") else None
-    return few[0] if few[0] in (free[0], free[-1]) else None
+    likely = LIKELY_LABELS - ({"y"} if table.find("x") is not None else set())
+    for column in (*worded, *few):
+        if column in free and len(free) > 2 and table.names[column].lower() in likely:
+            return column
+    if worded:
+        return worded[0] if len(worded) == 1 else None
+    alone = len(few) == 1 and len(free) > 2 and not table.has_header
+    return few[0] if alone and few[0] in (free[0], free[-1]) else None
+
+
+def codes_classes(table: Table, column: int, labels: Classes) -> bool:
+    """Whether a column of numbers is the classes again, as "diagnosis_code" beside "diagnosis"."""
+    name = table.names[column].casefold()
+    if not (name in LIKELY_LABELS or LABEL_NAME.search(name) or labels.title.casefold() in name):
+        return False
+    own = column_classes(table, column)
+    known = (own.codes >= 0) & (labels.codes >= 0)
+    pairs = np.unique(own.codes[known] * len(labels.names) + labels.codes[known])
+    return len(pairs) == len(own.names) == len(labels.names) < known.sum()
 
 
 def _key(cell: str) -> tuple[float, str] | None:

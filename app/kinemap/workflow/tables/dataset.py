@@ -9,14 +9,22 @@ import numpy as np
 from kinemap.arrays import Array, Doubles
 from kinemap.errors import InputError
 from kinemap.io.tables.labels import read_labels
-from kinemap.io.tables.layout import ID_NAME, LABEL_NAME
+from kinemap.io.tables.layout import ID_NAME, LABEL_NAME, SAMPLE_NAME
 from kinemap.io.tables.numerals import looks_like_number
-from kinemap.io.tables.table import Table
+from kinemap.io.tables.table import Table, unnamed
 from kinemap.learning.projector import Projector
-from kinemap.workflow.tables.classes import Classes, classes_of, column_classes, guess_label
+from kinemap.workflow.tables.classes import (
+    Classes,
+    classes_of,
+    codes_classes,
+    column_classes,
+    guess_label,
+)
 from kinemap.workflow.tables.notes import class_notes, gap_notes, gap_words, listed
 
 _LARGEST = 1e100
+_RISING_ROWS = 20
+"""So many whole numbers seldom rise without a repeat, unless they are IDs."""
 
 
 class BadCell(InputError):
@@ -80,17 +88,23 @@ def make_dataset(table: Table, roles: Roles, like: Projector | None = None) -> D
     group = None if roles.group is None else table.column(roles.group)
     taken = {table.column(name) for name in (*roles.ignored, roles.group) if name is not None}
     label = table.column(roles.label) if roles.label else None
-    taken |= {at for at in np.flatnonzero(table.numeric).tolist() if _names_rows(table, at)}
+    numeric = np.flatnonzero(table.numeric).tolist()
+    aside = {at for at in numeric if _names_rows(table, at)}
     notes = list(table.notes)
-    if roles.labels_file is not None or roles.label is not None:
-        taken |= {at for at, name in enumerate(table.names) if LABEL_NAME.fullmatch(name)}
-    elif like is None:
-        label = guess_label(table, _placeable(table, np.flatnonzero(table.numeric)), taken)
+    guess = roles.labels_file is None and roles.label is None
+    if guess and like is None:
+        label = guess_label(table, _placeable(table, np.array(numeric, int)), taken | aside)
         if label is not None and not LABEL_NAME.fullmatch(table.names[label]):
             notes.append(f"The classes were taken from {table.column_name(label)}.")
-    elif like.label is not None and (like.named or len(table.names) > len(like.features)):
+    elif guess and like and like.label and (like.named or len(table.names) > len(like.features)):
         label = table.find(like.label)
-    free = np.array([at for at in np.flatnonzero(table.numeric) if at not in taken and at != label])
+    labels = None if label is None else column_classes(table, label)
+    if roles.labels_file is not None:
+        labels = classes_of("label", read_labels(roles.labels_file, table))
+    offered = [at for at in numeric if at not in taken and at != label]
+    aside |= {at for at in offered if LABEL_NAME.fullmatch(table.names[at])}
+    aside |= {at for at in offered if labels and codes_classes(table, at, labels)}
+    free = np.array([at for at in offered if at not in aside])
     if like is not None:
         features = _matched(table, free, like)
     elif not len(free):
@@ -101,6 +115,8 @@ def make_dataset(table: Table, roles: Roles, like: Projector | None = None) -> D
         features = free[full | np.isin(free, list(table.faults))]
         if len(sparse := np.setdiff1d(free, features)):
             notes.append(f"Left out, being mostly empty: {listed(sparse, table.column_name)}.")
+        if others := [at for at in offered if at in aside]:
+            notes.append(f"Left out, being IDs or classes: {listed(others, table.column_name)}.")
         if words := [at for at in table.texts if _holds_numbers(table, at) and at != label]:
             notes.append(f"Left out, being mostly text: {listed(words, table.column_name)}.")
     _check_cells(table, features)
@@ -108,9 +124,6 @@ def make_dataset(table: Table, roles: Roles, like: Projector | None = None) -> D
     values = np.ascontiguousarray(table.numbers[:, features])
     values = values if len(rows) == len(table) else values[rows]
     notes += gap_notes(table, rows, features, values)
-    labels = None if label is None else column_classes(table, label)
-    if roles.labels_file is not None:
-        labels = classes_of("label", read_labels(roles.labels_file, table))
     if labels is not None:
         notes += class_notes(table, rows, labels.take(rows))
     groups = None
@@ -121,11 +134,23 @@ def make_dataset(table: Table, roles: Roles, like: Projector | None = None) -> D
 
 
 def _names_rows(table: Table, column: int) -> bool:
-    """A numeric column of IDs: whole numbers under such a name, or a first column that counts."""
-    values = table.numbers[:, column]
-    if ID_NAME.fullmatch(table.names[column]):
-        return not np.any(np.abs(values - np.round(values)) > 0)
-    return column == 0 and len(values) > 5 and bool((np.diff(values) == 1).all())
+    """A numeric column of IDs: by its name, or whole numbers in a first column that counts.
+
+    Row numbers of pandas and R have no heading, or "X", and lose their order in a random split.
+    """
+    name, values = table.names[column], table.numbers[:, column]
+    if SAMPLE_NAME.fullmatch(name):
+        return True
+    named = ID_NAME.fullmatch(name) or (column == 0 and table.has_header and name == unnamed(0))
+    if not (named or column == 0 or name == "X") or np.any(np.abs(values - np.round(values)) > 0):
+        return False
+    if named:
+        return True
+    if name == "X" and table.find("Y") is None:
+        return column < 2 and len(np.unique(values)) == len(values) >= _RISING_ROWS
+    steps = np.diff(values)
+    counts = (steps > 0).all() if len(values) >= _RISING_ROWS else (steps == 1).all()
+    return column == 0 and len(values) > 5 and bool(counts)
 
 
 def _holds_numbers(table: Table, column: int) -> bool:
