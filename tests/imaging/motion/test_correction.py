@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kinemap.imaging.curves import curves_at
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.grid import Grid
 from kinemap.imaging.lesions.growing import grow_lesion
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.motion import correct_motion, correction_of, estimate_motion, tracking
@@ -157,3 +159,11 @@ def test_runs_hold_each_phase_once_and_never_span_the_injection(phases, step_s, 
     runs = tracking.runs_of(Timing(phases, step_s and tuple(np.arange(phases) * step_s), baseline))
     assert [phase for run in runs for phase in run] == list(range(phases))
     assert baseline in [run[0] for run in runs]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_noise_is_not_laid_on_noise(seed):
+    signal = np.random.default_rng(seed).normal(100, 8, (4, 1, 80, 80)).astype(np.float32)
+    signal[1:, :, 30:44, 20:34] *= 3
+    exam = Exam(signal, Grid.unoriented((1, 80, 80), (2, 1, 1)), Timing(4, (-45, 45, 135, 225)))
+    assert not corrected(exam).fields

@@ -22,6 +22,10 @@ MEMORY = 3
 """The template follows the contrast over about this many runs."""
 STILL_VOXELS = {50: 0.125, 95: 0.5, 99.5: 1.25}
 """A phase lies still if these percentages of its edges moved by less than these many voxels."""
+BEYOND_CHANCE = 0.7
+"""A block's agreement at r² = 0.5. Below it, some shift always lays noise on noise a bit better."""
+LEAST_GAIN = 3.0
+"""In agreement, over all blocks above that. Noise along an edge can give a smaller one."""
 
 
 def runs_of(timing: Timing) -> list[range]:
@@ -95,10 +99,10 @@ def _place(
 
 
 def _helps(pair: Pair, grid: Grid, field: Displacement) -> bool:
-    """Not if the phase lay still, for then the field is noise; nor if it would match less well."""
+    """Not if the phase lay still, for then the field is noise; nor unless it matches better."""
     before, after = pair.match(Displacement.zero(grid, 1e6)), pair.match(field)
     moved_voxels = after.visible_mm(field, list(STILL_VOXELS)) / max(grid.spacing_mm[1:])
     if np.all(moved_voxels < list(STILL_VOXELS.values())):
         return False
-    both = np.isfinite(before.agreement + after.agreement)
-    return bool(after.agreement[both].sum() > before.agreement[both].sum())
+    telling = np.maximum(before.agreement, after.agreement) > BEYOND_CHANCE
+    return bool((after.agreement - before.agreement)[telling].sum() > LEAST_GAIN)
