@@ -147,7 +147,10 @@ def _clear_invalid(signal: Array) -> Steps[list[str]]:
 
 def _doubts(arrival: Arrival | None, phases: int) -> list[str]:
     if arrival is None:
-        return ["No enhancement was seen, so curves and colours may show nothing but noise."]
+        return [
+            "No enhancement was seen, so curves and colours may show nothing but noise. "
+            "The pre-contrast scan may be missing."
+        ]
     if arrival.phase == 1 and arrival.rise < _CLEAR_RISE / 2 and phases < FAST_FROM_PHASES:
         return ["Little enhances from phase 1 to phase 2. The pre-contrast scan may be missing."]
     return []
