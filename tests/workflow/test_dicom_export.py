@@ -125,7 +125,7 @@ def test_the_report_holds_the_measurements(tmp_path):
         found = measured(case, lesion)
         values = {one.name.meaning: one.value for one in group.get_measurements()}
         assert values["Volume"] == pytest.approx(found.volume_cc, 1e-5)
-        assert values["Long axis"] == pytest.approx(found.diameters.lengths_mm[0], 1e-5)
+        assert values["Long axis"] == pytest.approx(found.diameters_mm[0], 1e-5)
         assert values["Share of wash-out voxels"] == pytest.approx(
             found.uptake.shares_percent[2], 1e-5
         )

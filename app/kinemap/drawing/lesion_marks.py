@@ -44,7 +44,7 @@ def draw_box(painter: QPainter, viewport: Viewport, box: Box, colour: str) -> No
 
 def draw_ring(painter: QPainter, viewport: Viewport, lesion: Lesion, found: Measurements) -> None:
     """Around a lesion that is on the slice, but too small there to catch the eye."""
-    small = found.diameters.lengths_mm[0] * viewport.per_mm < 2 * _RING_RADIUS
+    small = found.diameters_mm[0] * viewport.per_mm < 2 * _RING_RADIUS
     if small and 0 not in shape_of(overlap(slice_window(viewport.cut), lesion.window)):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(pen(POINTER, 1.5, dashed=True))

@@ -28,7 +28,7 @@ def volume_text(volume_cc: float) -> str:
 
 
 def size_text(found: Measurements) -> str:
-    lengths = found.diameters.lengths_mm
+    lengths = found.diameters_mm
     return " × ".join(f"{length:.{int(lengths[0] < 10)}f}" for length in lengths) + " mm"
 
 

@@ -54,7 +54,7 @@ def lesion_pictures(case: Case, projection: Columns, finding: Finding) -> list[B
     exam, lesion = case.exam, finding.lesion
     grid, plane = exam.grid, exam.grid.plane
     centre_mm = innermost_point(lesion, grid)
-    view_mm = max(_LEAST_VIEW_MM, 1.5 * finding.found.diameters.lengths_mm[0])
+    view_mm = max(_LEAST_VIEW_MM, 1.5 * finding.found.diameters_mm[0])
 
     def style(subtraction: bool, colours: bool) -> SliceStyle:
         """With the window opened, if need be, so that the lesion is not burnt out."""
@@ -120,7 +120,7 @@ def _draw_projection(
         per_mm = transform.m11() / turn.pixel_mm[1]
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     for finding, centre in zip(findings, centres, strict=True):
-        radius = per_mm * finding.found.diameters.lengths_mm[0] / 2 + 4
+        radius = per_mm * finding.found.diameters_mm[0] / 2 + 4
         painter.setPen(pen(_OUTLINE, 1.3))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawEllipse(centre, radius, radius)

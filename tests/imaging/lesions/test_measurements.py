@@ -31,16 +31,14 @@ def test_volume_and_diameters_of_an_ellipsoid_on_any_grid(spacing_mm, tilt, flip
     grid = turned(Grid.regular(shape, spacing_mm, centre_mm=(60, -40, 9)), tilt, flip)
     lesion = Lesion.from_mask("", ellipsoid(grid, (60.3, -40.2, 9.4), (18, 11, 7), lie))
     assert lesion.volume_cc(grid) == pytest.approx(4 / 3 * math.pi * 18 * 11 * 7 / 1000, rel=0.03)
-    lengths_mm = measure_diameters(lesion, grid).lengths_mm
+    lengths_mm = measure_diameters(lesion, grid)
     assert lengths_mm == pytest.approx((36, 22, 14), abs=max(1.2, 0.7 * max(spacing_mm)))
 
 
 @pytest.mark.parametrize("shape", [(1, 1, 1), (1, 1, 30), (1, 20, 30)])
 def test_flat_lesions_are_a_voxel_thick(shape):
     grid = Grid.regular((5, 40, 40), (1, 1, 1))
-    longest, _, shortest = measure_diameters(
-        Lesion("", (2, 2, 2), np.ones(shape, bool)), grid
-    ).lengths_mm
+    longest, _, shortest = measure_diameters(Lesion("", (2, 2, 2), np.ones(shape, bool)), grid)
     assert longest == pytest.approx(math.hypot(*np.subtract(shape, 1)), abs=1.01)
     assert shortest == pytest.approx(1, abs=0.1)
 
@@ -81,6 +79,16 @@ def test_the_midline_is_the_patients_and_not_the_scanners():
     phantom = make_phantom(grid, shift_mm=(120, 0, 0), times_s=(-30, 90))
     assert phantom.cancer_mm[0] > 0
     assert find_landmarks(grid, survey(phantom.exam)).side(phantom.cancer_mm) == "right"
+
+
+def test_the_nipples_of_breasts_that_lie_close_together():
+    grid = Grid.regular((24, 50, 70), (3, 2, 2))
+    body = ellipsoid(grid, (35, 0, 0), 30) | ellipsoid(grid, (-35, 0, 0), 30)
+    body |= np.abs(points_mm(grid)[..., 1] - 25) < 15
+    noise = np.random.default_rng(0).normal(0, 4, (2, *grid.shape))
+    nipples_mm = find_landmarks(grid, survey(plain_exam(200 * body + abs(noise), grid))).nipples_mm
+    assert nipples_mm["right"] == pytest.approx((-35, -30, 0), abs=2)
+    assert nipples_mm["left"] == pytest.approx((35, -30, 0), abs=2)
 
 
 def test_no_side_is_named_without_an_orientation():

@@ -10,9 +10,10 @@ from kinemap.imaging.case import Case
 from kinemap.imaging.filters import smooth
 from kinemap.imaging.follow_up.common_times import Times, block_at_times
 from kinemap.imaging.lesions.blocks import with_margin
-from kinemap.imaging.lesions.growing import LEVEL_PERCENT, grow_lesion, subtraction
+from kinemap.imaging.lesions.growing import grow_lesion
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.morphology import distance_to_mm
+from kinemap.imaging.lesions.outline import LEVEL_PERCENT, subtraction
 
 REACH_MM = 6.0
 """How far beyond the aligned outline to look."""

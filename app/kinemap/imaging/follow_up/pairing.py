@@ -13,8 +13,9 @@ from kinemap.imaging.follow_up.changes import Change, Finding, is_regrown, measu
 from kinemap.imaging.follow_up.common_times import Times, common_times, times_of
 from kinemap.imaging.follow_up.counterpart import counterpart
 from kinemap.imaging.grid import Grid, Point
-from kinemap.imaging.lesions.growing import LEVEL_PERCENT, grow_lesion
+from kinemap.imaging.lesions.growing import grow_lesion
 from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.lesions.outline import LEVEL_PERCENT
 
 MOST_PLACES = 3000
 LEAST_SEEN = 0.5

@@ -2,7 +2,8 @@
 
 from kinemap.imaging.lesions.lesion import Reading
 
-MASS, NON_MASS, FOCUS = FINDINGS = ("mass", "non-mass enhancement", "focus")
+MASS, NON_MASS = "mass", "non-mass enhancement"
+FINDINGS = (MASS, NON_MASS, "focus")
 CATEGORIES = (
     "0 incomplete",
     "1 negative",

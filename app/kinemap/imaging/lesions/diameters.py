@@ -1,7 +1,5 @@
 """A lesion's three diameters, as calipers would find them."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from kinemap.arrays import Doubles
@@ -13,19 +11,11 @@ _LEAST_STEP = 0.05
 """The surface lies at least this far outside a voxel's centre, so that a hull is never flat."""
 
 
-@dataclass(frozen=True)
-class Diameters:
-    """The longest diameter, the longest at right angles to it, and the width across both.
+def measure_diameters(lesion: Lesion, grid: Grid) -> Point:
+    """The longest diameter, the longest at right angles to it, and the width across both, in mm.
 
-    `ends_mm` are the two ends of the longest, in LPS.
+    The lesion has at least one voxel. No diameter is less than a voxel is wide.
     """
-
-    lengths_mm: Point
-    ends_mm: tuple[Point, Point]
-
-
-def measure_diameters(lesion: Lesion, grid: Grid) -> Diameters:
-    """Of a lesion with at least one voxel. No diameter is less than a voxel is wide."""
     from scipy.spatial import ConvexHull
 
     surface = _surface_mm(lesion, grid)
@@ -38,7 +28,7 @@ def measure_diameters(lesion: Lesion, grid: Grid) -> Diameters:
     voxel_widths = np.linalg.norm(axes @ grid.affine[:3, :3], axis=1)
     lengths = np.maximum(np.ptp(hull @ axes.T, axis=0), voxel_widths)
     longest, middle, shortest = sorted(lengths.tolist(), reverse=True)
-    return Diameters((longest, middle, shortest), (tuple(start.tolist()), tuple(end.tolist())))
+    return longest, middle, shortest
 
 
 def _surface_mm(lesion: Lesion, grid: Grid) -> Doubles:

@@ -19,12 +19,12 @@ from kinemap.imaging.lesions.blocks import (
 from kinemap.imaging.lesions.lesion import Lesion, Window, corner_of
 from kinemap.imaging.lesions.outline import (
     CREDIBLE_NOISES,
+    LEVEL_PERCENT,
     SMOOTHING_MM,
     Growth,
     region_at,
+    subtraction,
 )
-from kinemap.imaging.lesions.outline import LEVEL_PERCENT as LEVEL_PERCENT
-from kinemap.imaging.lesions.outline import subtraction as subtraction
 from kinemap.imaging.lesions.uptake import ENHANCING_FROM_PERCENT, course
 from kinemap.imaging.survey import Survey
 from kinemap.progress import Steps, finish

@@ -12,7 +12,7 @@ from kinemap.imaging.components import drop_small
 from kinemap.imaging.grid import Grid, Point
 from kinemap.imaging.survey import Survey
 
-RIGHT, LEFT = SIDES = ("right", "left")
+RIGHT, LEFT = "right", "left"
 
 _STEP_MM = 1.5
 _BIN_MM = 5.0
@@ -73,7 +73,8 @@ def _landmarks(grid: Grid, survey: Survey) -> Landmarks:
     body = _body_mm(grid, survey)
     if not len(body):
         return Landmarks()
-    tips = [_tip(body[np.abs(body[:, 0] - left) < 4 * _BIN_MM]) for left in _mounds(body)]
+    # The edge of a flat or a close mound can stand for it, so each search is centred once more.
+    tips = [_tip(body, _tip(body, left)[0]) for left in _mounds(body)]
     if len(tips) == 2:
         midline_mm = (tips[0][0] + tips[1][0]) / 2
     elif _origin_in_corner(grid):
@@ -121,7 +122,9 @@ def _mounds(body: Doubles) -> list[float]:
     return [left[first], left[second]] if paired else [left[first]]
 
 
-def _tip(points: Doubles) -> Point:
+def _tip(body: Doubles, near_mm: float) -> Point:
+    """The foremost point near an L coordinate."""
+    points = body[np.abs(body[:, 0] - near_mm) < 4 * _BIN_MM]
     front = points[:, 1].min()
     left, _, superior = np.median(points[points[:, 1] <= front + _TIP_MM], axis=0).tolist()
     return left, float(front), superior

@@ -8,7 +8,7 @@ from kinemap.errors import InputError
 from kinemap.imaging.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.grid import Point
-from kinemap.imaging.lesions.diameters import Diameters, measure_diameters
+from kinemap.imaging.lesions.diameters import measure_diameters
 from kinemap.imaging.lesions.ftv import Ftv, measure_ftv
 from kinemap.imaging.lesions.landmarks import find_landmarks
 from kinemap.imaging.lesions.lesion import Lesion
@@ -24,7 +24,7 @@ class Measurements:
 
     voxels: int
     volume_cc: float
-    diameters: Diameters
+    diameters_mm: Point
     location: Location
     uptake: Uptake
     ftv: Ftv | None

@@ -122,7 +122,7 @@ def _group(
 
 
 def _numbers(found: Measurements) -> Iterator[tuple[Code, float, Code]]:
-    longest, across, third = found.diameters.lengths_mm
+    longest, across, third = found.diameters_mm
     yield codes.SCT.Volume, found.volume_cc, _ML
     yield codes.SCT.LongAxis, longest, _MM
     yield codes.SCT.ShortAxis, across, _MM
