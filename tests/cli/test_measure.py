@@ -54,8 +54,18 @@ def test_a_point_its_files_and_its_mask_agree(capsys, folder, tmp_path):
         classes = [row["delayed_phase"] for row in csv.DictReader(file)]
     assert 100 * classes.count("wash-out") / len(classes) == pytest.approx(shares[0])
     assert not any(b"SECRET" in path.read_bytes() for path in tmp_path.iterdir())
+    assert json.loads((tmp_path / "summary.json").read_text()) == result
     again = measure(capsys, folder, "--mask", tmp_path / "lesion.nii.gz")
     assert again == {**result, "outline": "From a mask"}
+
+
+def test_the_mask_that_is_measured_is_never_replaced(capsys, folder, tmp_path):
+    measure(capsys, folder, AT, "--out", tmp_path)
+    before = {path: path.stat().st_ino for path in tmp_path.iterdir()}
+    words = ["measure", folder, "--mask", tmp_path / "lesion.nii.gz", "--out", tmp_path]
+    assert main(list(map(str, words))) == 2
+    assert "would replace" in capsys.readouterr().err
+    assert before == {path: path.stat().st_ino for path in tmp_path.iterdir()}
 
 
 def test_python_gives_what_the_command_prints(capsys, folder):
@@ -84,6 +94,7 @@ def test_omit_boxes_and_thresholds_lower_the_ftv_down_to_an_empty_result(capsys,
         (["--at=900,0,0"], "outside"),
         (["--box=900,0,0,910,9,9"], "no voxel"),
         ([AT, "--neighbours=27"], "0 to 26"),
+        ([AT, "--nipple=80,-100,0"], "on the right"),
         (["--mask=absent.nii.gz"], "absent.nii.gz"),
     ],
 )

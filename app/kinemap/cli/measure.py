@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
     lesion = measurement.chosen_lesion(exam, survey, rule, arguments.at, arguments.mask)
     found = measurement.measure_chosen(exam, survey, lesion, arguments.nipple)
     if arguments.out:
-        lesion_files.write_all(arguments.out, exam, survey, lesion, found)
-    result = measurement.record(exam, lesion, found)
-    show_result({**result, "notes": list(exam.notes)}, arguments.json)
+        inputs = [arguments.mask] if arguments.mask else []
+        lesion_files.write_all(arguments.out, exam, survey, lesion, found, inputs)
+    show_result(measurement.summary(exam, lesion, found), arguments.json)
     return 0

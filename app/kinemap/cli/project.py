@@ -47,9 +47,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from kinemap.io.atomic import refuse_to_replace
     from kinemap.io.projection_file import read_projection, write_projection
     from kinemap.workflow.tables.dataset import Roles
-    from kinemap.workflow.tables.outputs import refuse_to_replace, write_outputs
+    from kinemap.workflow.tables.outputs import write_outputs
     from kinemap.workflow.tables.request import Request, fulfil
 
     _check(arguments)

@@ -1,8 +1,9 @@
 """Writing a file so that a crash or a full disk leaves the old one or the new one, whole."""
 
+import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -29,3 +30,13 @@ def replacing(path: Path, *, private: bool = False) -> Iterator[Path]:
             draft.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def write_json(path: Path, content: object) -> None:
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n", "utf-8")
+
+
+def refuse_to_replace(path: Path, inputs: Iterable[Path]) -> None:
+    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
+        raise InputError(f"The results would replace {path}, an input. Choose another place.")

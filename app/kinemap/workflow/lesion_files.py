@@ -1,6 +1,5 @@
 """Lesions as CSV, by lesion and by voxel, and as a mask."""
 
-import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -16,24 +15,30 @@ from kinemap.imaging.lesions.measurements import Measurements
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.delayed import PLATEAU_WITHIN
 from kinemap.imaging.survey import Survey
-from kinemap.io.atomic import replacing
+from kinemap.io.atomic import refuse_to_replace, write_json
 from kinemap.io.csv_output import write_csv
-from kinemap.workflow.measurement import Record, record
+from kinemap.workflow.measurement import Record, record, summary
 
 _ROWS_AT_ONCE = 2**14
 
 
 def write_all(
-    folder: Path, exam: Exam, survey: Survey, lesion: Lesion, found: Measurements | None
+    folder: Path,
+    exam: Exam,
+    survey: Survey,
+    lesion: Lesion,
+    found: Measurements | None,
+    inputs: Sequence[Path] = (),
 ) -> None:
-    """lesion.nii.gz, lesions.csv, voxels.csv and summary.json."""
+    """lesion.nii.gz, lesions.csv, voxels.csv and, last, summary.json. No input is replaced."""
+    refuse_to_replace(folder / "lesion.nii.gz", [*exam.source.paths, *inputs])
     folder.mkdir(parents=True, exist_ok=True)
+    (folder / "summary.json").unlink(missing_ok=True)
     write_mask(folder / "lesion.nii.gz", exam, [lesion])
     write_lesions(folder / "lesions.csv", exam, [(lesion, found)])
     pairs = [(lesion, found)] if found else []
     write_voxels(folder / "voxels.csv", exam, survey, pairs, ColourSettings())
-    with replacing(folder / "summary.json") as draft:
-        draft.write_text(json.dumps(record(exam, lesion, found), indent=2), encoding="utf-8")
+    write_json(folder / "summary.json", summary(exam, lesion, found))
 
 
 def write_lesions(

@@ -48,8 +48,7 @@ def measure(
     rule = ftv_rule(box, omit, neighbours=neighbours)
     survey = finish(survey_exam(exam))
     lesion = chosen_lesion(exam, survey, rule, at, mask)
-    found = measure_chosen(exam, survey, lesion, nipple)
-    return {**record(exam, lesion, found), "notes": list(exam.notes)}
+    return summary(exam, lesion, measure_chosen(exam, survey, lesion, nipple))
 
 
 def ftv_rule(box: Numbers | None, omit: Sequence[Numbers], **thresholds: Any) -> FtvRule:
@@ -96,7 +95,12 @@ def measure_chosen(
 ) -> Measurements | None:
     """None for an empty box, which is a result: a tumour may have responded completely."""
     placed = None if nipple is None else placed_nipple(exam.grid, survey, as_point(nipple))
-    return measure_lesion(exam, survey, lesion, nipples_mm=placed) if lesion.voxels else None
+    found = measure_lesion(exam, survey, lesion, nipples_mm=placed) if lesion.voxels else None
+    if placed and found and (side := found.location.side) and side not in placed:
+        raise InputError(
+            f"The lesion is on the {side}, but the nipple is not. Give it in LPS mm."
+        )
+    return found
 
 
 def as_box(corners: Numbers) -> Box:
@@ -115,12 +119,16 @@ def _millimetres(values: Numbers, what: str, form: str) -> Array:
     return numbers
 
 
+def summary(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
+    return {**record(exam, lesion, found), "notes": list(exam.notes)}
+
+
 def record(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
     """A flat row of plain values, with the same keys for any lesion. What is unknown is None."""
     location, uptake = found and found.location, found and found.uptake
     ftv = found.ftv if found else measure_ftv(exam, lesion)
     unknown = None, None, None
-    longest, middle, shortest = found.diameters.lengths_mm if found else (0.0, 0.0, 0.0)
+    longest, middle, shortest = found.diameters_mm if found else (0.0, 0.0, 0.0)
     x, y, z = location.centre_mm if location else unknown
     persistent, plateau, washout = (uptake and uptake.shares_percent) or unknown
     return {

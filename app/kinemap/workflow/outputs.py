@@ -17,7 +17,7 @@ from kinemap.drawing.viewport import Viewport
 from kinemap.errors import InputError
 from kinemap.imaging.case import Case
 from kinemap.imaging.cut import Cut
-from kinemap.io.atomic import replacing
+from kinemap.io.atomic import refuse_to_replace, write_json
 from kinemap.io.csv_output import write_csv
 from kinemap.io.nifti_output import write_on_exam
 from kinemap.parallel import in_parallel
@@ -54,8 +54,7 @@ def write_outputs(
     write_prototypes(case, folder / "prototypes.csv")
     _write_pictures(case, folder)
     summary = summary_of(case) | {"value_maps": list(values)}
-    with replacing(folder / "summary.json") as draft:
-        draft.write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n", "utf-8")
+    write_json(folder / "summary.json", summary)
     return summary
 
 
@@ -97,9 +96,8 @@ def _make_way(folder: Path, volumes: Iterable[str], inputs: Sequence[Path]) -> N
         earlier = set(json.loads(summary.read_bytes())["value_maps"])
     names = {f"{name}.nii.gz" for name in (*volumes, *earlier)}
     doomed = [path for path in folder.iterdir() if path.name in names]
-    read = {path.resolve() for path in inputs}
-    if clash := [path for path in doomed if path.resolve() in read]:
-        raise InputError(f"The results would replace {clash[0]}, an input. Choose another folder.")
+    for path in doomed:
+        refuse_to_replace(path, inputs)
     for path in (summary, *doomed):
         path.unlink(missing_ok=True)
 

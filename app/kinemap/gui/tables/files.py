@@ -17,10 +17,11 @@ from kinemap.gui.jobs import Jobs
 from kinemap.gui.scatter_view import ScatterView
 from kinemap.gui.tables.state import Shown, TableState
 from kinemap.gui.widgets import file_to_open, file_to_save, saved_text
+from kinemap.io.atomic import refuse_to_replace
 from kinemap.io.projection_file import SUFFIX, read_projection, write_projection
 from kinemap.io.tables import SUFFIXES
 from kinemap.progress import single_step
-from kinemap.workflow.tables.outputs import refuse_to_replace, write_coordinates, write_features
+from kinemap.workflow.tables.outputs import write_coordinates, write_features
 from kinemap.workflow.tables.pictures import table_weights
 
 _TABLES = f"Tables ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"

@@ -1,8 +1,6 @@
 """The files of `kinemap project`, which the window also exports one by one."""
 
-import json
 import math
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -12,8 +10,7 @@ from kinemap import __version__
 from kinemap.drawing.figure import save_figure
 from kinemap.drawing.scatter import axis_name, scatter_figure
 from kinemap.drawing.weights import weights_figure
-from kinemap.errors import InputError
-from kinemap.io.atomic import replacing
+from kinemap.io.atomic import refuse_to_replace, write_json
 from kinemap.io.csv_output import write_csv
 from kinemap.io.tables.numerals import Numerals
 from kinemap.learning.neighbours import NEIGHBOURS
@@ -46,16 +43,8 @@ def write_outputs(
     save_figure(figure, folder / "projection.png", scale=2)
     save_figure(weights_figure(table_weights(projected)), folder / "features.png", scale=2)
     summary = summarise(projected)
-    with replacing(folder / "summary.json") as draft:
-        draft.write_text(json.dumps(summary, indent=2, allow_nan=False) + "\n", "utf-8")
+    write_json(folder / "summary.json", summary)
     return summary
-
-
-def refuse_to_replace(path: Path, inputs: Iterable[Path]) -> None:
-    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
-        raise InputError(
-            f"Writing {path} would replace a table that was read. Choose another place."
-        )
 
 
 def write_coordinates(placed: Placed, method: Method, path: Path) -> None:
