@@ -96,6 +96,12 @@ def test_names_that_differ_in_letter_case_alone_are_not_mixed_up(project, writte
     assert points(written("test_projection.csv")) == pytest.approx(points(written()), abs=1e-5)
 
 
+def test_test_classes_that_are_spelt_otherwise_are_named(project, tmp_path):
+    test = save(tmp_path, text().replace("benign", "B"), "test.csv")
+    (note,) = project(save(tmp_path, text()), "--test", test)["notes"]
+    assert note.endswith('count as wrong: "B".')
+
+
 def test_the_first_format_still_opens(project, written, tmp_path):
     project(save(tmp_path, "b,a\n14,3\n10,1\n"), "--apply", VERSION_1)
     assert points(written()) == pytest.approx(np.array([[2, -1], [0, 0]]))

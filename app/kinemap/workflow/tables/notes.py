@@ -48,6 +48,12 @@ def class_notes(table: Table, rows: Array, classes: Classes) -> list[str]:
     return notes
 
 
+def new_class_notes(known: Classes, truth: Classes) -> list[str]:
+    new = np.unique(truth.codes[truth.codes_among(known) >= len(known.names)])
+    names = listed(new, lambda code: f'"{truth.names[code]}"')
+    return [f"Classes that the first table lacks, and so count as wrong: {names}."] * bool(len(new))
+
+
 def listed(items: Sequence[int] | Array, name: Callable[[int], str]) -> str:
     more = f" and {len(items) - _MOST_LISTED:,} more" * (len(items) > _MOST_LISTED)
     return ", ".join(map(name, items[:_MOST_LISTED])) + more

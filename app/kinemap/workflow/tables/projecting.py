@@ -15,6 +15,7 @@ from kinemap.learning.projection import Method, ProjectionSettings, fit_every_me
 from kinemap.learning.projector import Projector, filled, prepared
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.tables.dataset import Dataset
+from kinemap.workflow.tables.notes import new_class_notes
 
 FEWEST_ROWS = 3
 MOST_DIMS = 20
@@ -140,6 +141,8 @@ def lay_test(projected: ProjectedTable, dataset: Dataset) -> Steps[ProjectedTabl
     """Add blind rows. Their accuracy is by the vote of the first table's rows."""
     rows = _prepare(dataset, projected.projector)
     known, truth = projected.dataset.classes, dataset.classes
+    if known is not None and truth is not None:
+        dataset = replace(dataset, notes=(*dataset.notes, *new_class_notes(known, truth)))
     test = Placed(dataset, rows, {}, dict.fromkeys(projected.projectors))
     for done, (method, projector) in enumerate(projected.projectors.items()):
         yield Progress("Placing the test rows", done / len(projected.projectors))
