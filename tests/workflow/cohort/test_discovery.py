@@ -82,3 +82,13 @@ def test_a_changed_sidecar_changes_only_its_own_exam(tmp_path):
     (tmp_path / "case2.v2.json").write_text("{}")
     pairs = zip(before, found(tmp_path), strict=True)
     assert [one.stamp == other.stamp for one, other in pairs] == [True, False]
+
+
+def test_a_ruined_series_fails_its_exam(tmp_path):
+    for phase, frames in enumerate(zip(*[iter(images(series=(1, 2, 3, 4)))] * 5, strict=True)):
+        save(frames, tmp_path / f"p1/series{phase}", suffix=".dcm")
+    for path in (tmp_path / "p1/series3").iterdir():
+        path.write_bytes(b"")
+    (exam,) = found(tmp_path)
+    with pytest.raises(InputError, match="Phase 4 of 4 is missing"):
+        opened(*exam.paths())

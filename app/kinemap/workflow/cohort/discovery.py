@@ -74,7 +74,7 @@ def find_exams(root: Path, workers: Workers) -> Steps[list[Found]]:
     yield from run_tasks(
         workers, "Looking for exams", batches, lambda batch: partial(_look_in, root, batch), keep
     )
-    pieces = [piece for piece in _joined(root, pieces) if piece.has_mr]
+    pieces = [piece for piece in _with_ruins(_joined(root, pieces)) if piece.has_mr]
     if not pieces:
         raise InputError(f"No exam was found below {root}.")
     used = {_branch(root, path) for one in pieces for path in (one.place, *one.folders, *one.files)}
@@ -220,6 +220,26 @@ def _joined(root: Path, pieces: list[Found]) -> list[Found]:
         else:
             first.absorb(piece)
     return exams
+
+
+def _with_ruins(exams: list[Found]) -> list[Found]:
+    """An unreadable folder among the series of one study is part of it, and may be a phase."""
+    owners: dict[Path, list[Found]] = defaultdict(list)
+    for exam in exams:
+        for folder in exam.folders if exam.images else ():
+            owners[folder.parent].append(exam)
+    sole = {
+        parent: own[0]
+        for parent, own in owners.items()
+        if len(own) > 1 and all(one is own[0] for one in own)
+    }
+    kept = []
+    for exam in exams:
+        if exam.folders and not exam.images and exam.place.parent in sole:
+            sole[exam.place.parent].absorb(exam)
+        else:
+            kept.append(exam)
+    return kept
 
 
 def _branch(root: Path, path: Path) -> Path:
