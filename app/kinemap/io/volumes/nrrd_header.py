@@ -77,9 +77,9 @@ def _described(path: Path, header: dict[str, Any], start: int) -> VolumeFile:
 
 def _dtype(header: dict[str, Any]) -> np.dtype:
     """pynrrd tells a header's type only with its voxels, so it is asked for none of them."""
-    stated = header.keys() & {"type", "endian"}
-    fields = {"dimension": 1, "sizes": np.array([0]), "encoding": "gzip"}
-    return nrrd.read_data(fields | {name: header[name] for name in stated}, io.BytesIO()).dtype
+    fields = {name: header[name] for name in header.keys() & {"type", "endian"}}
+    fields |= {"dimension": 1, "sizes": np.array([0]), "encoding": "gzip"}
+    return np.asarray(nrrd.read_data(fields, io.BytesIO())).dtype
 
 
 def _time_axis(header: dict[str, Any], count: int) -> int | None:
