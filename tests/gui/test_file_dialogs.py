@@ -31,6 +31,16 @@ def test_each_dialog_starts_beside_the_last_choice(empty, tmp_path, monkeypatch)
     assert starts == [Path.home(), exams, exams, Path.home(), Path.home()]
 
 
+def test_an_earlier_patients_file_is_not_suggested(empty, tmp_path, monkeypatch):
+    monkeypatch.setattr(QFileDialog, "exec", lambda _: True)
+    own = tmp_path / "report.pdf"
+    own.touch()
+    assert file_to_save(empty.window, "", str(own), "PDF (*.pdf)") == own
+    for name in ("report", "report.pdf"):
+        file_to_save(empty.window, "", name, "PDF (*.pdf)").touch(exist_ok=False)
+    assert (tmp_path / "report-3.pdf").exists()
+
+
 def test_a_workspace_opens_from_the_menu(empty, tmp_path, monkeypatch):
     path = tmp_path / "work.kinemap"
     empty.trigger("Open the demo")

@@ -96,18 +96,29 @@ def folder_to_use(parent: QWidget, title: str) -> Path | None:
 def file_to_save(parent: QWidget, title: str, suggestion: str, kinds: str) -> Path | None:
     """`kinds` is a filter, such as "PNG (*.png);;PDF (*.pdf)". The chosen one sets the suffix.
 
-    `suggestion` is a name in the last folder, or an absolute path.
+    `suggestion` is an absolute path, or a name that is numbered until it is new in the last folder:
+    "report.pdf" there is probably another patient's.
     """
-    dialog = QFileDialog(parent, title, str(_last_folder() / suggestion), kinds)
+    start = Path(suggestion) if Path(suggestion).is_absolute() else _unused(suggestion, kinds)
+    dialog = QFileDialog(parent, title, str(start), kinds)
     dialog.setAcceptMode(QFileDialog.AcceptMode.AcceptSave)
-
-    def set_suffix(kind: str) -> None:
-        dialog.setDefaultSuffix(kind.partition("*.")[2].replace(")", " ").partition(" ")[0])
-
-    set_suffix(kinds)
-    dialog.filterSelected.connect(set_suffix)
+    dialog.setDefaultSuffix(_suffix(kinds))
+    dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(_suffix(kind)))
     dialog.deleteLater()
     return _chosen(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+
+def _suffix(kinds: str) -> str:
+    return kinds.partition("*.")[2].replace(")", " ").partition(" ")[0]
+
+
+def _unused(name: str, kinds: str) -> Path:
+    folder, (first, dot, suffix) = _last_folder(), name.partition(".")
+    stem, number = first, 1
+    while QFileInfo(folder / f"{stem}.{suffix or _suffix(kinds)}").exists():
+        number += 1
+        stem = f"{first}-{number}"
+    return folder / f"{stem}{dot}{suffix}"
 
 
 def _last_folder() -> Path:
