@@ -7,7 +7,7 @@ from kinemap.drawing.canvas import draw_text, font, text_width
 from kinemap.drawing.theme import Ink
 from kinemap.imaging.mappings.base import Key, Legend
 
-_LINE, _GAP, _SWATCH, _RAMP, _RULE_SIZE = 19, 14, 12, 36, 11
+_LINE, _GAP, _SWATCH, _RAMP, _SCALE, _RULE_SIZE = 19, 14, 12, 36, 64, 11
 _WRAPPED = Qt.TextFlag.TextWordWrap.value
 
 
@@ -44,7 +44,7 @@ def _parts(key: Key) -> list[tuple[str | None, float]]:
     texts = (
         [None, key.label] if len(key.colours) == 1 else [key.label, key.ends[0], None, key.ends[1]]
     )
-    patch = _SWATCH if len(key.colours) == 1 else _RAMP
+    patch = _SWATCH if len(key.colours) == 1 else _SCALE if any(key.ends) else _RAMP
     return [
         (text, 5 + (patch if text is None else text_width(text))) for text in texts if text != ""
     ]

@@ -29,7 +29,9 @@ def install(window: Window) -> None:
         """The DICOM libraries take long to import, and the window must not freeze meanwhile."""
 
         def load() -> None:
-            steps = single_step("Loading", lambda: list(map(import_module, modules)))
+            steps = single_step(
+                "Getting ready for DICOM", lambda: list(map(import_module, modules))
+            )
             window.jobs.start("load dicom", steps, lambda _: show())
 
         return load
