@@ -70,6 +70,12 @@ def test_a_header_of_masses_is_no_row(corner, mark, tmp_path):
     assert [float(found.table.names[at]) for at in found.features] == masses.tolist()
 
 
+@pytest.mark.parametrize(("first", "rows"), [((301.2, 455.9, 610.4), 9), ((0.2, 0.5, 610.4), 10)])
+def test_a_few_masses_are_a_header_if_they_are_unlike_their_columns(first, rows, tmp_path):
+    peaks = np.random.default_rng(0).random((9, 3))
+    assert len(dataset(save(tmp_path, text([first, *peaks]))).rows) == rows
+
+
 @pytest.mark.parametrize("gap", ["", "NA", "n/a", "NaN", "#DIV/0!", "?"])
 def test_an_empty_cell_keeps_its_row_and_is_named(gap, tmp_path):
     found = dataset(save(tmp_path, changed(5, 3, gap)))

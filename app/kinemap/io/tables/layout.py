@@ -106,7 +106,18 @@ def _names_in_numbers(rows: list[list[str]], numerals: Numerals) -> bool:
             return True
     counts_up = values[0] in (0, 1) and values == [values[0] + at for at in range(len(values))]
     alike = [_runs_one_way(_values(row, numerals)) for row in others[:12]]
-    return (counts_up or len(values) >= 8) and 2 * sum(alike) < len(alike)
+    unlikely = counts_up or len(values) >= 8 or _stands_apart(first, others, numerals)
+    return unlikely and 2 * sum(alike) < len(alike)
+
+
+def _stands_apart(first: list[str], others: list[list[str]], numerals: Numerals) -> bool:
+    """Whether each number of a row lies farther from the rest of its column than that is wide."""
+    for at, value in enumerate(map(numerals.read, first)):
+        if np.isfinite(value):
+            below = _values([row[at] for row in others if at < len(row)], numerals)
+            if len(below) < 5 or max(min(below) - value, value - max(below)) <= np.ptp(below):
+                return False
+    return True
 
 
 def _values(row: list[str], numerals: Numerals) -> list[float]:
