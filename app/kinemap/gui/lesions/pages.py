@@ -23,8 +23,8 @@ from kinemap.gui.lesions.rows import Page, narrow_choice, row_of
 from kinemap.gui.widgets import plain_label
 from kinemap.imaging.lesions import birads
 from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS
-from kinemap.imaging.lesions.growing import LEVEL_PERCENT
 from kinemap.imaging.lesions.lesion import FtvRule, Reading
+from kinemap.imaging.lesions.outline import LEVEL_PERCENT
 from kinemap.workflow.measurement import as_box
 
 _LINE = 18
@@ -88,6 +88,7 @@ class DetailsPage(Page):
         form.addRow(self.facts)
         form.addRow(self.level, self.threshold)
         form.addRow(self.note)
+        self.rule.setAlignment(Qt.AlignmentFlag.AlignTop)
         form.addRow(self.rule)
 
     def fill(self) -> None:
@@ -165,6 +166,7 @@ class FtvPage(Page):
             spin.valueChanged.connect(self.by_user(self._enter_numbers))
             self.numbers[name] = spin
             form.addRow(label, spin)
+        self.rule.setAlignment(Qt.AlignmentFlag.AlignTop)
         form.addRow(self.rule)
 
     def fill(self) -> None:
