@@ -116,3 +116,13 @@ def test_a_name_with_a_dot_replaces_no_other_workspace(working, tmp_path, monkey
     assert "exists" in working.answer("OK")
     assert other.read_text() == "yesterday"
     assert working.window.isWindowModified()
+
+
+def test_the_recent_list_leads_back_to_saved_work(working):
+    working.press("Ctrl+S")
+    working.open(small_phantom().exam)
+    entry, _separator, _clear = working.window.features["opening"].recent.menu.actions()
+    assert entry.text().startswith("work.kinemap")
+    entry.trigger()
+    working.settle()
+    assert len(working.state.case.marks) == 1

@@ -55,11 +55,12 @@ def draw_marks(
     grid = viewport.cut.grid
     top, bottom = grid.side_letters(1)
     left, right = grid.side_letters(2)
-    plane = grid.plane.capitalize() if grid.oriented else "Orientation unknown, slice"
+    plane = grid.plane.capitalize() if grid.oriented else "Orientation unknown"
     flags = ["Synthetic"] * exam.synthetic + ["Motion corrected"] * exam.motion_corrected
     draw_sides(painter, viewport.rect, left, right, top, bottom)
     draw_corner(painter, viewport.rect, Align.AlignTop | Align.AlignLeft, [title, *flags])
-    place = [f"{plane} {viewport.cut.index + 1}/{grid.shape[0]}", _breast_side(viewport)]
+    number = f" {viewport.cut.index + 1}/{grid.shape[0]}" * (grid.shape[0] > 1)
+    place = [plane + number, _breast_side(viewport)]
     draw_corner(painter, viewport.rect, Align.AlignTop | Align.AlignRight, place)
     if len(exam.signal) > 1:
         phase = ["Subtraction" * style.subtracts(exam), phase_text(exam, style.phase_in(exam))]

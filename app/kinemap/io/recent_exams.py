@@ -38,17 +38,15 @@ def recent_exams() -> list[RecentExam]:
         return []
 
 
-def remember(exam: Exam) -> None:
-    source = exam.source
+def remember(exam: Exam, workspace: Path | None = None) -> None:
+    """A workspace takes the place of its exam, so that the list leads back to the work."""
+    source = exam.source if workspace is None else Source((workspace.absolute(),))
     if not source.paths or not all(path.exists() for path in source.paths):
         return
     name = source.paths[0].name if len(source.paths) == 1 else source.paths[0].parent.name
     label = " · ".join(filter(None, (name, exam.identity.date, exam.identity.description)))
-    others = [
-        other
-        for other in recent_exams()
-        if (other.source.paths, other.source.choice) != (source.paths, source.choice)
-    ]
+    replaced = {(each.paths, each.choice) for each in (source, exam.source)}
+    others = [e for e in recent_exams() if (e.source.paths, e.source.choice) not in replaced]
     _save([RecentExam(label, source), *others][:MOST])
 
 

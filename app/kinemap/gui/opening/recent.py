@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
@@ -25,14 +26,14 @@ class Recent:
         heading = plain_label("Recent exams", muted=True)
         self._column.addWidget(heading, alignment=Qt.AlignmentFlag.AlignHCenter)
         window.welcome.below.addWidget(self.panel)
-        window.state.opened.connect(self._remember)
+        window.state.opened.connect(self.remember)
         self._show()
 
-    def _remember(self) -> None:
+    def remember(self, workspace: Path | None = None) -> None:
         if (case := self._window.state.case) is not None:
             # A full disk must not stand between the user and an exam that is already open.
             with suppress(InputError):
-                remember(case.exam)
+                remember(case.exam, workspace)
             self._show()
 
     def _forget(self) -> None:
@@ -41,7 +42,7 @@ class Recent:
         self._show()
 
     def _open(self, exam: RecentExam) -> None:
-        self._window.runner.open_source(exam.source)
+        self._window.features["files"].open(exam.source)
 
     def _show(self) -> None:
         exams = recent_exams()

@@ -71,6 +71,7 @@ class Document(QObject):
         self.path = path
         self._saved = self._work(case)
         self._refresh()
+        self._window.features["opening"].recent.remember(path)
         self._window.tell(saved_text(path))
         return True
 
@@ -103,6 +104,8 @@ class Document(QObject):
             self._refresh()
             if recovered is not None:
                 recovered()
+            else:
+                self._window.features["opening"].recent.remember(path)
 
         def failed(error: InputError) -> None:
             if not isinstance(error, ExamNotFound):
