@@ -15,11 +15,12 @@ _GPL_FILES = re.compile(
     r"(?i)readline|libhistory|gdbm|virtualkeyboard|wayland-?compositor|pylibjpeg|/_?libjpeg\.[\w-]+"
     r"\.(so|pyd)|x26[45]|fftw|libgsl|jbig|imagequant|poppler|lzo2|pyqt[56]/|/qml/|/qmltooling/"
 )
-_SHIPPED_PARTS = {
+_READ_FROM_TEXT = {
+    "llvmlite": "BSD-2-Clause AND Apache-2.0 WITH LLVM-exception",
     "pyinstaller": "GPL-2.0-or-later WITH Bootloader-exception, and Apache-2.0",
     "pyinstaller-hooks-contrib": "Apache-2.0",
 }
-"""These build tools are under the GPL, but what they put into a bundle is not under it alone."""
+"""llvmlite's Windows wheel names none. The tools' are those of what they put into a bundle."""
 
 
 @dataclass(frozen=True)
@@ -99,4 +100,4 @@ def _declared_licence(about):
     classes = [line for line in about.get_all("Classifier", ()) if line.startswith("License ::")]
     if not named or "\n" in named:
         named = " AND ".join(line.rpartition(" :: ")[2] for line in classes)
-    return _SHIPPED_PARTS.get(about["Name"].replace("_", "-"), named)
+    return _READ_FROM_TEXT.get(about["Name"].replace("_", "-"), named)

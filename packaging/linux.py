@@ -1,8 +1,6 @@
 """The Debian package and the portable archive for Linux."""
 
 import shutil
-import tarfile
-from concurrent.futures import ThreadPoolExecutor
 
 from bundle import NOTICES, bundle_folder
 from shell import (
@@ -19,8 +17,7 @@ from shell import (
 
 
 def pack():
-    with ThreadPoolExecutor() as threads:
-        return list(threads.map(lambda make: make(), (_debian_package, _portable_archive)))
+    return [_debian_package(), _portable_archive()]
 
 
 def _debian_package():
@@ -44,10 +41,10 @@ def _debian_package():
 
 
 def _portable_archive():
-    def for_everyone(member):
-        mode = 0o755 if member.mode & 0o100 else 0o644
-        return member.replace(mode=mode, uid=0, gid=0, uname="root", gname="root")
-
-    with tarfile.open(LINUX_ARCHIVE, "w:gz", compresslevel=6) as archive:
-        archive.add(bundle_folder("linux"), f"kinemap-{VERSION}", filter=for_everyone)
+    run(
+        *("tar", "--create", f"--file={LINUX_ARCHIVE}", "--use-compress-program=xz -2 -T0"),
+        *("--owner=0", "--group=0", "--mode=u+w,a+rX,go-w", "--sort=name"),
+        f"--transform=s/^kinemap/kinemap-{VERSION}/S",
+        *(f"--directory={bundle_folder('linux').parent}", "kinemap"),
+    )
     return LINUX_ARCHIVE

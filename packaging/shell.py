@@ -20,7 +20,7 @@ RUNTIME = "kinemap-runtime"
 """The folder beside the programs that holds all the rest of a bundle."""
 
 DEBIAN_PACKAGE = DIST / f"kinemap_{VERSION}_amd64.deb"
-LINUX_ARCHIVE = DIST / f"kinemap-{VERSION}-linux-x64.tar.gz"
+LINUX_ARCHIVE = DIST / f"kinemap-{VERSION}-linux-x64.tar.xz"
 WINDOWS_INSTALLER = DIST / f"kinemap-{VERSION}-windows-x64-setup.exe"
 WINDOWS_ARCHIVE = DIST / f"kinemap-{VERSION}-windows-x64.zip"
 
