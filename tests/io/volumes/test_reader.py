@@ -46,6 +46,17 @@ def test_one_4d_nifti(tmp_path, name, kind):
     assert_exam(opened(path), truth, EVEN_TIMES_S)
 
 
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("truth", [TRUTH, TRUTH.flipped(2)])
+def test_a_qform_that_mirrors_the_sform_gives_a_caution(tmp_path, truth, mirrored):
+    image = nibabel.load(save_nifti(tmp_path / "a.nii", truth))
+    image.header.set_qform(np.diag([-1 if mirrored else 1, 1, 1, 1]) @ image.affine, 1)
+    nibabel.save(image, tmp_path / "b.nii")
+    exam = opened(tmp_path / "b.nii")
+    assert_exam(exam, times_s=EVEN_TIMES_S)
+    assert any("left and right" in caution for caution in exam.cautions) == mirrored
+
+
 def test_the_qform_serves_when_there_is_no_sform_and_metres_are_converted(tmp_path):
     image = nibabel.load(save_nifti(tmp_path / "a.nii", TRUTH.flipped(1)))
     image.set_qform(np.diag([1e-3, 1e-3, 1e-3, 1]) @ image.affine, 1)

@@ -19,6 +19,10 @@ _SECONDS = {0: 1.0, 8: 1.0, 16: 1e-3, 24: 1e-6}
 """By the unit codes of nifti1.h."""
 _DIMENSIONS = {348: "40x8h", 540: "16x8q"}
 """Where `dim` lies, by `sizeof_hdr`."""
+_MIRRORED = (
+    "The header's two orientations, sform and qform, are mirror images. "
+    "The sform is used, so check left and right."
+)
 
 
 def describe(path: Path) -> VolumeFile:
@@ -56,6 +60,7 @@ def describe(path: Path) -> VolumeFile:
         intercept=intercept,
         clock=clock,
         notes=notes,
+        cautions=(_MIRRORED,) * _forms_are_mirrored(header),
     )
 
 
@@ -115,6 +120,13 @@ def _grid(header: Any, shape: Voxel) -> Grid:
         else:
             return unoriented_grid(shape, header["pixdim"][1:4] * to_mm)
         return checked_grid(shape, np.diag([to_mm, to_mm, to_mm, 1.0]) @ affine)
+
+
+def _forms_are_mirrored(header: Any) -> bool:
+    """The qform is a rotation, mirrored if `pixdim[0]` is negative."""
+    if "sform_code" not in header or min(header["sform_code"], header["qform_code"]) <= 0:
+        return False
+    return bool((np.linalg.det(header.get_sform()) < 0) != (header["pixdim"][0] < 0))
 
 
 def _scale(header: Any) -> tuple[float, float, tuple[str, ...]]:

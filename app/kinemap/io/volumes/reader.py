@@ -171,6 +171,7 @@ class VolumeFinding(Finding):
             if sidecar.acquisition == Acquisition()
             else sidecar.acquisition,
             notes=tuple(dict.fromkeys(notes)),
+            cautions=tuple({each for _, volume, _, _ in chosen for each in volume.cautions}),
             synthetic=sidecar.synthetic,
             motion_corrected=sidecar.motion_corrected,
         )

@@ -58,6 +58,7 @@ class VolumeFile:
     clock: Clock | None = None
     acquisition: Acquisition = field(default_factory=Acquisition)
     notes: tuple[str, ...] = ()
+    cautions: tuple[str, ...] = ()
 
     @property
     def dtype(self) -> np.dtype:
