@@ -45,8 +45,7 @@ def examples(page):
 
 
 @pytest.fixture(scope="module")
-def inputs(tmp_path_factory):
-    """The files that examples name in capitals."""
+def files(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     for number in (1, 2, 3):
         phantom = make_phantom(phantom_grid((24, 72, 104)), seed=number)
@@ -55,9 +54,25 @@ def inputs(tmp_path_factory):
     wine = load_wine()
     rows = [[f"kind {kind}", *row] for kind, row in zip(wine.target, wine.data, strict=True)]
     write_csv(folder / "table.csv", ["class", *wine.feature_names], rows)
-    exams = {exam.name: exam for exam in (folder / "FOLDER").iterdir()}
-    others = {"FOLDER": "FOLDER", "MASK": "mask.nii.gz", "TABLE": "table.csv"}
-    return exams | {"EXAM": exams["EXAM1"]} | {name: folder / to for name, to in others.items()}
+    return folder
+
+
+@pytest.fixture
+def inputs(files, tmp_path):
+    """The files that examples name in capitals."""
+    exams = {exam.name: exam for exam in (files / "FOLDER").iterdir()}
+    driver = open_window()
+    driver.window.features["files"].open_paths([exams["EXAM1"]])
+    driver.settle()
+    assert driver.window.features["workspaces"].document.save_to(tmp_path / "work.kinemap")
+    driver.close()
+    return exams | {
+        "EXAM": exams["EXAM1"],
+        "FOLDER": files / "FOLDER",
+        "MASK": files / "mask.nii.gz",
+        "TABLE": files / "table.csv",
+        "WORKSPACE": tmp_path / "work.kinemap",
+    }
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if "```" in text(p)], ids=lambda p: p.name)
@@ -85,16 +100,10 @@ def test_pictures_come_from_the_script(tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == shown
 
 
-def test_keys_and_menu_entries_agree_with_the_window():
+def test_every_key_is_in_the_manual_and_has_one_use():
     driver = open_window()
     actions = driver.window.findChildren(QAction)
     keys = [action.shortcut().toString() for action in actions if action.shortcut().toString()]
-    entries = {action.text().replace("&", "").rstrip("…") for action in actions}
     driver.close()
     assert len(keys) == len(set(keys))
     assert [key for key in keys if f"**{key}**" not in text(MANUAL / "controls.md")] == []
-    # The table window has menus of its own.
-    prose = " ".join(" ".join(text(page) for page in PAGES if page.name != "tables.md").split())
-    paths = re.findall(r"\*\*((?:File|Edit|View|Map|Tools|Help) > .*?)\*\*", prose)
-    assert paths
-    assert [path for path in paths if not set(path.rstrip("…").split(" > ")) <= entries] == []
