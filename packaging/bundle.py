@@ -50,21 +50,18 @@ def make_bundle(system):
             if refused := licences.gpl_files(path.as_posix() for path in _listing(folder)):
                 sys.exit(f"These files are under the GPL alone: {refused}")
 
-        def self_test(keep):
-            """`keep` gets the folder of the kernels that had to be compiled."""
-            with tempfile.TemporaryDirectory() as caches:
-                settings = {"NUMBA_CACHE_DIR": native(caches)}
-                start(program, "self-test", env=settings, cwd=caches)
-                keep(Path(caches, f"kernels-{build_id}"))
+        def self_test(caches):
+            """Gives the folder of the kernels that it had to compile."""
+            start(program, "self-test", env={"NUMBA_CACHE_DIR": native(caches)})
+            return caches / f"kernels-{build_id}"
 
-        kernels = BUILD / system / f"kernels-{build_id}"
-        if not kernels.exists():
-            with stage("Compiling the kernels, by a self-test"):
-                self_test(lambda compiled: shutil.move(compiled, kernels))
+        with stage("Compiling the kernels, by a self-test"):
+            kernels = self_test(BUILD / system / "caches")
         _require_every_kernel(kernels)
         shutil.copytree(kernels, resources / "kernels")
-        with stage("Self-test of the finished bundle"):
-            self_test(_require_none)
+        with stage("Self-test of the finished bundle"), tempfile.TemporaryDirectory() as caches:
+            if compiled := [path.stem for path in self_test(Path(caches)).glob("*.nbc")]:
+                sys.exit(f"It still compiled these kernels: {compiled}")
 
 
 def freeze(system, *arguments, start=run, native=str):
@@ -115,8 +112,3 @@ def _require_every_kernel(kernels):
     }
     if unused := sorted(declared - shipped):
         sys.exit(f"The self-test runs none of these kernels, so they cannot ship: {unused}")
-
-
-def _require_none(compiled):
-    if names := [path.stem for path in compiled.glob("*.nbc")]:
-        sys.exit(f"The finished bundle still compiled these kernels: {names}")

@@ -50,22 +50,27 @@ def fresh_wine(prefix):
 
 
 def _missing_libraries():
-    """NumPy needs Microsoft's C runtime, and Qt the `icuuc.dll` of Windows.
-
-    conda-forge's ICU has its version in every name, so a library of forwards stands in front of it.
-    """
+    """NumPy needs Microsoft's C runtime, Qt the ICU of Windows, and Rust code `ProcessPrng`."""
     pins = PINS / "wine.txt"
     folder = BUILD / "windows" / f"wine-{digest([pins])}"
-    forwards = folder / "icuuc.dll"
-    if not forwards.exists():
+    if not (folder / "ucrtbase.dll").exists():
         install_conda_packages(pins, folder, "win-64")
-        major = re.search(r"icu=(\d+)", pins.read_text())[1]
-        qt = run(
-            "x86_64-w64-mingw32-objdump", "-p", site_packages("windows") / "PySide6/Qt6Core.dll"
-        )
-        names = sorted(set(re.findall(r"\b(?:ucnv|UCNV)_\w+", qt)))
-        exports = "".join(f"{name} = icuuc{major}.{name}_{major}\n" for name in names)
-        (definition := folder / "icuuc.def").write_text(f"LIBRARY icuuc.dll\nEXPORTS\n{exports}")
-        run("x86_64-w64-mingw32-ld", "--shared", "--entry=0", "-o", forwards, definition)
-    icu = folder / "Library/bin"
-    return [forwards, folder / "ucrtbase.dll", *icu.glob("icuuc?*.dll"), *icu.glob("icudt?*.dll")]
+    # conda-forge's ICU has its version in every name.
+    major = re.search(r"icu=(\d+)", pins.read_text())[1]
+    qt = run("x86_64-w64-mingw32-objdump", "-p", site_packages("windows") / "PySide6/Qt6Core.dll")
+    icu = {name: f"icuuc{major}.{name}_{major}" for name in re.findall(r"\b(?:ucnv|UCNV)_\w+", qt)}
+    return [
+        folder / "ucrtbase.dll",
+        *(folder / f"Library/bin/{name}{major}.dll" for name in ("icuuc", "icudt")),
+        _forwarder(folder / "icuuc.dll", icu),
+        _forwarder(folder / "bcryptprimitives.dll", {"ProcessPrng": "advapi32.SystemFunction036"}),
+    ]
+
+
+def _forwarder(library, targets):
+    """A library with no code, whose functions are those of others."""
+    exports = "".join(f"{name} = {target}\n" for name, target in targets.items())
+    definition = library.with_suffix(".def")
+    definition.write_text(f"LIBRARY {library.name}\nEXPORTS\n{exports}")
+    run("x86_64-w64-mingw32-ld", "--shared", "--entry=0", "-o", library, definition)
+    return library
