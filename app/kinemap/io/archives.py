@@ -113,9 +113,7 @@ class Unpacker:
         safe = re.sub(r"[^\w.+\- ]", "_", last).rstrip(". ") or "_"
         if len(safe.encode()) > _LONGEST_NAME_BYTES:
             if safe.lower().endswith(_KNOWN_BY_NAME):
-                raise InputError(
-                    "The archive has very long names. Unpack it and open the folder."
-                )
+                raise InputError("The archive has very long names. Unpack it and open the folder.")
             safe = safe[-_LONGEST_NAME_BYTES // 4 :]
         safe = _WINDOWS_DEVICE.sub(r"_\g<0>", safe)
         number = self._folders.setdefault(folder, len(self._folders))

@@ -97,9 +97,7 @@ def measure_chosen(
     placed = None if nipple is None else placed_nipple(exam.grid, survey, as_point(nipple))
     found = measure_lesion(exam, survey, lesion, nipples_mm=placed) if lesion.voxels else None
     if placed and found and (side := found.location.side) and side not in placed:
-        raise InputError(
-            f"The lesion is on the {side}, but the nipple is not. Give it in LPS mm."
-        )
+        raise InputError(f"The lesion is on the {side}, but the nipple is not. Give it in LPS mm.")
     return found
 
 
