@@ -69,6 +69,7 @@ def freeze(system, *arguments, start=run, native=str):
     home, work = python_folder(system), BUILD / system
     python = home / ("python.exe" if system == "windows" else "bin/python3.11")
     settings = {"PYTHONNOUSERSITE": 1, "PYTHONPATH": "", "PYTHONHASHSEED": 0, "PYTHONUTF8": 1}
+    settings["PYTHONDONTWRITEBYTECODE"] = ""  # PyInstaller imports the same packages many times.
     # Where conda keeps its libraries. PyInstaller silently leaves out those it does not find.
     if system == "linux":
         settings["LD_LIBRARY_PATH"] = home / "lib"

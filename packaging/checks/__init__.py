@@ -1,10 +1,10 @@
 """Each module has `check(exam)`, which stops the program at the first thing that is wrong."""
 
 import json
+import os
 import re
 import subprocess
 import sys
-import tempfile
 import time
 
 from screen import WIDTH
@@ -44,14 +44,13 @@ def use_window(name, screen, *command, env=None, cwd=None, meanwhile=lambda: Non
     SCRATCH.mkdir(parents=True, exist_ok=True)
     shown = {"DISPLAY": screen.display}
     with (
-        tempfile.TemporaryFile("w+") as errors,
         subprocess.Popen(
             [str(word) for word in command],
             env=environment(shown | {"QT_QPA_PLATFORM": "", "WAYLAND_DISPLAY": ""} | (env or {})),
             cwd=cwd,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=errors,
+            stderr=subprocess.STDOUT,
         ) as program,
     ):
         try:
@@ -72,8 +71,8 @@ def use_window(name, screen, *command, env=None, cwd=None, meanwhile=lambda: Non
         except BaseException:
             screen.save(SCRATCH / f"{name}.ppm")
             program.kill()
-            errors.seek(0)
-            print(errors.read(), file=sys.stderr)
+            os.set_blocking(program.stdout.fileno(), False)  # Wine's services keep the pipe open.
+            sys.stderr.buffer.write(program.stdout.read() or b"")
             raise
 
 

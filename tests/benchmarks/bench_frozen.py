@@ -44,8 +44,9 @@ def until_painted_s(screen, program):
     while painted():
         time.sleep(0.01)
     with tempfile.TemporaryDirectory() as home:
+        settings = {"DISPLAY": screen.display, "HOME": home, "LANG": "C.UTF-8"}
         start = time.perf_counter()
-        with subprocess.Popen([program], env={"DISPLAY": screen.display, "HOME": home}) as window:
+        with subprocess.Popen([program], env=settings) as window:
             while not painted():
                 assert window.poll() is None
                 time.sleep(0.004)
@@ -55,11 +56,13 @@ def until_painted_s(screen, program):
 
 
 def analysis_s(command, exam, caches):
+    """The source install gets its bytecode cached, even where that is switched off."""
+    settings = {"XDG_CACHE_HOME": caches, "PYTHONPYCACHEPREFIX": caches}
     with tempfile.TemporaryDirectory() as out:
         start = time.perf_counter()
         subprocess.run(
             [*command, "analyse", exam, "--out", out],
-            env=os.environ | {"XDG_CACHE_HOME": caches},
+            env=os.environ | settings | {"PYTHONDONTWRITEBYTECODE": ""},
             stdout=subprocess.DEVNULL,
             check=True,
         )
