@@ -74,6 +74,14 @@ def menu_actions(menu):
             yield action
 
 
+def _normalise_errors(frame, event, argument):
+    """On Python 3.11, PySide crashes if an error that C code raised leaves an overridden method
+    for QTest. A traced frame turns it into an ordinary exception, which names the fault.
+    """
+    frame.f_trace_lines = False
+    return _normalise_errors if "kinemap/gui" in frame.f_code.co_filename else None
+
+
 class Monkey:
     def __init__(self, driver, folder, seed):
         self.driver, self.window, self.folder = driver, driver.window, folder
@@ -87,10 +95,15 @@ class Monkey:
         with ExitStack() as patches:
             for owner, name, value in self._stand_ins():
                 patches.enter_context(mock.patch.object(owner, name, value))
+            patches.callback(sys.settrace, sys.gettrace())
+            sys.settrace(_normalise_errors)
             self.window.features["files"].open_paths([self.folder / "axial"])
             for number in range(actions):
                 self.during_jobs += self.window.jobs.running()
-                self._act()
+                try:
+                    self._act()
+                except Exception:
+                    self.faults.append(traceback.format_exc())
                 QApplication.processEvents()
                 if number == actions - 1 or self.random.random() < 0.2:
                     self.driver.settle()

@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import starmap
 
 import numpy as np
 from numpy.typing import ArrayLike
 from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QPainter, QTransform
 
-from kinemap.arrays import Bytes, Mask
+from kinemap.arrays import Array, Bytes, Mask
 from kinemap.drawing.canvas import image_of, pen, saved
 from kinemap.imaging.cut import Cut
 from kinemap.imaging.grid import Point
@@ -62,20 +63,20 @@ class Viewport:
 
     def draw_outline(self, painter: QPainter, mask: Mask, colour: str, width: float = 1.0) -> None:
         """The edge of a mask in the shape of the slice."""
-        lines = [QLineF(start, row, end, row) for row, start, end in _edges(mask)]
-        lines += [QLineF(column, start, column, end) for column, start, end in _edges(mask.T)]
+        ends = np.vstack([_edges(mask)[:, [1, 0, 2, 0]], _edges(mask.T)[:, [0, 1, 0, 2]]])
+        to = self.transform
+        placed = ends * np.tile((to.m11(), to.m22()), 2) + np.tile((to.dx(), to.dy()), 2)
         painter.setPen(pen(colour, width))
-        painter.drawLines([self.transform.map(line) for line in lines])
+        painter.drawLines(list(starmap(QLineF, placed.tolist())))
 
 
-def _edges(mask: Mask) -> list[list[int]]:
+def _edges(mask: Mask) -> Array:
     """(row, first column, last column + 1) of each run where a row differs from the one above."""
     used = np.flatnonzero(mask.any(axis=1))
     if not len(used):
-        return []
+        return np.empty((0, 3), np.intp)
     padded = np.pad(mask[used[0] : used[-1] + 1], 1)
     differs = padded[1:] != padded[:-1]
     rows, columns = np.nonzero(differs[:, 1:] != differs[:, :-1])
     rows += used[0]
-    runs: list[list[int]] = np.column_stack([rows[::2], columns[::2], columns[1::2]]).tolist()
-    return runs
+    return np.column_stack([rows[::2], columns[::2], columns[1::2]])
