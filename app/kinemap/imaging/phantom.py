@@ -117,7 +117,7 @@ def make_phantom(
     exam = Exam(
         signal,
         grid,
-        Timing(len(times_s), tuple(map(float, times_s)), baseline_frames, "synthetic"),
+        Timing(len(times_s), tuple(map(float, times_s)), int(baseline_frames), "synthetic"),
         Identity("Synthetic phantom", "DEMO", description="Synthetic breast exam, not a patient"),
         Acquisition(repetition_time_ms=4.5, flip_angle_deg=12.0, field_strength_t=1.5),
         synthetic=True,

@@ -45,7 +45,10 @@ class MipView(Canvas):
         for signal in (state.case_changed, state.selection_changed, state.style_changed):
             signal.connect(self._refresh)
         state.cursor_changed.connect(self.redraw)
-        self._refresh()
+        # The new panes are painted first, as the jobs would contend with them for the GIL.
+        self._begin = QTimer(self, singleShot=True, interval=0)
+        self._begin.timeout.connect(self._refresh)
+        self._begin.start()
 
     def turn(self) -> Turn | None:
         return Turn(self.columns["grey"], self.angle_deg) if "grey" in self.columns else None
@@ -60,6 +63,7 @@ class MipView(Canvas):
     def stop(self) -> None:
         """Call before deleting the view."""
         state = self._state
+        self._begin.stop()
         for signal in (state.case_changed, state.selection_changed, state.style_changed):
             signal.disconnect(self._refresh)
         for part in self._made_from:
