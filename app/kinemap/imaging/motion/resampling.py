@@ -24,6 +24,8 @@ def _lanczos_terms() -> Floats:
     distance = np.arange(-2, 4) - fraction
     weights = np.sinc(distance) * np.sinc(distance / 3)
     extra = weights / weights.sum(axis=1, keepdims=True) - np.maximum(1 - np.abs(distance), 0)
+    # On Windows, `sinc` gives long doubles if nibabel was imported first, and `lstsq` takes none.
+    extra = extra.astype(np.float64)
     terms = np.linalg.lstsq(fraction * (1 - fraction) * fraction ** np.arange(3), extra)[0]
     return np.ascontiguousarray(terms.T, np.float32)
 
