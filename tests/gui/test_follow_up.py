@@ -212,3 +212,14 @@ def test_the_demo_has_a_prior_that_its_workspace_finds_again(empty, tmp_path):
     empty.window.features["workspaces"].document.save_to(tmp_path / "demo.kinemap")
     reopen(empty, tmp_path / "demo.kinemap")
     assert empty.state.prior.exam.times_s == times_s != empty.state.case.exam.times_s
+
+
+def test_a_pinned_curve_keeps_its_own_times_while_the_prior_is_pointed_at(pair):
+    QTest.mouseMove(pair.view, pair.place(small_phantom().cancer_mm))
+    pair.press("K")
+    click_in_prior(pair, earlier().cancer_mm)
+    pair.settle()
+    assert pair.state.pointer.case is pair.state.prior.case
+    pinned = pair.window.curve_plot.traces[0]
+    assert pinned.x * 60 == pytest.approx(pair.state.case.exam.timing.axis_s)
+    assert has_colour(pixels(pair.window.curve_plot), pinned.colour).any()

@@ -127,7 +127,10 @@ class CurvePlot(QWidget):
             self._draw(case)
 
     def _gather(self, case: Case, pointer: Pointer | None) -> list[Trace]:
-        traces = [trace for layer in self._layers.traces for trace in layer()]
+        # The layers' curves are the current exam's, even while the pointer is on a prior.
+        own_x, _ = time_axis((self._state.case or case).exam.timing)
+        layered = (trace for layer in self._layers.traces for trace in layer())
+        traces = [replace(trace, x=own_x) if trace.x is None else trace for trace in layered]
         chosen, tile = sorted(self._state.selection.prototypes), self._state.pointed_tile
         if case.training is not None and chosen and chosen[-1] < len(case.map):
             weights = case.tally.in_region[chosen] + 1e-6
@@ -152,7 +155,8 @@ class CurvePlot(QWidget):
     def _draw(self, case: Case) -> None:
         own_x, x_label = time_axis(case.exam.timing)
         self._curves.show_traces(self.traces, own_x, self._state.style.phase_in(case.exam))
-        axes = (x_label, self.raw, own_x[0], own_x[-1], *self._y_range(case))
+        xs = np.concatenate([own_x, *(trace.x for trace in self.traces if trace.x is not None)])
+        axes = (x_label, self.raw, xs.min(), xs.max(), *self._y_range(case))
         if axes != self._axes:
             self._axes = axes
             self._plot.setLabel("bottom", x_label, color=SCREEN.muted)
