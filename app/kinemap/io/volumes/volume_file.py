@@ -123,7 +123,7 @@ class VolumeFile:
     def _stream(self, file: io.BufferedReader) -> io.BufferedIOBase:
         file.seek(self.start)
         if self.compression == "gzip":
-            return igzip.IGzipFile(fileobj=file)  # type: ignore[no-untyped-call]
+            return igzip.IGzipFile(fileobj=file)
         return bz2.BZ2File(file) if self.compression else file
 
     def _put(self, stored: Array, out: Array) -> None:
