@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sysconfig
 import tarfile
 import tempfile
 from pathlib import Path
@@ -42,5 +43,6 @@ def sample(name):
 
 
 def program(name):
-    """The path of an independent tool, such as dcm2niix."""
-    return shutil.which(name) or missing(f"the program {name}")
+    """The path of an independent tool, such as dcm2niix. pip puts some beside Python."""
+    beside = shutil.which(name, path=sysconfig.get_path("scripts"))
+    return beside or shutil.which(name) or missing(f"the program {name}")
