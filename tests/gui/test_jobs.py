@@ -115,6 +115,8 @@ def test_a_failure_is_one_plain_message_and_the_exam_stays(driver, tmp_path):
     assert np.array_equal(pixels(driver.view), picture)
 
 
+# Qt 6.12 wants a QPointF for this event, which earlier versions do not take.
+@pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")
 def test_a_dropped_folder_opens(empty, tmp_path):
     write_dicom_exam(small_phantom().exam, tmp_path)
     data = QMimeData()

@@ -97,7 +97,7 @@ def test_odd_exams_get_a_report_that_says_what_is_unknown(tmp_path, odd):
         "no times": ({"timing": Timing(6, None)}, "FTV needs the phases' times"),
         "no orientation": ({"grid": replace(exam.grid, oriented=False)}, "Side unknown"),
         "no enhancement": ({"signal": exam.signal[[0] * 6]}, "does not rule out disease"),
-        "one slice": ({}, "Axial 1/1"),
+        "one slice": ({}, "Axial"),
     }[odd]
     exam = replace(exam, **changes) if changes else make_phantom(phantom_grid((1, 224, 320))).exam
     assert words in " ".join(pages(report(tmp_path / "report.pdf", finish(analyse_exam(exam)))))

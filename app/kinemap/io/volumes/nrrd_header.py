@@ -76,10 +76,10 @@ def _described(path: Path, header: dict[str, Any], start: int) -> VolumeFile:
 
 
 def _dtype(header: dict[str, Any]) -> np.dtype:
-    """pynrrd tells a header's type only with its voxels, so it is asked for none of them."""
+    """pynrrd tells a header's type only with its voxels, so it is given one to read."""
     fields = {name: header[name] for name in header.keys() & {"type", "endian"}}
-    fields |= {"dimension": 1, "sizes": np.array([0]), "encoding": "gzip"}
-    return np.asarray(nrrd.read_data(fields, io.BytesIO())).dtype
+    fields |= {"dimension": 1, "sizes": np.array([1]), "encoding": "raw"}
+    return np.asarray(nrrd.read_data(fields, io.BytesIO(bytes(8)))).dtype
 
 
 def _time_axis(header: dict[str, Any], count: int) -> int | None:
