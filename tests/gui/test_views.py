@@ -167,3 +167,11 @@ def test_a_workspace_brings_other_series_back_in_their_order(empty, tmp_path):
     features["files"].open_paths([tmp_path / "work.kinemap"])
     empty.settle()
     assert np.array_equal(pixels(empty.window.viewer), before)
+
+
+def test_the_sliders_of_all_three_planes_count_the_same_selection(driver):
+    for keys in ("W", "3", "F5", "W"):
+        driver.press(keys)
+    panes = [driver.window.viewer.main, *driver.window.features["views"].planes.panes]
+    assert len({tuple(pane.slider.counts().sum(axis=0)) for pane in panes}) == 1
+    assert all(has_colour(pixels(pane.view), HIGHLIGHT).any() for pane in panes)

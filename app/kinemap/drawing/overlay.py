@@ -78,9 +78,8 @@ def overlay_pixels(case: Case, cut: Cut, style: SliceStyle, selection: Selection
     rgba = np.zeros((*cut.grid.shape[1:], 4), np.uint8)
     flat = rgba.reshape(-1, 4)
     if style.show_colours:
-        pixels, voxels = cut.voxels(cut.take(case.colourable))
         by_distance = style.show_distance and case.training is not None
-        colours = _distance_colours(case, voxels) if by_distance else case.colours(voxels)
+        pixels, voxels, colours = _coloured(case, cut, by_distance)
         alpha = colours[:, 3] * (style.opacity * (UNDER_SELECTION_OPACITY if selection else 1))
         if not style.outside_in_full:
             alpha[~case.region.mask.reshape(-1)[voxels]] *= OUTSIDE_OPACITY
@@ -116,6 +115,22 @@ def highlight_strength(case: Case, cut: Cut, style: SliceStyle, selection: Selec
     strength = np.zeros(cut.grid.shape[1:], np.uint8)
     strength.reshape(-1)[pixels] = strength_of(table, *(each.take(voxels) for each in volumes))
     return strength
+
+
+_Coloured = tuple[Array, Array, Bytes]
+_latest: WeakKeyDictionary[Case, dict[int, tuple[object, _Coloured]]] = WeakKeyDictionary()
+
+
+def _coloured(case: Case, cut: Cut, by_distance: bool) -> _Coloured:
+    """Pixels, their voxels and colours. The latest of each axis are kept: most actions stay on
+    the slice, and the curves of a long series take more than a frame to gather.
+    """
+    kept, key = _latest.setdefault(case, {}), (cut.index, by_distance)
+    if (found := kept.get(cut.axis)) is None or found[0] != key:
+        pixels, voxels = cut.voxels(cut.take(case.colourable))
+        colours = _distance_colours(case, voxels) if by_distance else case.colours(voxels)
+        kept[cut.axis] = found = key, (pixels, voxels, colours)
+    return found[1]
 
 
 def _distance_colours(case: Case, voxels: Array) -> Bytes:

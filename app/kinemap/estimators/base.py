@@ -17,8 +17,9 @@ from kinemap.progress import Steps, finish
 
 def seed_from(random_state: Any) -> int:
     """An integer is the seed itself, so that `random_state=3` and `--seed 3` give the same map."""
-    random = check_random_state(random_state)
-    return int(random_state if isinstance(random_state, Integral) else random.randint(2**31 - 1))
+    if isinstance(random_state, Integral):
+        return int(check_scalar(random_state, "random_state", Integral, min_val=0))
+    return int(check_random_state(random_state).randint(2**31 - 1))
 
 
 class PrototypeEstimator(BaseEstimator, ABC):  # type: ignore[misc]

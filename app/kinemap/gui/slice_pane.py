@@ -23,6 +23,8 @@ class SliceSlider(QWidget):
         super().__init__(toolTip="Slice. The bars count the selected voxels on each.")
         self.setFixedWidth(26)
         self._view = view
+        self.patient = False
+        """Whether to show no bars until a job has counted the tiles along this view's axis."""
         self._counted: tuple[tuple[object, ...], Array | None] = ((), None)
         state = view.state
         for signal in (state.case_changed, state.selection_changed, state.style_changed):
@@ -35,6 +37,12 @@ class SliceSlider(QWidget):
         selection, in_full = self._view.selection(), self._view.state.style.outside_in_full
         if not (selection and subject and subject.case and viewport):
             self._counted = ((), None)
+        elif (
+            self.patient
+            and selection.prototypes
+            and not subject.case.tally.knows(viewport.cut.axis)
+        ):
+            return None
         elif self._counted[0] != (key := (subject.case, selection, viewport.cut.axis, in_full)):
             counts = per_slice(subject.case, selection, viewport.cut.axis, in_full)
             self._counted = (key, viewport.cut.in_slice_order(counts))

@@ -24,6 +24,9 @@ class Tally:
             self._by_axis[axis] = self._count(axis)[:, 1:]
         return self._by_axis[axis]
 
+    def knows(self, axis: int) -> bool:
+        return axis in self._by_axis
+
     @cached_property
     def in_region(self) -> Array:
         """(prototypes,) voxels of the region."""

@@ -5,6 +5,7 @@ from kinemap.gui.slice_view import SliceView
 from kinemap.gui.views.mip_view import MipView
 from kinemap.gui.window import Window
 from kinemap.imaging.grid import PLANES
+from kinemap.progress import single_step
 
 
 class Planes:
@@ -26,6 +27,7 @@ class Planes:
         self.action.setIconText("3 planes")
         window.viewer.add_button(self.action)
         window.state.case_changed.connect(self._choose_planes)
+        window.state.case_changed.connect(self._count_tiles)
 
     def show(self, shown: bool) -> None:
         window, viewer = self._window, self._window.viewer
@@ -34,7 +36,10 @@ class Planes:
             self.panes = [SlicePane(SliceView(window.state, window.layers)) for _ in range(2)]
             self.mip = MipView(window.state, window.jobs)
             self.mip.double_clicked.connect(lambda: viewer.maximise(self.mip))
+            for each in self.panes:
+                each.slider.patient = True
             self._choose_planes()
+            self._count_tiles()
             for pane in (*self.panes, self.mip):
                 viewer.add_pane(pane)
         elif not shown and self.mip is not None:
@@ -43,6 +48,17 @@ class Planes:
                 viewer.remove_pane(pane)
             self.panes, self.mip = [], None
         window.state.show_crosshair(shown)
+
+    def _count_tiles(self) -> None:
+        """Across the acquired slices, which takes too long to leave to the first click."""
+        case = self._window.state.ready
+        if self.panes and case and case.training and not (tally := case.tally).knows(2):
+            steps = single_step("Counting", lambda: [tally.along(axis) for axis in (1, 2)])
+            self._window.jobs.start("count across", steps, self._show_counts, quiet=True)
+
+    def _show_counts(self, _: object) -> None:
+        for pane in self.panes:
+            pane.slider.update()
 
     def _choose_planes(self) -> None:
         if (subject := self._window.state.subject()) is not None:
