@@ -23,7 +23,7 @@ class SliceSlider(QWidget):
         super().__init__(toolTip="Slice. The bars count the selected voxels on each.")
         self.setFixedWidth(26)
         self._view = view
-        self.patient = False
+        self.waits_for_counts = False
         """Whether to show no bars until a job has counted the tiles along this view's axis."""
         self._counted: tuple[tuple[object, ...], Array | None] = ((), None)
         state = view.state
@@ -38,7 +38,7 @@ class SliceSlider(QWidget):
         if not (selection and subject and subject.case and viewport):
             self._counted = ((), None)
         elif (
-            self.patient
+            self.waits_for_counts
             and selection.prototypes
             and not subject.case.tally.knows(viewport.cut.axis)
         ):

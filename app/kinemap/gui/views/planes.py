@@ -37,7 +37,7 @@ class Planes:
             self.mip = MipView(window.state, window.jobs)
             self.mip.double_clicked.connect(lambda: viewer.maximise(self.mip))
             for each in self.panes:
-                each.slider.patient = True
+                each.slider.waits_for_counts = True
             self._choose_planes()
             self._count_tiles()
             for pane in (*self.panes, self.mip):
