@@ -53,7 +53,7 @@ def make_bundle(system):
         def self_test(caches):
             """Gives the folder of the kernels that it had to compile."""
             start(program, "self-test", env={"NUMBA_CACHE_DIR": native(caches)})
-            return caches / f"kernels-{build_id}"
+            return caches / "kernels"
 
         with stage("Compiling the kernels, by a self-test"):
             kernels = self_test(BUILD / system / "caches")

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
 

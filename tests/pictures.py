@@ -5,10 +5,10 @@ import tempfile
 
 from PySide6.QtTest import QTest
 
-from kinemap.drawing.figure import save_figure
-from kinemap.drawing.fingerprint_figure import fingerprint_figure
+from kinemap.drawing.lattice.fingerprint_figure import fingerprint_figure
+from kinemap.drawing.primitives.figure import save_figure
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.phantom import make_phantom
+from kinemap.imaging.phantom.synthetic_exam import make_phantom
 from tests.gui.driver import drag, open_window
 from tests.samples import ROOT
 

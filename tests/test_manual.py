@@ -9,9 +9,9 @@ from PySide6.QtGui import QAction
 from sklearn.datasets import load_wine
 
 from kinemap.cli import COMMANDS, main
-from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.csv_output import write_csv
-from kinemap.io.dicom.writer import write_dicom_exam
+from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from kinemap.io.nifti_output import write_volume
 from tests.gui.driver import open_window
 from tests.pictures import draw

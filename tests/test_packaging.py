@@ -27,7 +27,7 @@ def test_what_is_imported_by_name_is_bundled():
     from kinemap.gui.features import FEATURES
 
     named = {f"kinemap.cli.{name.replace('-', '_')}" for name in COMMANDS}
-    assert named | {f"kinemap.gui.{name}" for name in FEATURES} < set(hidden_imports())
+    assert named | {f"kinemap.gui.features.{name}" for name in FEATURES} < set(hidden_imports())
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,16 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import TypeVar
 
+from kinemap.progress import Progress, Steps
+
 T = TypeVar("T")
+_STEP_S = 0.04
 
 
 def cores() -> int:
@@ -54,3 +58,27 @@ def in_parallel(work: Callable[[int, int], T], count: int, chunk: int = 1) -> li
     for helper in begun:
         helper.result()
     return [results[start] for start in starts]
+
+
+def in_steps(
+    stage: str, work: Callable[[int, int], T], count: int, chunk: int = 1
+) -> Steps[list[T]]:
+    """`in_parallel` as a job that reports progress and can be cancelled, however large it is.
+
+    The chunks are the same, so the result does not depend on where it yields.
+    """
+    results: list[T] = []
+    done, chunks = 0, cores()
+
+    def shifted(start: int, stop: int) -> T:
+        return work(done + start, done + stop)
+
+    while done < count:
+        yield Progress(stage, done / count)
+        began = time.perf_counter()
+        size = min(chunks * chunk, count - done)
+        results += in_parallel(shifted, size, chunk)
+        done += size
+        if time.perf_counter() - began < _STEP_S:
+            chunks *= 2
+    return results

@@ -34,7 +34,7 @@ def require_analysis(folder):
 
 
 def require_clean_home(home):
-    require(not list(home.rglob("kernels-*/*.nbc")), "no kernel has compiled")
+    require(not list(home.rglob("kernels/*.nbc")), "no kernel has compiled")
     require(not list(home.rglob("kinemap.log")), "no error was logged")
 
 

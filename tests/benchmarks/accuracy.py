@@ -5,12 +5,12 @@ import re
 import numpy as np
 from sklearn.datasets import load_wine
 
-from kinemap.learning.discovery import discover
-from kinemap.learning.preparation import Recipe
-from kinemap.learning.projection import METHODS, ProjectionSettings
+from kinemap.learning.feature_selection.discovery import discover
+from kinemap.learning.projection.deterministic import METHODS, ProjectionSettings
+from kinemap.learning.projection.preparation import PreparationSettings
 from kinemap.progress import finish
-from tests.learning import projection_accuracy as measure
-from tests.learning.projection_accuracy import SEEDS, percents, picture, standardised
+from tests.learning.projection import projection_accuracy as measure
+from tests.learning.projection.projection_accuracy import SEEDS, percents, picture, standardised
 from tests.samples import ROOT
 
 
@@ -79,7 +79,11 @@ def shuffled():
         found = []
         for seed in range(5):
             labels = np.random.default_rng(seed).permutation(classes) if mix else classes
-            one = finish(discover(rows, labels, None, 20, Recipe(), ProjectionSettings(seed=seed)))
+            one = finish(
+                discover(
+                    rows, labels, None, 20, PreparationSettings(), ProjectionSettings(seed=seed)
+                )
+            )
             found.append((one.percent["gcs"], one.unselected_percent))
         yield title, *map(spread, np.transpose(found)), f"{one.chance_percent:.1f}"
 

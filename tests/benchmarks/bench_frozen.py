@@ -35,16 +35,16 @@ def bare_window():
     return BUILD / "linux" / "bare" / "bare"
 
 
-def until_painted_s(screen, program):
+def until_painted_s(pruning, program):
     """In a new home, as at a first start."""
 
     def painted():
-        return any(map(any, screen.row(300)))
+        return any(map(any, pruning.row(300)))
 
     while painted():
         time.sleep(0.01)
     with tempfile.TemporaryDirectory() as home:
-        settings = {"DISPLAY": screen.display, "HOME": home, "LANG": "C.UTF-8"}
+        settings = {"DISPLAY": pruning.display, "HOME": home, "LANG": "C.UTF-8"}
         start = time.perf_counter()
         with subprocess.Popen([program], env=settings) as window:
             while not painted():
@@ -80,8 +80,8 @@ def run():
     if not is_current("linux"):
         make_bundle("linux")
     frozen, bare = bundle_folder("linux") / "kinemap", bare_window()
-    with virtual_screen() as screen:
-        pairs_s = [[until_painted_s(screen, each) for each in (frozen, bare)] for _ in range(7)]
+    with virtual_screen() as pruning:
+        pairs_s = [[until_painted_s(pruning, each) for each in (frozen, bare)] for _ in range(7)]
     yield compared("First start, until the window is painted", pairs_s, "a bare Qt window", 2)
     commands = [frozen], [sys.executable, "-m", "kinemap"]
     with tempfile.TemporaryDirectory() as caches:

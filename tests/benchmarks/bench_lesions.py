@@ -53,7 +53,9 @@ def rows_of(driver, name, point_mm, budget_s):
     yield within(f"{name}: brush, each move", move_s, FRAME_S)
     driver.press("Esc")
 
-    search_s = best_s(lambda: finish(find_candidates(case.exam, case.survey, case.enhancing)), 2)
+    search_s = best_s(
+        lambda: finish(find_candidates(case.exam, case.preprocessing, case.enhancing)), 2
+    )
     yield timed(f"{name}: candidates", search_s)
     step = driver.action("Next candidate").trigger
     yield within(f"{name}: longest stall while searching", longest_stall_s(driver, step), 0.1)

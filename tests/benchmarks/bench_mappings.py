@@ -12,8 +12,8 @@ from kinemap.imaging.mappings.inputs import Lesson
 from kinemap.imaging.perfusion.concentration import GradientEcho
 from kinemap.imaging.perfusion.parker import parker_mm
 from kinemap.imaging.perfusion.tofts import Bolus
-from kinemap.io.exams import read_exam
-from kinemap.io.masks import read_mask
+from kinemap.io.exams.opening import read_exam
+from kinemap.io.masks.reading import read_mask
 from kinemap.progress import finish
 from kinemap.workflow.colour_inputs import with_lessons
 from tests.benchmarks.harness import Row, best_s, within
@@ -86,8 +86,8 @@ def tofts(step_s, extended):
 def recolouring():
     """From the change to the repainted slice and lattice of duke-153."""
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    from kinemap.gui.application import make_application
-    from kinemap.gui.window import Window
+    from kinemap.gui.shell.application import make_application
+    from kinemap.gui.shell.window import Window
     from tests.gui.driver import Driver
 
     make_application()

@@ -6,14 +6,14 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 from kinemap.imaging.exam import Source
-from kinemap.imaging.motion import correct_motion, estimate_motion
-from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.registration import correct_motion, estimate_motion
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
-from kinemap.workflow.follow_up import follow_up
+from kinemap.workflow.follow_up.visits import follow_up
 from tests.benchmarks.bench_pipeline import megabytes
 from tests.benchmarks.harness import Row, best_s, duration, versus, within
-from tests.imaging.motion import known_motion as known
+from tests.imaging.registration import known_motion as known
 from tests.samples import BREAST_EXAMS, sample
 
 
@@ -27,8 +27,8 @@ def run():
 
 def correct_in_window():
     """The bytes of the pixels, the most that the process has held, and the longest stall."""
-    from kinemap.gui.application import make_application
-    from kinemap.gui.window import Window
+    from kinemap.gui.shell.application import make_application
+    from kinemap.gui.shell.window import Window
     from tests.benchmarks.bench_window import longest_stall_s
     from tests.gui.driver import Driver
 

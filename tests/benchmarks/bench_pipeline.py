@@ -13,16 +13,16 @@ from pathlib import Path
 
 import numpy as np
 
-from kinemap.imaging.case import MapSettings
+from kinemap.imaging.case.case import MapSettings
 from kinemap.imaging.exam import Source
-from kinemap.imaging.gate import enhancing_voxels
-from kinemap.imaging.phantom import make_phantom, phantom_grid
-from kinemap.io.exams import read_exam
-from kinemap.learning.som import default_steps
+from kinemap.imaging.kinetics.gate import enhancing_voxels
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.io.exams.opening import read_exam
+from kinemap.learning.som.training import default_steps
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam, prepare_case
 from tests.benchmarks.harness import Row, best_s, duration, versus, within
-from tests.imaging.lesion_error import TARGETS, lesion_errors, read_lesion
+from tests.imaging.case.lesion_error import TARGETS, lesion_errors, read_lesion
 from tests.samples import BREAST_EXAMS, program, sample
 
 
@@ -118,17 +118,17 @@ def folder_to_lattice():
         return finish(analyse_exam(finish(read_exam([folder]))))
 
     ours_s, case = best_s(ours), ours()
-    exam, survey = case.exam, case.survey
+    exam, preprocessing = case.exam, case.preprocessing
     series = sorted(folder.glob("*ax dyn*"), key=lambda path: float(path.name.split("-")[0]))
     readers = {"dcm2niix": by_dcm2niix, "SimpleITK": by_simpleitk, "pydicom": by_pydicom}
-    air_limit = int(np.quantile(exam.signal[-1], 1 - survey.tissue.mean()))
+    air_limit = int(np.quantile(exam.signal[-1], 1 - preprocessing.tissue.mean()))
     rest_s = best_s(partial(by_peers, exam.signal, air_limit), 3)
     peers_s = {
         f"{name}, NumPy, numbasom and FAISS": best_s(partial(read, series), 2) + rest_s
         for name, read in readers.items()
     }
     yield versus("duke-153, DICOM folder to clickable lattice", ours_s, peers_s, 3)
-    gate_s = best_s(partial(enhancing_voxels, exam, survey, exam.timing.early(), 30))
+    gate_s = best_s(partial(enhancing_voxels, exam, preprocessing, exam.timing.early(), 30))
     yield within("duke-153, a new threshold for the colour gate", gate_s, 0.08)
 
 

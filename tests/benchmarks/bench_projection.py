@@ -11,7 +11,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 from kinemap import GCS, DeterministicProjection
-from kinemap.gui.tables import open_table
+from kinemap.gui.features.tables import open_table
 from kinemap.io.tables.reader import read_table
 from kinemap.progress import finish
 from tests.benchmarks.bench_som import numbasom, timed

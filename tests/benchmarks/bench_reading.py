@@ -16,7 +16,7 @@ import SimpleITK
 
 from kinemap import open_exam
 from kinemap.imaging.exam import Exam
-from kinemap.io.exams import read_exam
+from kinemap.io.exams.opening import read_exam
 from kinemap.parallel import cores
 from tests.benchmarks.harness import Row, best_s, duration, versus, within
 from tests.io.exam_files import enhanced, fast_gains, images, phantom, save, save_nifti
@@ -25,7 +25,7 @@ from tests.samples import program, sample
 _UNDER_A_CAP = """
 import resource, sys, time
 from kinemap import InputError
-from kinemap.io.exams import read_exam
+from kinemap.io.exams.opening import read_exam
 resource.setrlimit(resource.RLIMIT_AS, (2**30, 2**30))
 start = time.perf_counter()
 try:

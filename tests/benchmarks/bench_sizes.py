@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import kinemap
-from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.nifti_output import write_exam
 from tests.benchmarks.bench_window import FRAME_S, pointer_actions, typical_s
 from tests.benchmarks.harness import Row, best_s, duration

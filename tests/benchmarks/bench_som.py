@@ -20,7 +20,7 @@ import numpy as np
 from kinemap import SOM
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.learning.quality import quantisation_error, topographic_error
-from kinemap.learning.som import default_steps
+from kinemap.learning.som.training import default_steps
 from tests.benchmarks.curves import phantom_curves, real_curves
 from tests.benchmarks.harness import best_s, versus
 

@@ -10,7 +10,7 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from kinemap.imaging.case import MapSettings
+from kinemap.imaging.case.case import MapSettings
 from tests.benchmarks.harness import Row, within
 from tests.gui.driver import CTRL, LEFT, SHIFT, open_window, wheel
 from tests.samples import sample
@@ -78,7 +78,7 @@ def run():
     for work, action in pointer_actions(driver):
         yield within(work, typical_s(action), FRAME_S)
 
-    planes = window.features["views"].planes
+    planes = window.features["image_tools"].planes
     stall_s = longest_stall_s(driver, planes.action.trigger)
     yield within("Longest stall while the MIP is made", stall_s, 0.1)
     start = driver.place(home)

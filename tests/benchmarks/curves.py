@@ -2,21 +2,21 @@
 
 import numpy as np
 
-from kinemap.imaging.curves import curves_at
-from kinemap.imaging.phantom import make_phantom, phantom_grid
-from kinemap.imaging.sampling import draw_sample
-from kinemap.imaging.survey import survey_exam
-from kinemap.io.exams import read_exam
+from kinemap.imaging.case.sampling import draw_sample
+from kinemap.imaging.kinetics.curves import curves_at
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.preprocessing import preprocess_exam
+from kinemap.io.exams.opening import read_exam
 from kinemap.progress import finish
 from tests.samples import sample
 
 
 def sample_and_tissue(exam):
     """The balanced sample that the application trains on, and all tissue curves, both by row."""
-    survey = finish(survey_exam(exam))
-    region = survey.tissue if survey.breast is None else survey.breast
-    tissue = curves_at(exam, survey.floor, np.flatnonzero(survey.tissue))
-    return draw_sample(exam, survey, region), np.ascontiguousarray(tissue)
+    preprocessing = finish(preprocess_exam(exam))
+    region = preprocessing.tissue if preprocessing.breast is None else preprocessing.breast
+    tissue = curves_at(exam, preprocessing.floor, np.flatnonzero(preprocessing.tissue))
+    return draw_sample(exam, preprocessing, region), np.ascontiguousarray(tissue)
 
 
 def real_curves(name):

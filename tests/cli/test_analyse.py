@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage
 import kinemap
 from kinemap.cli import main
 from kinemap.imaging.exam import Identity
-from kinemap.io.dicom.writer import write_dicom_exam
+from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from kinemap.io.nifti_output import write_volume
 from tests.cases import small_phantom
 

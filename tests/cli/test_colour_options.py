@@ -4,7 +4,7 @@ import pytest
 
 from kinemap.cli import main
 from kinemap.imaging.perfusion.parker import parker_mm
-from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.nifti_output import write_volume
 from tests.imaging.perfusion.reference import enhancement, tissue_mm
 

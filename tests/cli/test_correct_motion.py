@@ -11,7 +11,7 @@ import kinemap
 from kinemap.cli import main
 from kinemap.io.nifti_output import write_exam
 from tests.cases import small_phantom
-from tests.imaging.motion.known_motion import moved_phantom
+from tests.imaging.registration.known_motion import moved_phantom
 from tests.samples import program
 
 pytestmark = pytest.mark.parametrize("corrected", [False, True])

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from kinemap.cli import main
-from kinemap.imaging.phantom import make_phantom, phantom_grid
-from kinemap.io.dicom.writer import write_dicom_exam
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from tests.io.exam_files import TIMES_S, TRUTH, assert_exam, cut, images, opened, save, save_each
 from tests.samples import sample
 

@@ -9,7 +9,7 @@ import SimpleITK as sitk
 import kinemap
 from kinemap.cli import main
 from kinemap.imaging.exam import Identity
-from kinemap.io.dicom.writer import write_dicom_exam
+from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from tests.cases import small_phantom
 from tests.samples import sample
 

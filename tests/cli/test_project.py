@@ -9,9 +9,9 @@ from sklearn.decomposition import PCA
 from sklearn.preprocessing import scale
 
 from kinemap.cli import main
-from kinemap.learning.projection import METHODS
+from kinemap.learning.projection.deterministic import METHODS
 from tests.io.tables.forms import VALUES, changed, grid, save, text
-from tests.learning.projection_accuracy import left_out_percent, picture, standardised
+from tests.learning.projection.projection_accuracy import left_out_percent, picture, standardised
 from tests.samples import sample
 
 VERSION_1 = Path(__file__).with_name("version-1.kprojection")

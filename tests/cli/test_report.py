@@ -6,9 +6,9 @@ import kinemap
 from kinemap.cli import main
 from kinemap.imaging.exam import Identity
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.io.dicom.writer import write_dicom_exam
-from kinemap.workflow.saved_case import saved_case
-from kinemap.workflow.workspace import Workspace, write_workspace
+from kinemap.io.dicom_export.mr_images import write_dicom_exam
+from kinemap.workflow.saving.saved_case import saved_case
+from kinemap.workflow.saving.workspace import Workspace, write_workspace
 from tests.cases import small_phantom
 from tests.workflow.test_report import pages
 

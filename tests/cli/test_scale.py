@@ -3,7 +3,7 @@ import json
 import pytest
 
 from kinemap.cli import main
-from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.nifti_output import write_volume
 
 TIMES = "--times=-45,90,180,270,360,450"

@@ -7,8 +7,8 @@ import pytest
 
 from kinemap.cli import main, self_test
 from kinemap.cli.self_test import reading, window
-from kinemap.gui.unseen import unseen_window
-from kinemap.io.user_folders import user_folder
+from kinemap.gui.shell.offscreen import unseen_window
+from kinemap.io.filesystem.user_folders import user_folder
 from kinemap.progress import single_step
 
 

@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kinemap import DeterministicProjection
-from kinemap.learning.projection import METHODS
-from tests.learning.projection_accuracy import agreement_percent, picture, standardised
+from kinemap.learning.projection.deterministic import METHODS
+from tests.learning.projection.projection_accuracy import agreement_percent, picture, standardised
 
 X, CLASSES = standardised("wine")
 

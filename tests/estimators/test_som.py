@@ -6,7 +6,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from kinemap import SOM
-from kinemap.learning.som import train_som
+from kinemap.learning.som.training import train_som
 from kinemap.progress import finish
 
 X = np.random.default_rng(0).normal(100, 20, (2000, 6))

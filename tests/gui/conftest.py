@@ -1,6 +1,6 @@
 import pytest
 
-from kinemap.gui.application import make_application
+from kinemap.gui.shell.application import make_application
 from tests.gui.driver import open_window, small_phantom
 
 

@@ -8,8 +8,8 @@ from PySide6.QtGui import QAction, QColor, QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from kinemap.gui.application import make_application
-from kinemap.gui.window import Window
+from kinemap.gui.shell.application import make_application
+from kinemap.gui.shell.window import Window
 from kinemap.progress import single_step
 from tests.cases import small_phantom as small_phantom
 

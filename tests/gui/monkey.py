@@ -29,8 +29,8 @@ from PySide6.QtWidgets import (
 from shiboken6 import isValid
 
 from kinemap.gui.widgets import Canvas
-from kinemap.imaging.phantom import make_phantom, phantom_grid
-from kinemap.io.dicom.writer import write_dicom_exam
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from kinemap.io.nifti_output import write_exam, write_volume
 from tests.gui.driver import CTRL, LEFT, PLAIN, SHIFT, drag, pixels, wheel
 
@@ -248,7 +248,7 @@ class Monkey:
             stale["tile colours"] = not np.array_equal(lattice.tiles.colours, case.tile_colours)
             stale["a selection"] = max(selection.prototypes, default=0) >= len(case.map)
             counts = np.bincount(case.labels[case.region.mask], minlength=len(case.map) + 1)[1:]
-            stale["counts"] = not np.array_equal(counts, case.tally.in_region)
+            stale["counts"] = not np.array_equal(counts, case.label_counts.in_region)
         else:
             stale["a selection"] = bool(selection.prototypes)
         for canvas in self.window.findChildren(Canvas):

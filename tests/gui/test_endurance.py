@@ -4,7 +4,7 @@ import gc
 import threading
 import weakref
 
-from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from tests.gui.monkey import Monkey
 
 

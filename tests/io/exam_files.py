@@ -10,9 +10,9 @@ import pytest
 from pydicom import Dataset, uid
 
 from kinemap.errors import InputError
-from kinemap.imaging.grid import Grid
-from kinemap.io.dicom.writer import save_image
-from kinemap.io.exams import read_exam
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.io.dicom_export.mr_images import save_image
+from kinemap.io.exams.opening import read_exam
 from kinemap.progress import finish
 
 STARTS_S = (0, 200, 290, 380)

@@ -8,14 +8,14 @@ import numpy as np
 import pytest
 from llvmlite.binding import get_host_cpu_features
 
-from tests.learning.test_nearest import assert_nearest, curves
-from tests.learning.test_som import plain_som
+from tests.learning.nearest.test_nearest import assert_nearest, curves
+from tests.learning.som.test_som import plain_som
 
 PHASES = (3, 5, 7, 9, 25)
 JOB = """
 import numpy as np
-from kinemap.learning.nearest import nearest
-from kinemap.learning.som import train_som
+from kinemap.learning.nearest.search import nearest
+from kinemap.learning.som.training import train_som
 from kinemap.progress import finish
 
 for name, rows in np.load("rows.npz").items():

@@ -5,7 +5,7 @@ import pytest
 from scipy.spatial.distance import cdist
 
 from kinemap.learning.quality import quantisation_error, topographic_error
-from kinemap.learning.som import train_som
+from kinemap.learning.som.training import train_som
 from kinemap.progress import finish
 
 ROWS = np.random.default_rng(0).normal(1000, 1, (30_000, 5)).astype(np.float32)

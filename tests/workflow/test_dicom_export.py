@@ -9,12 +9,12 @@ from pydicom import dcmread
 from pydicom.sr.codedict import codes
 
 from kinemap.errors import InputError
-from kinemap.imaging.lesions.lesion import Lesion, Reading
+from kinemap.imaging.lesions.lesion import BiradsEntries, Lesion
 from kinemap.imaging.lesions.measurements import measured
-from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.dicom_export.segmentation import segmentation
 from kinemap.io.dicom_export.study import SourceStudy
-from kinemap.io.masks import read_mask
+from kinemap.io.masks.reading import read_mask
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
 from kinemap.workflow.dicom_export import Part, dicom_objects, write_objects
@@ -39,7 +39,7 @@ def phantom_case(folder, pack=list, **attributes):
     save(pack(images(volumes, STARTS_S, **attributes)), folder)
     case = finish(analyse_exam(opened(folder)))
     cancer = Lesion.from_mask(NAME, phantom.cancer)
-    cancer = replace(cancer, note="one\ntwo 試験", reading=Reading("mass"))
+    cancer = replace(cancer, note="one\ntwo 試験", reading=BiradsEntries("mass"))
     return replace(case, lesions=(cancer, Lesion.from_mask("", phantom.benign)))
 
 
@@ -127,7 +127,7 @@ def test_the_report_holds_the_measurements(tmp_path):
         assert values["Volume"] == pytest.approx(found.volume_cc, 1e-5)
         assert values["Long axis"] == pytest.approx(found.diameters_mm[0], 1e-5)
         assert values["Share of wash-out voxels"] == pytest.approx(
-            found.uptake.shares_percent[2], 1e-5
+            found.kinetics.shares_percent[2], 1e-5
         )
         assert group.finding_sites[0].laterality == sides[number - 1]
         assert group.referenced_segment.referenced_segment_numbers == [number]

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 
 from kinemap.imaging.exam import Identity
-from kinemap.imaging.lesions.lesion import Lesion, Reading
-from kinemap.imaging.phantom import make_phantom, phantom_grid
-from kinemap.imaging.timing import Timing
+from kinemap.imaging.lesions.lesion import BiradsEntries, Lesion
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.timing.phase_times import Timing
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
 from kinemap.workflow.report import write_report
@@ -28,7 +28,7 @@ def pages(path):
 
 def marked(who=WHO, name=NAME, note=NOTE):
     case, phantom = small_case(), small_phantom()
-    reading = Reading("mass", "irregular", "spiculated", category="4 suspicious")
+    reading = BiradsEntries("mass", "irregular", "spiculated", category="4 suspicious")
     cancer = replace(Lesion.from_mask(name, phantom.cancer), note=note, reading=reading)
     lesions = cancer, Lesion.from_mask("Other side", phantom.benign)
     return replace(case, exam=replace(case.exam, identity=who), lesions=lesions)

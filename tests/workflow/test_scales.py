@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from kinemap.errors import InputError
-from kinemap.imaging.case import MapSettings
-from kinemap.imaging.kinetics import WASHOUT, delayed_classes
-from kinemap.imaging.phantom import make_phantom, phantom_grid
-from kinemap.imaging.timing import Timing
-from kinemap.io.scale_file import read_scale, write_scale
+from kinemap.imaging.case.case import MapSettings
+from kinemap.imaging.kinetics.classes import WASHOUT, delayed_classes
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.timing.phase_times import Timing
+from kinemap.io.formats.scale_file import read_scale, write_scale
 from kinemap.progress import finish, single_step
 from kinemap.workflow.analysis import prepare_case
 from kinemap.workflow.scales import apply_scale, scale_of, train_scale

@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from kinemap.workflow.api import analysis_steps
-    from kinemap.workflow.outputs import write_outputs
+    from kinemap.workflow.export.analysis_files import write_outputs
 
     settings, colours = map_settings(arguments), colour_settings(arguments)
     exam = exam_from(arguments)

@@ -41,12 +41,12 @@ def run(arguments: Namespace) -> int:
 
 
 def _run_on(workers: Workers, arguments: Namespace) -> int:
-    from kinemap.io.scale_file import read_scale
+    from kinemap.io.formats.scale_file import read_scale
     from kinemap.workflow.cohort.outputs import TABLE
     from kinemap.workflow.cohort.run import run_cohort
-    from kinemap.workflow.cohort.tasks import Recipe
+    from kinemap.workflow.cohort.tasks import CohortSettings
 
-    recipe = Recipe(
+    recipe = CohortSettings(
         map_settings(arguments),
         colour_settings(arguments),
         arguments.times,

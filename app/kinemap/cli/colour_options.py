@@ -58,7 +58,7 @@ def colour_settings(arguments: Namespace) -> ColourSettings:
     )
     settings = _with_tofts_inputs(settings, arguments)
     if arguments.classifier is not None:
-        from kinemap.io.classifier_file import read_classifier
+        from kinemap.io.formats.classifier_file import read_classifier
 
         taught = read_classifier(arguments.classifier)
         settings = replace(settings, classifier=taught, name=settings.name or "classifier")

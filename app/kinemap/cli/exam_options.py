@@ -66,11 +66,11 @@ def source_from(arguments: argparse.Namespace) -> "Source":
 
 
 def exam_from(arguments: argparse.Namespace) -> "Exam":
-    from kinemap.io.exams import read_source
+    from kinemap.io.exams.opening import read_source
 
     exam = with_progress(read_source(source_from(arguments)))
     if arguments.correct_motion:
-        from kinemap.imaging.motion import correct_motion
+        from kinemap.imaging.registration import correct_motion
 
         exam = with_progress(correct_motion(exam)).exam
     return exam

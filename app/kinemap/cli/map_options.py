@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from kinemap.errors import InputError
 
 if TYPE_CHECKING:
-    from kinemap.imaging.case import MapSettings
+    from kinemap.imaging.case.case import MapSettings
 
 
 def add_map_arguments(parser: ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def add_map_arguments(parser: ArgumentParser) -> None:
 
 
 def map_settings(arguments: Namespace) -> "MapSettings":
-    from kinemap.imaging.case import MapSettings
+    from kinemap.imaging.case.case import MapSettings
 
     model: Any = arguments.model or ("som" if arguments.cells is None else "gcs")
     if (arguments.size if model == "gcs" else arguments.cells) is not None:

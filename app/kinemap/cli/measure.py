@@ -44,8 +44,9 @@ def millimetres(text: str) -> list[float]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kinemap.imaging.survey import survey_exam
-    from kinemap.workflow import lesion_files, measurement
+    from kinemap.imaging.preprocessing import preprocess_exam
+    from kinemap.workflow import measurement
+    from kinemap.workflow.export import lesion_files
 
     rule = measurement.ftv_rule(
         arguments.box,
@@ -56,11 +57,11 @@ def run(arguments: argparse.Namespace) -> int:
         minimum_ser=arguments.ser,
     )
     exam = exam_from(arguments)
-    survey = with_progress(survey_exam(exam))
-    lesion = measurement.chosen_lesion(exam, survey, rule, arguments.at, arguments.mask)
-    found = measurement.measure_chosen(exam, survey, lesion, arguments.nipple)
+    preprocessing = with_progress(preprocess_exam(exam))
+    lesion = measurement.chosen_lesion(exam, preprocessing, rule, arguments.at, arguments.mask)
+    found = measurement.measure_chosen(exam, preprocessing, lesion, arguments.nipple)
     if arguments.out:
         inputs = [arguments.mask] if arguments.mask else []
-        lesion_files.write_all(arguments.out, exam, survey, lesion, found, inputs)
+        lesion_files.write_all(arguments.out, exam, preprocessing, lesion, found, inputs)
     show_result(measurement.summary(exam, lesion, found), arguments.json)
     return 0

@@ -47,8 +47,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from kinemap.io.atomic import refuse_to_replace
-    from kinemap.io.projection_file import read_projection, write_projection
+    from kinemap.io.filesystem.atomic import refuse_to_replace
+    from kinemap.io.formats.projection_file import read_projection, write_projection
     from kinemap.workflow.tables.dataset import Roles
     from kinemap.workflow.tables.outputs import write_outputs
     from kinemap.workflow.tables.request import Request, fulfil
@@ -88,12 +88,12 @@ def _check(arguments: Namespace) -> None:
 
 
 def _plan(arguments: Namespace) -> "Plan":
-    from kinemap.learning.preparation import Recipe
-    from kinemap.learning.projection import ProjectionSettings
+    from kinemap.learning.projection.deterministic import ProjectionSettings
+    from kinemap.learning.projection.preparation import PreparationSettings
     from kinemap.workflow.tables.projecting import Plan
 
     settings = ProjectionSettings(**_given(arguments, _SETTINGS))
-    return Plan(Recipe(**_given(arguments, _RECIPE)), settings, arguments.discover)
+    return Plan(PreparationSettings(**_given(arguments, _RECIPE)), settings, arguments.discover)
 
 
 def _given(arguments: Namespace, names: tuple[str, ...]) -> dict[str, Any]:

@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     from kinemap.workflow.analysis import analyse_exam
     from kinemap.workflow.report import write_report
-    from kinemap.workflow.workspace import open_workspace
+    from kinemap.workflow.saving.workspace import open_workspace
 
     if arguments.out.suffix.lower() != ".pdf":
         raise InputError(f"A report's name must end in .pdf: {arguments.out.name}")

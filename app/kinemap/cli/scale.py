@@ -21,8 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from kinemap.io.exams import read_source
-    from kinemap.io.scale_file import write_scale
+    from kinemap.io.exams.opening import read_source
+    from kinemap.io.formats.scale_file import write_scale
     from kinemap.workflow.scales import train_scale
 
     settings, source, out = map_settings(arguments), source_from(arguments), arguments.out

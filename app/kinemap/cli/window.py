@@ -9,7 +9,7 @@ from kinemap.errors import InputError
 from kinemap.system_libraries import check_window_libraries
 
 if TYPE_CHECKING:
-    from kinemap.gui.window import Window
+    from kinemap.gui.shell.window import Window
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> int:
     if arguments.demo and arguments.exam:
         raise InputError("Give an exam or --demo, not both.")
     check_window_libraries()
-    from kinemap.gui.application import run_window
+    from kinemap.gui.shell.application import run_window
 
     def begin(window: "Window") -> None:
         if arguments.demo:

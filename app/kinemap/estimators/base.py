@@ -10,7 +10,7 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kinemap.arrays import Array, Floats
-from kinemap.learning.nearest import nearest
+from kinemap.learning.nearest.search import nearest
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.progress import Steps, finish
 

@@ -7,7 +7,7 @@ from sklearn.utils import check_scalar
 
 from kinemap.arrays import Floats
 from kinemap.estimators.base import PrototypeEstimator
-from kinemap.learning.gcs import train_gcs
+from kinemap.learning.gcs.training import train_gcs
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.progress import Steps
 

@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from kinemap.arrays import Array
 from kinemap.estimators.base import seed_from
 from kinemap.learning.principal_axes import turn_towards
-from kinemap.learning.projection import (
+from kinemap.learning.projection.deterministic import (
     METHODS,
     Method,
     Projection,

@@ -8,7 +8,7 @@ from sklearn.utils import check_scalar
 from kinemap.arrays import Floats
 from kinemap.estimators.base import PrototypeEstimator
 from kinemap.learning.prototype_map import PrototypeMap
-from kinemap.learning.som import MAX_SIDE, train_som
+from kinemap.learning.som.training import MAX_SIDE, train_som
 from kinemap.progress import Steps
 
 

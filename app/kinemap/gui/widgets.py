@@ -20,7 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from kinemap.io.user_folders import user_folder
+from kinemap.io.filesystem.user_folders import user_folder
 
 W = TypeVar("W", bound=QWidget)
 LAST_FOLDER = "files/folder"

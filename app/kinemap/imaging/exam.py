@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kinemap.arrays import Array
-from kinemap.imaging.grid import Grid
-from kinemap.imaging.timing import Timing
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.timing.phase_times import Timing
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ class AsRead:
 class Exam:
     """`signal[t, z, y, x]` holds finite real values, C-contiguous, as int16, uint16 or float32.
 
-    z runs across the acquired slices, and each slice is upright (see `Grid.facing`).
+    z runs across the acquired slices, and each slice is upright (see `Grid.reorientation`).
     `notes` tell the user what was assumed or left out, and name no patient and no path.
     """
 

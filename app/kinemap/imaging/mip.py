@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinemap.arrays import Array, Doubles
-from kinemap.imaging.case import Case
-from kinemap.imaging.grid import Grid, Point
+from kinemap.imaging.case.case import Case
+from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.jit import kernel
 from kinemap.parallel import in_parallel
 from kinemap.progress import Progress, Steps
@@ -103,7 +103,9 @@ def subtraction_columns(case: Case, outside_in_full: bool = False) -> Steps[Colu
     outside = np.float32(1 if outside_in_full else OUTSIDE_BRIGHTNESS)
     volume = np.empty(case.exam.grid.shape, np.uint8)
     for z in range(len(volume)):
-        weight = np.where(case.region.mask[z], np.float32(1), outside * case.survey.tissue[z])
+        weight = np.where(
+            case.region.mask[z], np.float32(1), outside * case.preprocessing.tissue[z]
+        )
         volume[z] = brightness(case.exam.signal[:, z]) * weight
         yield Progress("Projecting", z / len(volume))
     return columns_of(volume, case.exam.grid)
@@ -128,8 +130,8 @@ def colour_columns(case: Case, outside_in_full: bool = False) -> Steps[Columns]:
 
 def columns_of(volume: Array, grid: Grid) -> Columns:
     """Of a mask, or of uint8 or uint16 values."""
-    facing = grid.facing("axial")
-    turned = facing.view(volume.view(np.uint8) if volume.dtype == np.bool_ else volume)
+    reorientation = grid.reorientation("axial")
+    turned = reorientation.view(volume.view(np.uint8) if volume.dtype == np.bool_ else volume)
     places = np.argwhere(turned.any(axis=0))
     values = np.empty((len(places), len(turned)), turned.dtype)
 
@@ -137,7 +139,7 @@ def columns_of(volume: Array, grid: Grid) -> Columns:
         values[start:stop] = turned[:, places[start:stop, 0], places[start:stop, 1]].T
 
     in_parallel(gather, len(places), 2048)
-    return Columns(facing.grid, places, values)
+    return Columns(reorientation.grid, places, values)
 
 
 def _brightness(case: Case) -> Callable[[Array], Array]:

@@ -10,8 +10,8 @@ from isal import igzip
 from kinemap.arrays import Array
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.grid import Grid
-from kinemap.io.atomic import replacing
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.io.filesystem.atomic import replacing
 from kinemap.io.volumes.sidecars import write_sidecar
 
 _PIECE_BYTES = 2**21
@@ -48,9 +48,9 @@ def write_volume(
     check_name(path)
     if not grid.oriented:
         # With no geometry to go by, other programs overlay files voxel for voxel.
-        axial = grid.facing("axial")
+        axial = grid.reorientation("axial")
         grid = Grid.unoriented(axial.grid.shape, axial.grid.spacing_mm)
-        array = grid.facing().view_back(axial.view(array))
+        array = grid.reorientation().view_back(axial.view(array))
     values = np.ascontiguousarray(array.view(np.uint8) if array.dtype == np.bool_ else array)
     header = Nifti1Header()
     header.set_data_dtype(values.dtype)

@@ -4,9 +4,15 @@ import numpy as np
 
 from kinemap.arrays import Array, Floats
 from kinemap.jit import kernel
-from kinemap.learning.nearest import nearest
+from kinemap.learning.nearest.best_matching_unit import (
+    BLOCK,
+    find_bmu,
+    read_only,
+    safe_scale,
+    to_blocks,
+)
+from kinemap.learning.nearest.search import nearest
 from kinemap.learning.prototype_map import PrototypeMap
-from kinemap.learning.winner import BLOCK, find_winner, read_only, safe_scale, to_blocks
 from kinemap.parallel import in_parallel
 
 _VALUES_AT_ONCE = 2**16
@@ -42,14 +48,14 @@ def topographic_error(rows: Array, prototype_map: PrototypeMap) -> float:
 
 
 @kernel()
-def _runners_up(blocks: Floats, rows: Floats, winners: Array) -> Array:
+def _runners_up(blocks: Floats, rows: Floats, bmus: Array) -> Array:
     """Each row's nearest prototype while its winner is hidden."""
-    second = np.empty_like(winners)
+    second = np.empty_like(bmus)
     for row in range(len(rows)):
-        place = winners[row] // BLOCK, 0, winners[row] % BLOCK
+        place = bmus[row] // BLOCK, 0, bmus[row] % BLOCK
         kept = blocks[place]
         blocks[place] = np.nan
-        second[row] = find_winner(blocks, len(blocks) * BLOCK, rows, row)
+        second[row] = find_bmu(blocks, len(blocks) * BLOCK, rows, row)
         blocks[place] = kept
     return second
 

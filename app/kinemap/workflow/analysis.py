@@ -7,17 +7,17 @@ import numpy as np
 
 from kinemap.arrays import Floats, Mask
 from kinemap.errors import InputError
-from kinemap.imaging.case import Case, Magnification, MapSettings, Region, Training
+from kinemap.imaging.case.case import Case, Magnification, MapSettings, Region, Training
+from kinemap.imaging.case.labelling import label_voxels
+from kinemap.imaging.case.map_orientation import orient_map
+from kinemap.imaging.case.sampling import draw_sample
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.gate import enhancing_voxels
-from kinemap.imaging.labelling import label_voxels
+from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.mappings import prepare_colouring
 from kinemap.imaging.mappings.base import ColourSettings, MappingInput
-from kinemap.imaging.sampling import draw_sample
-from kinemap.imaging.survey import Survey, survey_exam
-from kinemap.imaging.upright import upright
+from kinemap.imaging.preprocessing import Preprocessing, preprocess_exam
 from kinemap.learning.prototype_map import PrototypeMap
-from kinemap.learning.som import train_som
+from kinemap.learning.som.training import train_som
 from kinemap.progress import Progress, Steps, relay, span
 
 MOST_PROTOTYPES = 10_000
@@ -43,25 +43,33 @@ def prepare_case(
 ) -> Steps[Case]:
     """Find the tissue, the region and the voxels to colour. No map is trained."""
     colours = colours or ColourSettings()
-    survey = yield from span(survey_exam(exam), 0, 0.7)
+    preprocessing = yield from span(preprocess_exam(exam), 0, 0.7)
     yield Progress("Finding enhancement", 0.7)
-    enhancing = _gate(exam, survey, colours)
+    enhancing = _gate(exam, preprocessing, colours)
     yield Progress("Sampling curves", 0.85)
-    automatic = choose_region(survey, "auto")
-    sample = draw_sample(exam, survey, automatic.mask)
+    automatic = choose_region(preprocessing, "auto")
+    sample = draw_sample(exam, preprocessing, automatic.mask)
     colouring = prepare_colouring(MappingInput(exam, colours, sample))
-    return Case(exam, survey, choose_region(survey, region), colours, sample, colouring, enhancing)
+    return Case(
+        exam,
+        preprocessing,
+        choose_region(preprocessing, region),
+        colours,
+        sample,
+        colouring,
+        enhancing,
+    )
 
 
-def choose_region(survey: Survey, choice: RegionChoice) -> Region:
+def choose_region(preprocessing: Preprocessing, choice: RegionChoice) -> Region:
     if isinstance(choice, np.ndarray):
-        mask = choice & survey.tissue
+        mask = choice & preprocessing.tissue
         if not mask.any():
             raise InputError("The region holds no tissue of this exam.")
         return Region("file", mask)
-    if choice == "auto" and survey.breast is not None:
-        return Region("breast", survey.breast)
-    return Region("tissue", survey.tissue)
+    if choice == "auto" and preprocessing.breast is not None:
+        return Region("breast", preprocessing.breast)
+    return Region("tissue", preprocessing.tissue)
 
 
 def recolour(case: Case, colours: ColourSettings) -> Steps[Case]:
@@ -73,7 +81,7 @@ def recolour(case: Case, colours: ColourSettings) -> Steps[Case]:
     case = replace(case, colour_settings=colours, colouring=colouring)
     if not (same_frames and before.gate_percent == colours.gate_percent):
         yield Progress("Finding enhancement", 0.2)
-        case = replace(case, enhancing=_gate(case.exam, case.survey, colours))
+        case = replace(case, enhancing=_gate(case.exam, case.preprocessing, colours))
     return counted(case)
 
 
@@ -85,27 +93,29 @@ def train(
 
     def turned(step: Progress) -> Progress:
         if isinstance(step.snapshot, PrototypeMap):
-            return replace(step, snapshot=upright(step.snapshot, case.exam.timing))
+            return replace(step, snapshot=orient_map(step.snapshot, case.exam.timing))
         return step
 
     trained = yield from span(relay(train_map(sample, settings), turned), 0.1, 0.6)
-    prototype_map = upright(trained, case.exam.timing)
-    labels = yield from span(label_voxels(case.exam, case.survey, prototype_map.weights), 0.6, 1)
+    prototype_map = orient_map(trained, case.exam.timing)
+    labels = yield from span(
+        label_voxels(case.exam, case.preprocessing, prototype_map.weights), 0.6, 1
+    )
     return counted(replace(case, training=Training(prototype_map, labels, settings, magnification)))
 
 
 def training_sample(
     case: Case, settings: MapSettings, magnification: Magnification | None = None
 ) -> Floats:
-    exam, survey, region = case.exam, case.survey, case.region.mask
+    exam, preprocessing, region = case.exam, case.preprocessing, case.region.mask
     balanced, seed = settings.sampling == "balanced", settings.seed
     if magnification is None:
-        if balanced and seed == 0 and region is choose_region(survey, "auto").mask:
+        if balanced and seed == 0 and region is choose_region(preprocessing, "auto").mask:
             return case.colour_sample  # `prepare_case` has drawn this very sample.
-        return draw_sample(exam, survey, region, balanced=balanced, seed=seed)
+        return draw_sample(exam, preprocessing, region, balanced=balanced, seed=seed)
     mask, strength = magnification.mask, magnification.strength
     return draw_sample(
-        exam, survey, region, balanced=balanced, seed=seed, magnify=mask, strength=strength
+        exam, preprocessing, region, balanced=balanced, seed=seed, magnify=mask, strength=strength
     )
 
 
@@ -114,7 +124,7 @@ def train_map(sample: Floats, settings: MapSettings) -> Steps[PrototypeMap]:
     if size > MOST_PROTOTYPES:
         raise InputError(f"A map can have up to {MOST_PROTOTYPES:,} tiles, not {size:,}.")
     if settings.model == "gcs":
-        from kinemap.learning.gcs import train_gcs
+        from kinemap.learning.gcs.training import train_gcs
 
         return train_gcs(sample, settings.cells, steps=settings.steps, seed=settings.seed)
     return train_som(sample, settings.rows, settings.cols, steps=settings.steps, seed=settings.seed)
@@ -123,9 +133,11 @@ def train_map(sample: Floats, settings: MapSettings) -> Steps[PrototypeMap]:
 def counted(case: Case) -> Case:
     """Count each tile's voxels now, in the job, so that the first click does not wait for it."""
     if case.training is not None:
-        case.tally.along(0)
+        case.label_counts.along(0)
     return case
 
 
-def _gate(exam: Exam, survey: Survey, colours: ColourSettings) -> Mask:
-    return enhancing_voxels(exam, survey, exam.timing.early(colours.early_s), colours.gate_percent)
+def _gate(exam: Exam, preprocessing: Preprocessing, colours: ColourSettings) -> Mask:
+    return enhancing_voxels(
+        exam, preprocessing, exam.timing.early(colours.early_s), colours.gate_percent
+    )

@@ -10,10 +10,10 @@ import numpy as np
 
 from kinemap.arrays import Array, Mask
 from kinemap.errors import InputError
-from kinemap.imaging.case import Case, Magnification, MapSettings
+from kinemap.imaging.case.case import Case, Magnification, MapSettings
+from kinemap.imaging.case.sampling import MAGNIFY_STRENGTH
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.mappings.base import ColourSettings
-from kinemap.imaging.sampling import MAGNIFY_STRENGTH
 from kinemap.progress import Steps, finish, span
 from kinemap.workflow.analysis import RegionChoice, analyse_exam, prepare_case
 
@@ -28,12 +28,12 @@ def open_exam(
     correct_motion: bool = False,
 ) -> Exam:
     """Read a folder, an archive, or one or more files. Bad input raises `InputError`."""
-    from kinemap.io.exams import read_exam
+    from kinemap.io.exams.opening import read_exam
 
     paths = [path] if isinstance(path, str | PathLike) else path
     exam = finish(read_exam([Path(each) for each in paths], series=series, times_s=times_s))
     if correct_motion:
-        from kinemap.imaging import motion
+        from kinemap.imaging import registration as motion
 
         return finish(motion.correct_motion(exam)).exam
     return exam
@@ -41,7 +41,7 @@ def open_exam(
 
 def demo_exam() -> Exam:
     """The synthetic breast exam of `kinemap --demo`."""
-    from kinemap.imaging.phantom import make_phantom
+    from kinemap.imaging.phantom.synthetic_exam import make_phantom
 
     return make_phantom().exam
 
@@ -73,7 +73,7 @@ def analyse(
     exam = exam if isinstance(exam, Exam) else open_exam(exam)
     case = finish(analysis_steps(exam, settings, colours, region, magnify, scale))
     if out is not None:
-        from kinemap.workflow.outputs import write_outputs
+        from kinemap.workflow.export.analysis_files import write_outputs
 
         inputs = [Path(each) for each in (region, magnify) if isinstance(each, str | PathLike)]
         finish(write_outputs(case, Path(out), inputs))
@@ -100,7 +100,7 @@ def analysis_steps(
         return (yield from analyse_exam(exam, settings, colours, choice, magnification))
     if magnify is not None:
         raise InputError("A saved scale is not retrained, so it cannot be magnified.")
-    from kinemap.io.scale_file import read_scale
+    from kinemap.io.formats.scale_file import read_scale
     from kinemap.workflow.scales import apply_scale
 
     saved = read_scale(Path(scale))
@@ -110,7 +110,7 @@ def analysis_steps(
 
 def _mask(given: FilePath | Array, exam: Exam) -> Mask:
     if not isinstance(given, np.ndarray):
-        from kinemap.io.masks import read_mask
+        from kinemap.io.masks.reading import read_mask
 
         return read_mask(Path(given), exam.grid)
     if given.shape != exam.grid.shape:

@@ -6,7 +6,7 @@ import numpy as np
 
 from kinemap.arrays import Mask
 from kinemap.errors import InputError
-from kinemap.imaging.case import Case
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.mappings import classifier
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.fitting import evenly

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kinemap.arrays import Array, Doubles
-from kinemap.drawing.cloud import Cloud
-from kinemap.drawing.scatter import Scatter
-from kinemap.imaging.case import Case
+from kinemap.drawing.scatter.cloud import Cloud
+from kinemap.drawing.scatter.scatter_picture import Scatter
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.mappings.palette import NEUTRAL
-from kinemap.imaging.timing import Timing
-from kinemap.learning.projection import Projection, ProjectionSettings, fit_projection
+from kinemap.imaging.timing.phase_times import Timing
+from kinemap.learning.projection.deterministic import Projection, ProjectionSettings, fit_projection
 from kinemap.parallel import cores, in_parallel
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.analysis import training_sample

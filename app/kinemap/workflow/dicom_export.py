@@ -8,10 +8,10 @@ from pathlib import Path
 
 from pydicom import Dataset
 
-from kinemap.drawing.captures import lattice_capture, overlay_capture
-from kinemap.drawing.overlay import SliceStyle
+from kinemap.drawing.figures.captures import lattice_capture, overlay_capture
+from kinemap.drawing.slices.overlay import SliceStyle
 from kinemap.errors import InputError
-from kinemap.imaging.case import Case
+from kinemap.imaging.case.case import Case
 from kinemap.io.dicom_export.captures import (
     LATTICE_SERIES,
     OVERLAY_SERIES,
@@ -21,7 +21,7 @@ from kinemap.io.dicom_export.captures import (
 from kinemap.io.dicom_export.measurement_report import measurement_report
 from kinemap.io.dicom_export.segmentation import segmentation
 from kinemap.io.dicom_export.study import SourceStudy, new_series
-from kinemap.io.whole_folder import filling
+from kinemap.io.filesystem.whole_folder import filling
 from kinemap.progress import Progress, Steps, span
 
 

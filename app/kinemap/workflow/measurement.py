@@ -12,14 +12,14 @@ import numpy as np
 from kinemap import __version__
 from kinemap.arrays import Array
 from kinemap.errors import InputError
+from kinemap.imaging.anatomy.landmarks import placed_nipple
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.grid import Point
+from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS, lesion_from_box, measure_ftv
-from kinemap.imaging.lesions.growing import grow_lesion
-from kinemap.imaging.lesions.landmarks import placed_nipple
 from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion
 from kinemap.imaging.lesions.measurements import Measurements, measure_lesion
-from kinemap.imaging.survey import Survey, survey_exam
+from kinemap.imaging.lesions.region_growing import grow_lesion
+from kinemap.imaging.preprocessing import Preprocessing, preprocess_exam
 from kinemap.progress import finish
 
 Numbers = Sequence[float] | Array
@@ -46,9 +46,9 @@ def measure(
     `nipple` (x, y, z) takes the place of the estimate.
     """
     rule = ftv_rule(box, omit, neighbours=neighbours)
-    survey = finish(survey_exam(exam))
-    lesion = chosen_lesion(exam, survey, rule, at, mask)
-    return summary(exam, lesion, measure_chosen(exam, survey, lesion, nipple))
+    preprocessing = finish(preprocess_exam(exam))
+    lesion = chosen_lesion(exam, preprocessing, rule, at, mask)
+    return summary(exam, lesion, measure_chosen(exam, preprocessing, lesion, nipple))
 
 
 def ftv_rule(box: Numbers | None, omit: Sequence[Numbers], **thresholds: Any) -> FtvRule:
@@ -63,13 +63,17 @@ def ftv_rule(box: Numbers | None, omit: Sequence[Numbers], **thresholds: Any) ->
 
 
 def chosen_lesion(
-    exam: Exam, survey: Survey, rule: FtvRule, at: Numbers | None, mask: MaskSource | None
+    exam: Exam,
+    preprocessing: Preprocessing,
+    rule: FtvRule,
+    at: Numbers | None,
+    mask: MaskSource | None,
 ) -> Lesion:
     """The lesion that the rule's box, a point or a mask stands for."""
     if sum(way is not None for way in (rule.box, at, mask)) != 1:
         raise InputError("Say what to measure with exactly one of a box, a point (at) and a mask.")
     if at is not None:
-        lesion = grow_lesion(exam, survey, as_point(at))
+        lesion = grow_lesion(exam, preprocessing, as_point(at))
     elif mask is not None:
         lesion = lesion_from_mask(exam, mask, "Lesion")
     else:
@@ -79,7 +83,7 @@ def chosen_lesion(
 
 def lesion_from_mask(exam: Exam, mask: MaskSource, name: str) -> Lesion:
     if not isinstance(mask, np.ndarray):
-        from kinemap.io.masks import read_mask
+        from kinemap.io.masks.reading import read_mask
 
         mask = read_mask(Path(mask), exam.grid)
     elif mask.shape != exam.grid.shape:
@@ -91,11 +95,13 @@ def lesion_from_mask(exam: Exam, mask: MaskSource, name: str) -> Lesion:
 
 
 def measure_chosen(
-    exam: Exam, survey: Survey, lesion: Lesion, nipple: Numbers | None
+    exam: Exam, preprocessing: Preprocessing, lesion: Lesion, nipple: Numbers | None
 ) -> Measurements | None:
     """None for an empty box, which is a result: a tumour may have responded completely."""
-    placed = None if nipple is None else placed_nipple(exam.grid, survey, as_point(nipple))
-    found = measure_lesion(exam, survey, lesion, nipples_mm=placed) if lesion.voxels else None
+    placed = None if nipple is None else placed_nipple(exam.grid, preprocessing, as_point(nipple))
+    found = (
+        measure_lesion(exam, preprocessing, lesion, nipples_mm=placed) if lesion.voxels else None
+    )
     if placed and found and (side := found.location.side) and side not in placed:
         raise InputError(f"The lesion is on the {side}, but the nipple is not. Give it in LPS mm.")
     return found
@@ -123,7 +129,7 @@ def summary(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
 
 def record(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
     """A flat row of plain values, with the same keys for any lesion. What is unknown is None."""
-    location, uptake = found and found.location, found and found.uptake
+    location, uptake = found and found.location, found and found.kinetics
     ftv = found.ftv if found else measure_ftv(exam, lesion)
     unknown = None, None, None
     longest, middle, shortest = found.diameters_mm if found else (0.0, 0.0, 0.0)

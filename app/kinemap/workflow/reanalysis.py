@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from kinemap.errors import InputError
-from kinemap.imaging.case import Case, MapSettings
+from kinemap.imaging.case.case import Case, MapSettings
 from kinemap.imaging.exam import Exam
 from kinemap.progress import Steps, span
 from kinemap.workflow.analysis import RegionChoice, prepare_case, recolour, train
@@ -15,7 +15,11 @@ from kinemap.workflow.scales import apply_scale
 def region_choice(case: Case) -> RegionChoice:
     if case.region.kind == "file":
         return case.region.mask
-    return "tissue" if case.region.kind == "tissue" and case.survey.breast is not None else "auto"
+    return (
+        "tissue"
+        if case.region.kind == "tissue" and case.preprocessing.breast is not None
+        else "auto"
+    )
 
 
 def reanalyse(before: Case, exam: Exam) -> Steps[Case]:

@@ -4,19 +4,19 @@ from dataclasses import replace
 from pathlib import Path
 
 from kinemap import __version__
-from kinemap.drawing.figure import ensure_fonts
-from kinemap.drawing.lesion_summary import motion_text
-from kinemap.drawing.report import lesion_page, overview
-from kinemap.drawing.report_pages import as_pdf, paginate
-from kinemap.drawing.report_pictures import Finding
-from kinemap.imaging.case import Case
+from kinemap.drawing.primitives.figure import ensure_fonts
+from kinemap.drawing.report.contents import lesion_page, overview
+from kinemap.drawing.report.lesion_summary import motion_text
+from kinemap.drawing.report.pages import as_pdf, paginate
+from kinemap.drawing.report.pictures import PicturedLesion
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.candidates import find_candidates
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.mip import subtraction_columns
-from kinemap.imaging.motion import estimate_motion
-from kinemap.imaging.timing import clock
-from kinemap.io.atomic import replacing
+from kinemap.imaging.registration import estimate_motion
+from kinemap.imaging.timing.phase_times import minutes_and_seconds
+from kinemap.io.filesystem.atomic import replacing
 from kinemap.progress import Progress, Steps, span
 
 LEADING_CANDIDATES = 3
@@ -38,7 +38,7 @@ def report_pdf(case: Case, *, anonymous: bool = False) -> Steps[bytes]:
     lesions, exam = case.lesions, case.exam
     caveat = f"{len(lesions)} lesion{'s' * (len(lesions) > 1)} marked by the reader."
     if not case.lesions:
-        found = yield from span(find_candidates(exam, case.survey, case.enhancing), 0, 0.5)
+        found = yield from span(find_candidates(exam, case.preprocessing, case.enhancing), 0, 0.5)
         lesions, caveat = found[:LEADING_CANDIDATES], _candidates_caveat(len(found))
     findings = []
     for number, lesion in enumerate(lesions, 1):
@@ -46,7 +46,7 @@ def report_pdf(case: Case, *, anonymous: bool = False) -> Steps[bytes]:
         shown = lesion
         if anonymous and case.lesions:
             shown = replace(lesion, name=f"Lesion {number}", note="")
-        findings.append(Finding(number, shown, measured(case, lesion)))
+        findings.append(PicturedLesion(number, shown, measured(case, lesion)))
     projection = yield from span(subtraction_columns(case), 0.5, 0.6)
     cautions = yield from span(_cautions(case), 0.6, 0.7)
     first = overview(case, projection, findings, caveat, cautions, _methods(case))
@@ -114,7 +114,8 @@ def _methods(case: Case) -> list[tuple[str, str]]:
     plane = grid.plane if grid.oriented else "orientation unknown"
     times = "Unknown: curves are drawn by phase."
     if timing.times_s is not None:
-        times = f"{', '.join(map(clock, timing.times_s))} min from injection ({timing.source})."
+        listed = ", ".join(map(minutes_and_seconds, timing.times_s))
+        times = f"{listed} min from injection ({timing.source})."
     settings = case.colour_settings
     gate = f"Only voxels that enhance credibly by {settings.gate_percent:g}% or more are coloured."
     rows = [

@@ -7,13 +7,13 @@ import numpy as np
 
 from kinemap.arrays import Floats
 from kinemap.errors import InputError
-from kinemap.imaging.case import Case, MapSettings, Training
+from kinemap.imaging.case.case import Case, MapSettings, Training
+from kinemap.imaging.case.labelling import label_voxels
+from kinemap.imaging.case.sampling import draw_sample
+from kinemap.imaging.case.scale import Scale, misfit
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.labelling import label_voxels
-from kinemap.imaging.protocols import covers, post_contrast_s, resampling, span_label
-from kinemap.imaging.sampling import draw_sample
-from kinemap.imaging.scale import Scale, misfit
-from kinemap.imaging.survey import survey_exam
+from kinemap.imaging.preprocessing import preprocess_exam
+from kinemap.imaging.timing.protocols import covers, post_contrast_s, resampling, span_label
 from kinemap.progress import Steps, relay, span
 from kinemap.workflow.analysis import choose_region, counted, train_map
 
@@ -34,7 +34,7 @@ def scale_of(case: Case) -> Scale:
 def apply_scale(case: Case, scale: Scale) -> Steps[Case]:
     """Give a case the scale's tiles in place of a map of its own."""
     tiles = scale.map_for(case.exam.timing)
-    labels = yield from label_voxels(case.exam, case.survey, tiles.weights)
+    labels = yield from label_voxels(case.exam, case.preprocessing, tiles.weights)
     if tiles.kind == "gcs":
         settings = MapSettings("gcs", cells=len(tiles))
     else:
@@ -68,9 +68,9 @@ def draw_curves(
 ) -> Steps[Drawn]:
     exam = yield from span(reader(), 0, 0.6)
     times_s = post_contrast_s(exam.timing, "A scale")
-    survey = yield from span(survey_exam(exam), 0.6, 1)
-    region, balanced = choose_region(survey, "auto").mask, settings.sampling == "balanced"
-    curves = draw_sample(exam, survey, region, balanced=balanced, seed=settings.seed)
+    preprocessing = yield from span(preprocess_exam(exam), 0.6, 1)
+    region, balanced = choose_region(preprocessing, "auto").mask, settings.sampling == "balanced"
+    curves = draw_sample(exam, preprocessing, region, balanced=balanced, seed=settings.seed)
     kept = np.random.default_rng(settings.seed).permutation(len(curves))[:most]
     return times_s, curves[kept, exam.timing.baseline_frames :]
 

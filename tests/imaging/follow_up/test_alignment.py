@@ -5,9 +5,9 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from kinemap.imaging.follow_up.alignment import align_visits
-from kinemap.imaging.grid import Grid
+from kinemap.imaging.geometry.grid import Grid
 from kinemap.progress import finish
-from tests.imaging.motion import known_motion as known
+from tests.imaging.registration import known_motion as known
 
 
 @pytest.mark.parametrize("name", ["ispy1-1002", "ucsf-br-06"])

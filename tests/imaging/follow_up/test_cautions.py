@@ -9,7 +9,7 @@ from kinemap.errors import InputError
 from kinemap.imaging.exam import Acquisition, Identity, Source
 from kinemap.imaging.follow_up.cautions import cautions, same_patient
 from kinemap.imaging.follow_up.common_times import common_times
-from kinemap.imaging.timing import Timing
+from kinemap.imaging.timing.phase_times import Timing
 from tests.cases import small_phantom
 
 

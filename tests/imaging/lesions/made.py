@@ -7,9 +7,9 @@ from scipy.ndimage import gaussian_filter
 from scipy.spatial.transform import Rotation
 
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.grid import Grid
-from kinemap.imaging.survey import Survey
-from tests.imaging.surveyed import plain_exam, survey
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.preprocessing import Preprocessing
+from tests.imaging.preprocessed import plain_exam, preprocessing
 
 THIN = Grid.regular((64, 96, 96), (1.2, 0.9, 0.9))
 THICK = Grid.regular((28, 112, 112), (3.0, 0.75, 0.75), "sagittal")
@@ -18,7 +18,7 @@ THICK = Grid.regular((28, 112, 112), (3.0, 0.75, 0.75), "sagittal")
 @dataclass(frozen=True, eq=False)
 class Scene:
     exam: Exam
-    survey: Survey
+    preprocessing: Preprocessing
     truth: np.ndarray
 
 
@@ -46,7 +46,7 @@ def tube(grid, start_mm, end_mm, radius_mm):
 
 
 def dice(lesion, truth):
-    return 2 * (lesion.mask & truth[lesion.window]).sum() / (lesion.voxels + truth.sum())
+    return 2 * (lesion.mask & truth[lesion.crop]).sum() / (lesion.voxels + truth.sum())
 
 
 def texture(grid, size_mm, seed):
@@ -70,7 +70,7 @@ def scene(grid, truth, rise, background=0.15, course=(0, 1, 0.95, 0.9, 0.85), no
     random = np.random.default_rng(seed)
     grain = noise * random.standard_normal((2, len(course), *grid.shape), np.float32)
     exam = plain_exam(np.hypot(frames + grain[0], grain[1]), grid)
-    return Scene(exam, survey(exam), truth)
+    return Scene(exam, preprocessing(exam), truth)
 
 
 def mass(grid, **options):

@@ -1,20 +1,20 @@
 import numpy as np
 import pytest
 
-from kinemap.imaging.gate import enhancing_voxels
-from kinemap.imaging.grid import Grid
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.lesions.candidates import find_candidates
-from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.progress import finish
 from tests.imaging.lesions import made
 from tests.imaging.lesions.made import THICK, THIN, dice, ellipsoid, scene, turned
-from tests.imaging.surveyed import GRID, survey
+from tests.imaging.preprocessed import GRID, preprocessing
 
 
 def candidates(exam):
-    surveyed = survey(exam)
-    gate = enhancing_voxels(exam, surveyed, exam.timing.early(), 50)
-    return finish(find_candidates(exam, surveyed, gate))
+    preprocessed = preprocessing(exam)
+    gate = enhancing_voxels(exam, preprocessed, exam.timing.early(), 50)
+    return finish(find_candidates(exam, preprocessed, gate))
 
 
 VARIANTS = {
@@ -37,7 +37,7 @@ def test_the_cancer_comes_first_and_nothing_lies_in_the_heart(variant):
     found = candidates(phantom.exam)
     assert found[0].name == "Candidate 1"
     assert dice(found[0], phantom.cancer) > 0.8
-    assert not any(phantom.heart[each.window][each.mask].any() for each in found)
+    assert not any(phantom.heart[each.crop][each.mask].any() for each in found)
     if phantom.benign.any():
         assert max(dice(each, phantom.benign) for each in found) > 0.8
 

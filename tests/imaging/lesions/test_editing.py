@@ -2,9 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinemap.imaging.grid import Grid
+from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.lesions import birads, editing
-from kinemap.imaging.lesions.lesion import Box, Lesion, Reading
+from kinemap.imaging.lesions.lesion import BiradsEntries, Box, Lesion
 from tests.imaging.lesions.made import ellipsoid, points_mm, tube, turned
 
 GRID = turned(Grid.regular((12, 30, 30), (2, 1, 0.8)), (10, 20, -15), (1, -1, 1))
@@ -39,4 +39,4 @@ def test_a_new_name_is_unused():
 
 def test_descriptors_that_do_not_fit_the_finding_are_dropped():
     entries = {"finding": "focus", "shape": "oval", "category": "2 benign"}
-    assert birads.consistent(entries) == Reading("focus", category="2 benign")
+    assert birads.consistent(entries) == BiradsEntries("focus", category="2 benign")

@@ -5,12 +5,12 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from kinemap.errors import InputError
-from kinemap.imaging.lesions.growing import grow_lesion, growing
-from kinemap.imaging.lesions.morphology import distance_to_mm, filled, part_at
-from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.filters.morphology import distance_to_mm, filled, part_at
+from kinemap.imaging.lesions.region_growing import grow_lesion, growing
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from tests.imaging.lesions import made
 from tests.imaging.lesions.made import THICK, THIN, dice, ellipsoid, scene
-from tests.imaging.surveyed import GRID, ball, survey, surveyed_phantom, with_lesion
+from tests.imaging.preprocessed import GRID, ball, preprocessing, surveyed_phantom, with_lesion
 
 
 def clicks(grid, mask, count):
@@ -24,18 +24,18 @@ def clicks(grid, mask, count):
 def test_a_click_anywhere_gives_the_lesion(kind, grid, background):
     known = kind(grid, background=background, seed=7)
     for point_mm in clicks(grid, known.truth, 3):
-        lesion = grow_lesion(known.exam, known.survey, point_mm)
+        lesion = grow_lesion(known.exam, known.preprocessing, point_mm)
         assert dice(lesion, known.truth) > (0.7 if kind is made.non_mass else 0.85)
 
 
 def test_a_click_in_a_necrotic_centre_gives_the_lesion_around_it():
     known = made.large_rim(THICK)
-    assert dice(grow_lesion(known.exam, known.survey, (0, 0, 0)), known.truth) > 0.95
+    assert dice(grow_lesion(known.exam, known.preprocessing, (0, 0, 0)), known.truth) > 0.95
 
 
 def test_it_does_not_leak_along_vessels():
     known = made.fed_by_vessels(THIN)
-    lesion = grow_lesion(known.exam, known.survey, (0, 0, 0))
+    lesion = grow_lesion(known.exam, known.preprocessing, (0, 0, 0))
     assert np.linalg.norm(THIN.to_mm(lesion.indices()), axis=1).max() < 9 + 3
 
 
@@ -44,28 +44,28 @@ def test_it_does_not_leak_through_the_chest_wall():
     tumour = ball(GRID, (50, -18, -10), 14)
     bridge = made.tube(GRID, (50, -18, -10), (30, 50, -14), 2.5)
     exam = with_lesion(phantom.exam, tumour | bridge)
-    lesion = grow_lesion(exam, survey(exam), (50, -18, -10))
+    lesion = grow_lesion(exam, preprocessing(exam), (50, -18, -10))
     assert dice(lesion, tumour) > 0.85
-    assert not phantom.heart[lesion.window][lesion.mask].any()
+    assert not phantom.heart[lesion.crop][lesion.mask].any()
 
 
 def test_a_satellite_stays_apart_from_the_mass_beside_it():
     mass, satellite = ellipsoid(THIN, (-10, 0, 0), 12), ellipsoid(THIN, (10, 0, 0), 4)
     known = scene(THIN, mass | satellite, 1.5 * (mass | satellite))
-    assert dice(grow_lesion(known.exam, known.survey, (10, 0, 0)), satellite) > 0.85
-    assert dice(grow_lesion(known.exam, known.survey, (-10, 0, 0)), mass) > 0.9
+    assert dice(grow_lesion(known.exam, known.preprocessing, (10, 0, 0)), satellite) > 0.85
+    assert dice(grow_lesion(known.exam, known.preprocessing, (-10, 0, 0)), mass) > 0.9
 
 
 def test_a_slow_lesion_is_grown_on_the_late_phase():
     known = made.mass(THICK, background=0, course=(0, 0.03, 0.3, 0.5, 0.7))
-    lesion = grow_lesion(known.exam, known.survey, (0, 0, 0))
+    lesion = grow_lesion(known.exam, known.preprocessing, (0, 0, 0))
     assert dice(lesion, known.truth) > 0.9
     assert "6:00" in lesion.origin
 
 
 def test_a_higher_threshold_gives_a_tighter_outline():
     known = made.patchy(THICK)
-    grown = [grow_lesion(known.exam, known.survey, (0, 0, 0), "", at) for at in (25, 50, 90)]
+    grown = [grow_lesion(known.exam, known.preprocessing, (0, 0, 0), "", at) for at in (25, 50, 90)]
     assert grown[0].voxels > grown[1].voxels > grown[2].voxels > 0
 
 
@@ -81,22 +81,22 @@ def test_a_higher_threshold_gives_a_tighter_outline():
 )
 def test_the_phantoms_masses_under_other_protocols(options):
     phantom = make_phantom(**{"grid": GRID, **options})
-    surveyed = survey(phantom.exam)
+    preprocessed = preprocessing(phantom.exam)
     for truth, at in ((phantom.cancer, phantom.cancer_mm), (phantom.benign, phantom.benign_mm)):
-        assert dice(grow_lesion(phantom.exam, surveyed, at), truth) > 0.85
+        assert dice(grow_lesion(phantom.exam, preprocessed, at), truth) > 0.85
 
 
 def test_clicks_on_nothing_say_so():
     known = made.mass(THICK, background=0)
     with pytest.raises(InputError, match="Nothing enhances"):
-        grow_lesion(known.exam, known.survey, (0, 22, 0))
+        grow_lesion(known.exam, known.preprocessing, (0, 22, 0))
     with pytest.raises(InputError, match="outside"):
-        grow_lesion(known.exam, known.survey, (0, 500, 0))
+        grow_lesion(known.exam, known.preprocessing, (0, 500, 0))
 
 
 def test_growing_can_be_cancelled_between_outlines():
     known = made.patchy(THICK)
-    assert len(list(growing(known.exam, known.survey, (0, 0, 0)))) > 1
+    assert len(list(growing(known.exam, known.preprocessing, (0, 0, 0)))) > 1
 
 
 @given(st.integers(0, 999), st.tuples(*[st.floats(0.5, 3)] * 3))

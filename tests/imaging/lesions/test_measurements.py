@@ -8,18 +8,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinemap.errors import InputError
-from kinemap.imaging.grid import Grid
+from kinemap.imaging.anatomy.landmarks import find_landmarks, placed_nipple
+from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.lesions.diameters import measure_diameters
 from kinemap.imaging.lesions.ftv import measure_ftv
-from kinemap.imaging.lesions.landmarks import find_landmarks, placed_nipple
 from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion
+from kinemap.imaging.lesions.lesion_kinetics import measure_kinetics
 from kinemap.imaging.lesions.measurements import measure_lesion
-from kinemap.imaging.lesions.uptake import measure_uptake
 from kinemap.imaging.mappings.base import ColourSettings
-from kinemap.imaging.phantom import make_phantom, phantom_grid
-from kinemap.imaging.timing import Timing
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.timing.phase_times import Timing
 from tests.imaging.lesions.made import ellipsoid, points_mm, turned
-from tests.imaging.surveyed import GRID, ball, plain_exam, survey, surveyed_phantom
+from tests.imaging.preprocessed import GRID, ball, plain_exam, preprocessing, surveyed_phantom
 
 angles = st.tuples(*[st.integers(-90, 90)] * 3)
 flips = st.tuples(*[st.sampled_from((1, -1))] * 3)
@@ -57,7 +57,7 @@ GRIDS = {
 def test_side_clock_and_distance_on_any_grid(name):
     grid = GRIDS[name]
     phantom = make_phantom(grid, times_s=(-30, 90))
-    surveyed = survey(phantom.exam)
+    preprocessed = preprocessing(phantom.exam)
     sides = ("right",) if name == "sagittal" else ("right", "left")
     for (side, nipple_mm), hour in itertools.product(
         zip(sides, phantom.nipples_mm, strict=False), (12, 2, 3, 7, 10)
@@ -66,7 +66,7 @@ def test_side_clock_and_distance_on_any_grid(name):
         centre_mm = np.add(nipple_mm, (30 * math.sin(angle), 40, 30 * math.cos(angle)))
         corner = np.subtract(grid.nearest_voxel(centre_mm), 1)
         lesion = Lesion("", tuple(corner), np.ones((3, 3, 3), bool))
-        location = measure_lesion(phantom.exam, surveyed, lesion).location
+        location = measure_lesion(phantom.exam, preprocessed, lesion).location
         assert (location.side, location.clock) == (side, hour)
         apart_mm = math.dist(grid.point(corner + 1), nipple_mm)
         assert location.nipple_distance_mm == pytest.approx(apart_mm, abs=2 + max(grid.spacing_mm))
@@ -78,7 +78,7 @@ def test_the_midline_is_the_patients_and_not_the_scanners():
     grid = Grid.regular(GRID.shape, GRID.spacing_mm, centre_mm=(120, 0, 0))
     phantom = make_phantom(grid, shift_mm=(120, 0, 0), times_s=(-30, 90))
     assert phantom.cancer_mm[0] > 0
-    assert find_landmarks(grid, survey(phantom.exam)).side(phantom.cancer_mm) == "right"
+    assert find_landmarks(grid, preprocessing(phantom.exam)).side(phantom.cancer_mm) == "right"
 
 
 def test_the_nipples_of_breasts_that_lie_close_together():
@@ -86,7 +86,9 @@ def test_the_nipples_of_breasts_that_lie_close_together():
     body = ellipsoid(grid, (35, 0, 0), 30) | ellipsoid(grid, (-35, 0, 0), 30)
     body |= np.abs(points_mm(grid)[..., 1] - 25) < 15
     noise = np.random.default_rng(0).normal(0, 4, (2, *grid.shape))
-    nipples_mm = find_landmarks(grid, survey(plain_exam(200 * body + abs(noise), grid))).nipples_mm
+    nipples_mm = find_landmarks(
+        grid, preprocessing(plain_exam(200 * body + abs(noise), grid))
+    ).nipples_mm
     assert nipples_mm["right"] == pytest.approx((-35, -30, 0), abs=2)
     assert nipples_mm["left"] == pytest.approx((35, -30, 0), abs=2)
 
@@ -94,18 +96,18 @@ def test_the_nipples_of_breasts_that_lie_close_together():
 def test_no_side_is_named_without_an_orientation():
     phantom, _ = surveyed_phantom()
     exam = replace(phantom.exam, grid=replace(GRID, oriented=False))
-    surveyed = survey(exam)
-    location = measure_lesion(exam, surveyed, Lesion.from_mask("", phantom.cancer)).location
+    preprocessed = preprocessing(exam)
+    location = measure_lesion(exam, preprocessed, Lesion.from_mask("", phantom.cancer)).location
     assert (location.side, location.clock, location.words) == (None, None, "Side unknown")
     with pytest.raises(InputError, match="side"):
-        placed_nipple(exam.grid, surveyed, (-80, -100, 0))
+        placed_nipple(exam.grid, preprocessed, (-80, -100, 0))
 
 
 def test_a_placed_nipple_takes_over():
-    phantom, surveyed = surveyed_phantom()
-    placed = placed_nipple(GRID, surveyed, tuple(np.add(phantom.cancer_mm, (0, -40, 30))))
+    phantom, preprocessed = surveyed_phantom()
+    placed = placed_nipple(GRID, preprocessed, tuple(np.add(phantom.cancer_mm, (0, -40, 30))))
     lesion = Lesion.from_mask("", ball(GRID, phantom.cancer_mm, 8))
-    location = measure_lesion(phantom.exam, surveyed, lesion, nipples_mm=placed).location
+    location = measure_lesion(phantom.exam, preprocessed, lesion, nipples_mm=placed).location
     assert (location.clock, location.nipple) == (6, "placed")
     assert location.nipple_distance_mm == pytest.approx(50, abs=1)
 
@@ -120,7 +122,7 @@ def test_shares_and_curves_come_from_the_voxels():
     washout, plateau = (100, 260, 230, 208), (100, 200, 200, 185)
     persistent, flat = (100, 140, 170, 200), (100, 101, 100, 102)
     exam, lesion = slabs(washout, plateau, plateau, persistent, flat)
-    uptake = measure_uptake(exam, 1, lesion, ColourSettings())
+    uptake = measure_kinetics(exam, 1, lesion, ColourSettings())
     assert uptake.shares_percent == (25, 50, 25)
     np.testing.assert_allclose(uptake.mean.percent, (0, 80.2, 80, 76), atol=1e-3)
     assert uptake.mean.words == "medium 80%, plateau −2%"
@@ -130,13 +132,13 @@ def test_shares_and_curves_come_from_the_voxels():
 def test_one_noisy_voxel_is_not_the_most_suspicious_curve():
     exam, lesion = slabs((100, 220, 220, 220), (100, 220, 220, 220))
     exam.signal[:, 1, 3, 4] = 100, 300, 200, 140
-    assert measure_uptake(exam, 1, lesion, ColourSettings()).suspicious.delayed == "plateau"
+    assert measure_kinetics(exam, 1, lesion, ColourSettings()).suspicious.delayed == "plateau"
 
 
 @pytest.mark.parametrize(("times_s", "initial"), [((0, 60, 120), "fast"), (None, None)])
 def test_no_delayed_class_without_a_late_phase(times_s, initial):
     exam, lesion = slabs((100, 260, 200))
-    uptake = measure_uptake(replace(exam, timing=Timing(3, times_s)), 1, lesion, ColourSettings())
+    uptake = measure_kinetics(replace(exam, timing=Timing(3, times_s)), 1, lesion, ColourSettings())
     assert (uptake.mean.initial, uptake.mean.delayed, uptake.shares_percent) == (
         initial,
         None,

@@ -5,15 +5,15 @@ import pytest
 from scipy.ndimage import distance_transform_edt
 
 import kinemap
-from kinemap.imaging.gate import enhancing_voxels
+from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.lesions.candidates import find_candidates
-from kinemap.imaging.lesions.growing import grow_lesion
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import measure_lesion
-from kinemap.io.masks import read_mask
+from kinemap.imaging.lesions.region_growing import grow_lesion
+from kinemap.io.masks.reading import read_mask
 from kinemap.progress import finish
 from tests.imaging.lesions.made import dice
-from tests.imaging.surveyed import survey
+from tests.imaging.preprocessed import preprocessing
 from tests.samples import BREAST_EXAMS, data_file, sample
 
 SIDES = {"duke-153": "right", "ispy1-1002": "right", "ucsf-br-06": "left"}
@@ -23,28 +23,28 @@ SIDES = {"duke-153": "right", "ispy1-1002": "right", "ucsf-br-06": "left"}
 def real(request):
     exam = kinemap.open_exam(sample(request.param))
     cancer = read_mask(data_file(f"lesions/{request.param}.nii.gz"), exam.grid)
-    return request.param, exam, survey(exam), cancer
+    return request.param, exam, preprocessing(exam), cancer
 
 
 def test_one_click_anywhere_in_the_core_gives_the_cancer(real):
-    name, exam, surveyed, cancer = real
+    name, exam, preprocessed, cancer = real
     truth = Lesion.from_mask("", cancer)
     depth_mm = distance_transform_edt(np.pad(truth.mask, 1), exam.grid.spacing_mm)
     core = np.argwhere(depth_mm > 2) - 1 + truth.corner
     for voxel in np.random.default_rng(3).choice(core, 40 if name == "duke-153" else 4):
-        lesion = grow_lesion(exam, surveyed, exam.grid.point(voxel))
+        lesion = grow_lesion(exam, preprocessed, exam.grid.point(voxel))
         assert lesion.voxels == pytest.approx(truth.voxels, rel=1 / 3)
         assert dice(lesion, cancer) >= 0.7
 
 
 def test_the_cancer_is_the_first_candidate_and_none_is_an_organ(real):
-    name, exam, surveyed, cancer = real
-    gate = enhancing_voxels(exam, surveyed, exam.timing.early(), 50)
-    found = finish(find_candidates(exam, surveyed, gate))
+    name, exam, preprocessed, cancer = real
+    gate = enhancing_voxels(exam, preprocessed, exam.timing.early(), 50)
+    found = finish(find_candidates(exam, preprocessed, gate))
     assert dice(found[0], cancer) >= 0.7
-    assert measure_lesion(exam, surveyed, found[0]).location.side == SIDES[name]
+    assert measure_lesion(exam, preprocessed, found[0]).location.side == SIDES[name]
     for each in found:
-        assert surveyed.breast[each.window][each.mask].mean() > 0.9
+        assert preprocessed.breast[each.crop][each.mask].mean() > 0.9
         if name == "duke-153":
             x, y, _ = exam.grid.to_mm(each.indices()).T
             assert not ((x > -90) & (x < 77) & (y > 54)).any()

@@ -3,10 +3,10 @@
 import numpy as np
 
 from kinemap.imaging.exam import Acquisition, Exam
-from kinemap.imaging.grid import Grid
+from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.mappings import prepare_colouring
 from kinemap.imaging.mappings.base import ColourSettings, MappingInput
-from kinemap.imaging.timing import Timing
+from kinemap.imaging.timing.phase_times import Timing
 
 STANDARD_S = (-1300, 90, 210, 330, 450)
 FAST_S = tuple(range(-24, 400, 8))

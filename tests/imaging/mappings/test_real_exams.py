@@ -4,11 +4,11 @@ import numpy as np
 import pydicom
 import pytest
 
-from kinemap.imaging.kinetics import PERSISTENT, delayed_classes
+from kinemap.imaging.case.selection import Selection, selected_voxels
+from kinemap.imaging.kinetics.classes import PERSISTENT, delayed_classes
 from kinemap.imaging.mappings.base import ColourSettings
-from kinemap.imaging.selection import Selection, selected_voxels
-from kinemap.io.exams import read_exam
-from kinemap.io.masks import read_mask
+from kinemap.io.exams.opening import read_exam
+from kinemap.io.masks.reading import read_mask
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
 from kinemap.workflow.scales import apply_scale, scale_of

@@ -7,8 +7,8 @@ import pytest
 from kinemap.errors import InputError
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.teaching import train_classifier, with_label
-from kinemap.imaging.phantom import make_phantom, phantom_grid
-from kinemap.io.classifier_file import read_classifier, write_classifier
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.io.formats.classifier_file import read_classifier, write_classifier
 from kinemap.progress import finish
 from kinemap.workflow.analysis import prepare_case
 from tests.imaging.mappings.made import colouring

@@ -47,8 +47,8 @@ def test_a_stated_arrival_is_used():
 def test_a_t1_map_is_placed_by_its_geometry():
     t1_ms = np.full(GRID.shape, 1400, np.float32)
     t1_ms[0, 0, :2] = 800, 0
-    facing = GRID.facing("sagittal")
-    prepared = extended(t1_map=T1Map(facing.view(t1_ms), facing.grid.affine))
+    reorientation = GRID.reorientation("sagittal")
+    prepared = extended(t1_map=T1Map(reorientation.view(t1_ms), reorientation.grid.affine))
     curves = np.float32([enhancement(TISSUE_MM[1], 800), CURVES[1], CURVES[1]])
     ktrans = prepared.values(curves, np.arange(3))["ktrans"]
     np.testing.assert_allclose(ktrans, [0.25, np.nan, 0.25], rtol=0.02)

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from pydicom import uid
 
-from kinemap.io.candidates import BadPhase
 from kinemap.io.dicom import codecs
-from kinemap.io.exams import read_source
+from kinemap.io.exams.found_exams import BadPhase
+from kinemap.io.exams.opening import read_source
 from kinemap.progress import finish
 from tests.io.exam_files import (
     STARTS_S,

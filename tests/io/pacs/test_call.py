@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from kinemap.errors import InputError
+from kinemap.io.filesystem.user_folders import user_folder
 from kinemap.io.pacs.search import Query, echo, find_studies
 from kinemap.io.pacs.server import Server, load_server, save_server
-from kinemap.io.user_folders import user_folder
 from kinemap.progress import finish
 from tests.io.pacs.archive import (
     HOST,

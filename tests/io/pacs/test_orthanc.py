@@ -19,7 +19,7 @@ import pytest
 
 from kinemap.errors import InputError
 from kinemap.imaging.lesions.candidates import find_candidates
-from kinemap.io.exams import read_exam
+from kinemap.io.exams.opening import read_exam
 from kinemap.io.pacs.dynamic import likely_dynamic
 from kinemap.io.pacs.retrieve import retrieve
 from kinemap.io.pacs.search import Query, echo, find_series, find_studies
@@ -102,7 +102,7 @@ def round_trip(study_folder):
         assert (exam.timing, exam.identity) == (on_disk.timing, on_disk.identity)
 
     case = finish(analyse_exam(exam))
-    lesions = finish(find_candidates(exam, case.survey, case.enhancing))[:1]
+    lesions = finish(find_candidates(exam, case.preprocessing, case.enhancing))[:1]
     finish(send(SERVER, finish(dicom_objects(replace(case, lesions=lesions)))))
     added = [one for one in finish(find_series(SERVER, study.uid)) if one not in series]
     kinds = [(one.modality, one.images) for one in added]

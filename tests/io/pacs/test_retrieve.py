@@ -8,10 +8,10 @@ import pytest
 from pydicom import dcmread
 
 from kinemap.errors import InputError
+from kinemap.io.filesystem.user_folders import user_folder
 from kinemap.io.pacs.retrieve import retrieve
 from kinemap.io.pacs.retrieved import KEEP_DAYS, clear_retrieved
 from kinemap.io.pacs.search import find_series
-from kinemap.io.user_folders import user_folder
 from kinemap.progress import finish
 from tests.io.pacs.archive import SERVICES, STUDY, Archive, certificate, hurry, image, tls_context
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from kinemap.errors import InputError
 from kinemap.io.pacs import search
 from kinemap.io.pacs.dynamic import likely_dynamic
-from kinemap.io.pacs.search import Query, Series, find_series, find_studies
+from kinemap.io.pacs.search import Query, SeriesMatch, find_series, find_studies
 from kinemap.progress import finish
 from tests.io.pacs.archive import STUDY, Archive, image
 
@@ -81,6 +81,6 @@ def test_a_search_that_fails_halfway_is_not_shown_as_whole():
 def test_no_possible_phase_is_left_behind():
     kept = ["t1_fl3d_tra", "dyn_t2", "Ax VIBRANT pre", "Ph1/Ax 3D", "", "post with sub", "Serie 7"]
     left = ["3-plane LOC", "t2_tirm_tra", "ep2d_diff", "t1_fl3d_tra_SUB_MIP", "Ph1/Ax 3D: SER"]
-    study = [Series(str(n), n, name, "MR", 9) for n, name in enumerate(kept + left)]
-    study.append(Series("seg", 99, "dyn", "SEG", 1))
+    study = [SeriesMatch(str(n), n, name, "MR", 9) for n, name in enumerate(kept + left)]
+    study.append(SeriesMatch("seg", 99, "dyn", "SEG", 1))
     assert [one.description for one in likely_dynamic(study)] == kept

@@ -7,8 +7,8 @@ from concurrent.futures import Future
 from dataclasses import replace
 
 from kinemap.imaging.exam import Identity
-from kinemap.imaging.phantom import make_phantom, phantom_grid
-from kinemap.io.dicom.writer import write_dicom_exam
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from kinemap.io.nifti_output import write_exam
 
 SMALL = (18, 56, 80)

@@ -7,19 +7,19 @@ import pytest
 from PySide6.QtGui import QImage
 
 from kinemap.errors import InputError
-from kinemap.imaging.case import MapSettings
+from kinemap.imaging.case.case import MapSettings
 from kinemap.imaging.lesions.candidates import find_candidates
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.inputs import Classifier, T1Map
+from kinemap.io.formats.scale_file import read_scale
 from kinemap.io.nifti_output import write_exam
-from kinemap.io.scale_file import read_scale
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
 from kinemap.workflow.cohort.reasons import neutral_note, neutral_reason
 from kinemap.workflow.cohort.run import run_cohort
-from kinemap.workflow.cohort.tasks import Recipe
-from tests.io.exam_files import cut, opened
+from kinemap.workflow.cohort.tasks import CohortSettings
+from tests.io.exam_files import opened, section
 from tests.workflow.cohort.making import PRIVATE, InThisProcess, make_exam, rows
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -38,7 +38,7 @@ def out(tmp_path):
 
 
 def running(folder, out, seed=0, colours=None, **options):
-    recipe = Recipe(MapSettings(rows=3, cols=4, seed=seed), colours or ColourSettings())
+    recipe = CohortSettings(MapSettings(rows=3, cols=4, seed=seed), colours or ColourSettings())
     return run_cohort(folder, out, InThisProcess(), recipe, **options)
 
 
@@ -53,7 +53,7 @@ def shares(row):
 def test_a_row_holds_what_the_exam_gives_alone(folder, out):
     assert not run(folder, out).failed
     case = finish(analyse_exam(opened(folder / f"{PRIVATE} 3"), MapSettings(rows=3, cols=4)))
-    first = finish(find_candidates(case.exam, case.survey, case.enhancing))[0]
+    first = finish(find_candidates(case.exam, case.preprocessing, case.enhancing))[0]
     row = rows(out / "cohort.csv")[1]
     assert (row["exam"], row["status"], row["candidate_side"]) == ("exam-002", "ok", "right")
     assert row["motion_corrected"] == "no"
@@ -66,9 +66,9 @@ def test_a_row_holds_what_the_exam_gives_alone(folder, out):
 
 
 def test_broken_exams_are_recorded_and_nobody_is_named(folder, out, tmp_path):
-    cut(next(make_exam(folder, 6).glob("series-002/0007.dcm")), -100)
-    cut(make_exam(folder, 7), 5000)
-    cut(make_exam(folder, 8), 5000)
+    section(next(make_exam(folder, 6).glob("series-002/0007.dcm")), -100)
+    section(make_exam(folder, 7), 5000)
+    section(make_exam(folder, 8), 5000)
     (folder / f"{PRIVATE} 9. Empty").mkdir()
     (folder / f"{PRIVATE} 10").mkdir()
     (folder / f"{PRIVATE} 10/{PRIVATE}.dcm").write_text(PRIVATE)
@@ -138,7 +138,9 @@ def test_a_changed_classifier_is_noticed_in_its_every_number(folder, out):
 
 def test_one_patients_t1_map_is_not_laid_on_all():
     with pytest.raises(InputError, match="belongs to one exam"):
-        Recipe(colours=ColourSettings(t1_map=T1Map(np.ones((2, 2, 2), np.float32), np.eye(4))))
+        CohortSettings(
+            colours=ColourSettings(t1_map=T1Map(np.ones((2, 2, 2), np.float32), np.eye(4)))
+        )
 
 
 @pytest.mark.parametrize("stage", ["Sampling curves: 2", "Analysing exams: 2"])
@@ -158,7 +160,7 @@ def test_names_stay_when_exams_come_go_and_change(folder, out, tmp_path):
         key = {row["path"].rpartition(" ")[2]: row["exam"] for row in rows(tmp_path / "key.csv")}
         return key, outcome.resumed, list(outcome.failed)
 
-    cut(folder / f"{PRIVATE} 4.nii.gz", 5000)
+    section(folder / f"{PRIVATE} 4.nii.gz", 5000)
     first = {"2.zip": "exam-001", "3": "exam-002", "4.nii.gz": "exam-003"}
     assert names() == (first, 0, ["exam-003"])
     make_exam(folder, 4)
@@ -172,7 +174,7 @@ def test_only_work_that_still_holds_is_reused(folder, tmp_path, monkeypatch):
     out = folder / "results"
     run(folder, out)
     table = (out / "cohort.csv").read_bytes()
-    cut(next(out.rglob("exam-002*")), 100)
+    section(next(out.rglob("exam-002*")), 100)
     monkeypatch.setenv("KINEMAP_HOME", str(tmp_path / "another user"))
     assert run(folder, out).resumed == 2
     assert (out / "cohort.csv").read_bytes() == table

@@ -53,18 +53,18 @@ def checks() -> dict[str, Check]:
 
 
 def run(arguments: Namespace) -> int:
-    from numba.core.event import install_recorder
+    from kinemap.jit import recorded_compilations
 
     out = sys.stderr if arguments.json else sys.stdout
     print(f"Kinemap {__version__} on {platform.platform()}", file=out, flush=True)
     passed = {}
-    with _scratch_home() as scratch, install_recorder("numba:compile") as compilations:
+    with _scratch_home() as scratch, recorded_compilations() as compilations:
         for title, check in checks().items():
             start = time.perf_counter()
             passed[title] = _passes(check, Path(tempfile.mkdtemp(dir=scratch)))
             verdict, taken_s = "ok" if passed[title] else "FAILED", time.perf_counter() - start
             print(f"{verdict:<7}{title} ({taken_s:.1f} s)", file=out, flush=True)
-    failed, compiled = list(passed.values()).count(False), bool(compilations.buffer)
+    failed, compiled = list(passed.values()).count(False), bool(compilations)
     if arguments.json:
         result = {"version": __version__, "passed": not failed, "compiled_kernels": compiled}
         show_result({**result, "checks": passed}, as_json=True)

@@ -15,18 +15,18 @@ from kinemap.cli.self_test.material import (
     require,
 )
 from kinemap.imaging.lesions.candidates import find_candidates
-from kinemap.imaging.lesions.growing import grow_lesion
 from kinemap.imaging.lesions.measurements import measured
+from kinemap.imaging.lesions.region_growing import grow_lesion
 from kinemap.imaging.mappings import MAPPINGS
 from kinemap.imaging.mappings.inputs import Lesson
-from kinemap.imaging.motion import correct_motion
-from kinemap.imaging.phantom import make_phantom, phantom_grid
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.registration import correct_motion
 from kinemap.progress import finish
-from kinemap.workflow import follow_up as comparing
 from kinemap.workflow.api import analyse, open_exam
 from kinemap.workflow.colour_inputs import teach_and_recolour
-from kinemap.workflow.saved_case import saved_case
-from kinemap.workflow.workspace import Workspace, open_workspace, write_workspace
+from kinemap.workflow.follow_up import visits as comparing
+from kinemap.workflow.saving.saved_case import saved_case
+from kinemap.workflow.saving.workspace import Workspace, open_workspace, write_workspace
 
 
 def maps(folder: Path) -> None:
@@ -63,13 +63,13 @@ def mappings(_: Path) -> None:
 def lesions(folder: Path) -> None:
     truth = phantom().cancer
     for case in cases():
-        grown = grow_lesion(case.exam, case.survey, phantom().cancer_mm, "Cancer")
+        grown = grow_lesion(case.exam, case.preprocessing, phantom().cancer_mm, "Cancer")
         mask = grown.full_mask(SMALL)
         require((mask & truth).sum() > 0.6 * (mask | truth).sum(), "a click outlines the cancer")
         found = measured(case, grown)
         require(found.location.side == "right", "the cancer is on the right")
         require(found.ftv and found.ftv.volume_cc > 0, "it has a functional tumour volume")
-        leading = finish(find_candidates(case.exam, case.survey, case.enhancing))[:3]
+        leading = finish(find_candidates(case.exam, case.preprocessing, case.enhancing))[:3]
         require(any(truth[one.full_mask(SMALL)].any() for one in leading), "it is a candidate")
     box = ",".join(str(at + reach) for reach in (-20, 20) for at in phantom().cancer_mm)
     found = command("measure", exam_file(folder), f"--box={box}", "--out", folder, "--json")

@@ -11,9 +11,9 @@ from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
 from kinemap.cli.self_test.material import cases, command, exam_file, require
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.phantom import make_phantom, phantom_grid
-from kinemap.io.dicom.writer import write_dicom_exam
-from kinemap.io.masks import read_mask
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.io.dicom_export.mr_images import write_dicom_exam
+from kinemap.io.masks.reading import read_mask
 from kinemap.io.pacs.search import echo
 from kinemap.io.pacs.server import Server
 from kinemap.progress import finish

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 
 from kinemap.cli import main
-from kinemap.imaging.case import Case
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.phantom import Phantom, make_phantom, phantom_grid
+from kinemap.imaging.phantom.synthetic_exam import Phantom, make_phantom, phantom_grid
 from kinemap.io.nifti_output import write_exam
 from kinemap.workflow.api import analyse
 

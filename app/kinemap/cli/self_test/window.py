@@ -8,12 +8,12 @@ import numpy as np
 
 from kinemap.cli.self_test.material import cases, require
 from kinemap.cli.self_test.tables import table_file
-from kinemap.drawing.figure import save_figure
-from kinemap.drawing.theme import HIGHLIGHT
-from kinemap.gui.tables import open_table
-from kinemap.gui.unseen import unseen_window
-from kinemap.imaging.case import MapSettings
-from kinemap.imaging.phantom import make_phantom
+from kinemap.drawing.primitives.figure import save_figure
+from kinemap.drawing.primitives.ink import HIGHLIGHT
+from kinemap.gui.features.tables import open_table
+from kinemap.gui.shell.offscreen import unseen_window
+from kinemap.imaging.case.case import MapSettings
+from kinemap.imaging.phantom.synthetic_exam import make_phantom
 from kinemap.progress import single_step
 
 

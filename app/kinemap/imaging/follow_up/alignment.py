@@ -7,16 +7,16 @@ from numpy.typing import ArrayLike
 
 from kinemap.arrays import Array, Doubles, Floats
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.grid import Grid
-from kinemap.imaging.motion.blocks import Pair, brightness
-from kinemap.imaging.motion.field import Displacement, to_patient
-from kinemap.imaging.motion.pyramid import Level, level_of
-from kinemap.imaging.motion.registration import Scale, align_rigidly, deform
-from kinemap.imaging.motion.warping import warped
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.registration.displacement import Displacement, to_patient
+from kinemap.imaging.registration.multiresolution import SearchStage, align_rigidly, deform
+from kinemap.imaging.registration.pyramid import Level, level_of
+from kinemap.imaging.registration.similarity import Pair, brightness
+from kinemap.imaging.registration.warping import warped
 from kinemap.progress import Progress, Steps, relay
 
 STAGE = "Aligning the prior exam"
-SCALES = (Scale(13, 100), Scale(6.8, 60), Scale(3.4, 36))
+SCALES = (SearchStage(13, 100), SearchStage(6.8, 60), SearchStage(3.4, 36))
 """A breast hangs differently at each visit, so the search starts coarse and stays stiff."""
 SEARCH_MM = 6.8
 SIDEWAYS_MM = 60.0

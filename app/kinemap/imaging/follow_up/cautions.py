@@ -4,8 +4,8 @@ import re
 
 from kinemap.imaging.exam import Exam, Identity
 from kinemap.imaging.follow_up.common_times import Times, common_times, same_times, times_of
-from kinemap.imaging.protocols import covers, span_label
-from kinemap.imaging.timing import clock
+from kinemap.imaging.timing.phase_times import minutes_and_seconds
+from kinemap.imaging.timing.protocols import covers, span_label
 
 _MOST_LISTED = 6
 _PLACEHOLDER = re.compile(r"|0+|anon(ym\w*)?|unknown|none|n/?a", re.IGNORECASE)
@@ -64,4 +64,4 @@ def _differ(first: float | None, second: float | None) -> bool:
 def _listed(times_s: Times) -> str:
     if len(times_s) > _MOST_LISTED:
         return f"{len(times_s)} phases from {span_label(times_s)}"
-    return f"{', '.join(map(clock, times_s))} min"
+    return f"{', '.join(map(minutes_and_seconds, times_s))} min"

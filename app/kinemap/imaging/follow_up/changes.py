@@ -6,28 +6,28 @@ import numpy as np
 
 from kinemap.arrays import Doubles
 from kinemap.errors import InputError
-from kinemap.imaging.case import Case
-from kinemap.imaging.curves import curves_at
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.follow_up.common_times import Times, block_at_times, carrying
-from kinemap.imaging.grid import Point
-from kinemap.imaging.lesions.blocks import innermost_point, with_margin
+from kinemap.imaging.geometry.grid import Point
+from kinemap.imaging.kinetics.curves import curves_at
+from kinemap.imaging.lesions.crops import innermost_point, with_margin
 from kinemap.imaging.lesions.editing import is_corrected
 from kinemap.imaging.lesions.ftv import measure_ftv
-from kinemap.imaging.lesions.growing import grow_lesion
 from kinemap.imaging.lesions.lesion import Lesion, corner_of
-from kinemap.imaging.lesions.uptake import Uptake, measure_uptake
-from kinemap.learning.nearest import nearest
+from kinemap.imaging.lesions.lesion_kinetics import LesionKinetics, measure_kinetics
+from kinemap.imaging.lesions.region_growing import grow_lesion
+from kinemap.learning.nearest.search import nearest
 
 MARGIN_MM = 15.0
 """Room for an outline to differ at other times, and for the surroundings that set its level."""
 
 
 @dataclass(frozen=True, eq=False)
-class Finding:
+class VisitLesion:
     """A lesion at one visit. `lesion` lies on that exam's grid, and `tiles_cc` is by tile.
 
-    The curves of `uptake` are at `times_s`.
+    The curves of `kinetics` are at `times_s`.
     """
 
     lesion: Lesion
@@ -35,7 +35,7 @@ class Finding:
     volume_cc: float
     ftv_cc: float
     ftv_rule: str
-    uptake: Uptake
+    kinetics: LesionKinetics
     times_s: Times
     tiles_cc: Doubles
 
@@ -45,8 +45,8 @@ class Change:
     """A visit's finding is None if nothing enhances there, or if that place is not `seen`."""
 
     name: str
-    prior: Finding | None
-    current: Finding | None
+    prior: VisitLesion | None
+    current: VisitLesion | None
     seen: bool = True
     note: str = ""
 
@@ -76,30 +76,32 @@ def is_regrown(lesion: Lesion) -> bool:
     )
 
 
-def measure_visit(case: Case, lesion: Lesion, times_s: Times, current: Case) -> Finding:
+def measure_visit(case: Case, lesion: Lesion, times_s: Times, current: Case) -> VisitLesion:
     """Measure a lesion of either visit at `times_s`, with the `current` case's rules and tiles."""
-    window = with_margin(lesion.window, MARGIN_MM, case.exam.grid)
-    corner = np.array(corner_of(window))
-    block, survey = block_at_times(case.exam, case.survey, window, times_s)
+    crop = with_margin(lesion.crop, MARGIN_MM, case.exam.grid)
+    corner = np.array(corner_of(crop))
+    block, preprocessing = block_at_times(case.exam, case.preprocessing, crop, times_s)
     inner = _shifted(lesion, -corner)
     if is_regrown(lesion) and lesion.seed_mm and lesion.level_percent:
         try:
-            grown = grow_lesion(block, survey, lesion.seed_mm, lesion.name, lesion.level_percent)
+            grown = grow_lesion(
+                block, preprocessing, lesion.seed_mm, lesion.name, lesion.level_percent
+            )
             inner = inner.with_mask(grown.mask, grown.corner)
         except InputError:
             pass  # It enhances only outside the common times, so its outline stands.
     # A box that was drawn at one visit would cut off a lesion that was larger at the other.
     ftv = measure_ftv(block, replace(inner, ftv=replace(lesion.ftv, box=None, omit=())))
     voxel_cc = block.grid.voxel_mm3 / 1000
-    return Finding(
+    return VisitLesion(
         _shifted(inner, corner),
         innermost_point(inner, block.grid),
         inner.voxels * voxel_cc,
         ftv.volume_cc,
         ftv.rule,
-        measure_uptake(block, survey.floor, inner, current.colour_settings),
+        measure_kinetics(block, preprocessing.floor, inner, current.colour_settings),
         (0.0, *times_s),
-        _tile_counts(block, survey.floor, inner, current) * voxel_cc,
+        _tile_counts(block, preprocessing.floor, inner, current) * voxel_cc,
     )
 
 

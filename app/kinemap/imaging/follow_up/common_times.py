@@ -7,12 +7,12 @@ import numpy as np
 from kinemap.arrays import Floats
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.grid import Grid
-from kinemap.imaging.lesions.blocks import mean_signal, shape_of
-from kinemap.imaging.lesions.lesion import Window, corner_of
-from kinemap.imaging.protocols import post_contrast_s, resampling, span_label
-from kinemap.imaging.survey import Survey
-from kinemap.imaging.timing import Timing
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.lesions.crops import mean_signal, shape_of
+from kinemap.imaging.lesions.lesion import Crop, corner_of
+from kinemap.imaging.preprocessing import Preprocessing
+from kinemap.imaging.timing.phase_times import Timing
+from kinemap.imaging.timing.protocols import post_contrast_s, resampling, span_label
 
 SAME_WITHIN_S = 10.0
 
@@ -52,18 +52,18 @@ def carrying(source: Timing, target: Timing) -> Floats:
 
 
 def block_at_times(
-    exam: Exam, survey: Survey, window: Window, times_s: Times
-) -> tuple[Exam, Survey]:
+    exam: Exam, preprocessing: Preprocessing, crop: Crop, times_s: Times
+) -> tuple[Exam, Preprocessing]:
     """A block of an exam, as one baseline and a phase at each of `times_s`."""
     own_s, first = times_of(exam.timing), exam.timing.baseline_frames
-    signal = np.empty((1 + len(times_s), *shape_of(window)), np.float32)
-    signal[:] = mean_signal(exam.signal, slice(first), window)
+    signal = np.empty((1 + len(times_s), *shape_of(crop)), np.float32)
+    signal[:] = mean_signal(exam.signal, slice(first), crop)
     for out, weights in zip(signal[1:], resampling(own_s, times_s).T, strict=True):
         for phase in np.flatnonzero(weights):
-            out += weights[phase] * (exam.signal[first + phase][window] - signal[0])
+            out += weights[phase] * (exam.signal[first + phase][crop] - signal[0])
     affine = exam.grid.affine.copy()
-    affine[:3, 3] = exam.grid.to_mm(corner_of(window))
-    grid = Grid(shape_of(window), affine, exam.grid.oriented)
-    breast = None if survey.breast is None else survey.breast[window]
+    affine[:3, 3] = exam.grid.to_mm(corner_of(crop))
+    grid = Grid(shape_of(crop), affine, exam.grid.oriented)
+    breast = None if preprocessing.breast is None else preprocessing.breast[crop]
     block = Exam(signal, grid, Timing(len(signal), (min(0.0, times_s[0] - 1), *times_s)))
-    return block, replace(survey, tissue=survey.tissue[window], breast=breast)
+    return block, replace(preprocessing, tissue=preprocessing.tissue[crop], breast=breast)

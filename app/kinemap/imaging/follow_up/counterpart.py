@@ -6,14 +6,14 @@ import numpy as np
 
 from kinemap.arrays import Doubles
 from kinemap.errors import InputError
-from kinemap.imaging.case import Case
-from kinemap.imaging.filters import smooth
+from kinemap.imaging.case.case import Case
+from kinemap.imaging.filters.gaussian import smooth
+from kinemap.imaging.filters.morphology import distance_to_mm
 from kinemap.imaging.follow_up.common_times import Times, block_at_times
-from kinemap.imaging.lesions.blocks import with_margin
-from kinemap.imaging.lesions.growing import grow_lesion
+from kinemap.imaging.lesions.crops import with_margin
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.morphology import distance_to_mm
-from kinemap.imaging.lesions.outline import LEVEL_PERCENT, subtraction
+from kinemap.imaging.lesions.region_growing import grow_lesion
+from kinemap.imaging.lesions.segmentation import LEVEL_PERCENT, subtraction
 
 REACH_MM = 6.0
 """How far beyond the aligned outline to look."""
@@ -34,13 +34,17 @@ def counterpart(
     mask = np.zeros(np.ptp(voxels, axis=0) + 1, bool)
     mask[tuple((voxels - voxels.min(axis=0)).T)] = True
     site = Lesion.from_mask("", mask, tuple(voxels.min(axis=0).tolist()))
-    window = with_margin(site.window, REACH_MM + 3 * SMOOTHING_MM, grid)
-    block, survey = block_at_times(case.exam, case.survey, window, times_s)
+    crop = with_margin(site.crop, REACH_MM + 3 * SMOOTHING_MM, grid)
+    block, preprocessing = block_at_times(case.exam, case.preprocessing, crop, times_s)
     whole = tuple(slice(0, size) for size in block.grid.shape)
     rise = subtraction(block, block.timing.early(), whole, SMOOTHING_MM)
-    before = np.maximum(smooth(block.signal[0], grid.spacing_mm, SMOOTHING_MM), survey.floor)
-    apart_mm = distance_to_mm(site.mask_in(window), grid.spacing_mm, REACH_MM)
-    credible = (apart_mm <= REACH_MM) & survey.tissue & (rise > CREDIBLE_NOISES * survey.noise)
+    before = np.maximum(smooth(block.signal[0], grid.spacing_mm, SMOOTHING_MM), preprocessing.floor)
+    apart_mm = distance_to_mm(site.mask_in(crop), grid.spacing_mm, REACH_MM)
+    credible = (
+        (apart_mm <= REACH_MM)
+        & preprocessing.tissue
+        & (rise > CREDIBLE_NOISES * preprocessing.noise)
+    )
     credible &= 100 * rise >= least_percent * before
     if not credible.any():
         return None
@@ -49,7 +53,7 @@ def counterpart(
     level_percent = like.level_percent or LEVEL_PERCENT
     try:
         grown = grow_lesion(
-            case.exam, case.survey, block.grid.point(seed), like.name, level_percent
+            case.exam, case.preprocessing, block.grid.point(seed), like.name, level_percent
         )
     except InputError:
         return None

@@ -7,15 +7,15 @@ import numpy as np
 
 from kinemap.arrays import Doubles
 from kinemap.errors import InputError
-from kinemap.imaging.case import Case
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.follow_up.alignment import Alignment
-from kinemap.imaging.follow_up.changes import Change, Finding, is_regrown, measure_visit
+from kinemap.imaging.follow_up.changes import Change, VisitLesion, is_regrown, measure_visit
 from kinemap.imaging.follow_up.common_times import Times, common_times, times_of
 from kinemap.imaging.follow_up.counterpart import counterpart
-from kinemap.imaging.grid import Grid, Point
-from kinemap.imaging.lesions.growing import grow_lesion
+from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.outline import LEVEL_PERCENT
+from kinemap.imaging.lesions.region_growing import grow_lesion
+from kinemap.imaging.lesions.segmentation import LEVEL_PERCENT
 
 MOST_PLACES = 3000
 LEAST_SEEN = 0.5
@@ -35,7 +35,7 @@ class Site(NamedTuple):
 def compare(current: Case, prior: Case, alignment: Alignment, site: Site) -> Change:
     times_s = common_times(times_of(current.exam.timing), times_of(prior.exam.timing))
 
-    def measured(case: Case, lesion: Lesion | None) -> Finding | None:
+    def measured(case: Case, lesion: Lesion | None) -> VisitLesion | None:
         return measure_visit(case, lesion, times_s, current) if lesion else None
 
     now, before = measured(current, site.lesion), measured(prior, _picked(prior, site))
@@ -67,14 +67,14 @@ def _picked(prior: Case, site: Site) -> Lesion | None:
         return None
     level_percent = (site.lesion and site.lesion.level_percent) or LEVEL_PERCENT
     try:
-        grown = grow_lesion(prior.exam, prior.survey, site.pick_mm, site.name, level_percent)
+        grown = grow_lesion(prior.exam, prior.preprocessing, site.pick_mm, site.name, level_percent)
     except InputError:
         return None
     return replace(grown, ftv=site.lesion.ftv) if site.lesion else grown
 
 
-def _found(case: Case, places_mm: Doubles, known: Finding, times_s: Times) -> Lesion | None:
-    least_percent = WEAKEST_SHARE * known.uptake.mean.early_percent
+def _found(case: Case, places_mm: Doubles, known: VisitLesion, times_s: Times) -> Lesion | None:
+    least_percent = WEAKEST_SHARE * known.kinetics.mean.early_percent
     least_percent = min(case.colour_settings.gate_percent, least_percent)
     return counterpart(case, places_mm, known.lesion, times_s, least_percent)
 
@@ -89,5 +89,5 @@ def _holds(grid: Grid, places_mm: Doubles) -> bool:
 
 
 def _at_edge(lesion: Lesion, grid: Grid) -> bool:
-    pairs = zip(lesion.window, grid.shape, strict=True)
+    pairs = zip(lesion.crop, grid.shape, strict=True)
     return any(size > 1 and (part.start == 0 or part.stop == size) for part, size in pairs)

@@ -1,6 +1,6 @@
 """The words of the BI-RADS MRI lexicon (5th edition) that a reader can enter."""
 
-from kinemap.imaging.lesions.lesion import Reading
+from kinemap.imaging.lesions.lesion import BiradsEntries
 
 MASS, NON_MASS = "mass", "non-mass enhancement"
 FINDINGS = (MASS, NON_MASS, "focus")
@@ -21,7 +21,7 @@ LABELS = {
     "internal_enhancement": "Internal enhancement",
     "category": "Category",
 }
-"""By the fields of `Reading`."""
+"""By the fields of `BiradsEntries`."""
 
 _DESCRIPTORS: dict[str, dict[str, tuple[str, ...]]] = {
     MASS: {
@@ -42,18 +42,18 @@ _DESCRIPTORS: dict[str, dict[str, tuple[str, ...]]] = {
 
 
 def choices(finding: str) -> dict[str, tuple[str, ...]]:
-    """The fields of `Reading` that apply to a kind of finding, and the words for each."""
+    """The fields of `BiradsEntries` that apply to a kind of finding, and the words for each."""
     return {"finding": FINDINGS, **_DESCRIPTORS.get(finding, {}), "category": CATEGORIES}
 
 
-def consistent(entries: dict[str, str]) -> Reading:
+def consistent(entries: dict[str, str]) -> BiradsEntries:
     """A reading without the entries that do not apply to its finding."""
     allowed = choices(entries.get("finding", ""))
-    return Reading(
+    return BiradsEntries(
         **{name: text for name, text in entries.items() if text in allowed.get(name, ())}
     )
 
 
-def entered(reading: Reading) -> list[tuple[str, str]]:
+def entered(reading: BiradsEntries) -> list[tuple[str, str]]:
     """The label and words of each entry that the reader has made."""
     return [(label, text) for name, label in LABELS.items() if (text := getattr(reading, name))]

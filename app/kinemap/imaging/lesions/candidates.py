@@ -7,17 +7,23 @@ import numpy as np
 
 from kinemap.arrays import Array, Mask
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.grid import Voxel
-from kinemap.imaging.lesions.blocks import spot_at, with_margin
-from kinemap.imaging.lesions.growing import as_lesion, growth_near, widest
-from kinemap.imaging.lesions.lesion import Lesion, Window, corner_of
-from kinemap.imaging.lesions.morphology import distance_to_mm
-from kinemap.imaging.lesions.outline import LEVEL_PERCENT, is_thin
+from kinemap.imaging.filters.morphology import distance_to_mm
+from kinemap.imaging.geometry.grid import Voxel
+from kinemap.imaging.lesions.crops import spot_at, with_margin
+from kinemap.imaging.lesions.lesion import Crop, Lesion, corner_of
+from kinemap.imaging.lesions.lesion_kinetics import (
+    OTHER_COURSE,
+    LesionKinetics,
+    akin,
+    course,
+    measure_kinetics,
+)
 from kinemap.imaging.lesions.peaks import STAGE, find_peaks
 from kinemap.imaging.lesions.ranking import in_order
-from kinemap.imaging.lesions.uptake import OTHER_COURSE, Uptake, akin, course, measure_uptake
+from kinemap.imaging.lesions.region_growing import as_lesion, growth_near, widest
+from kinemap.imaging.lesions.segmentation import LEVEL_PERCENT, is_thin
 from kinemap.imaging.mappings.base import ColourSettings
-from kinemap.imaging.survey import Survey
+from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.progress import Steps, relay, span
 
 MOST_CANDIDATES = 12
@@ -35,50 +41,61 @@ _SMALL_MM3 = 400.0
 _ALIKE = 0.85
 
 
-def find_candidates(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[Lesion, ...]]:
+def find_candidates(
+    exam: Exam, preprocessing: Preprocessing, enhancing: Mask
+) -> Steps[tuple[Lesion, ...]]:
     """Grow a lesion at each peak of the `enhancing` voxels (the colour gate) in the breasts."""
-    return relay(_search(exam, survey, enhancing), lambda step: replace(step, stage=STAGE))
+    return relay(_search(exam, preprocessing, enhancing), lambda step: replace(step, stage=STAGE))
 
 
-def _search(exam: Exam, survey: Survey, enhancing: Mask) -> Steps[tuple[Lesion, ...]]:
-    region = survey.tissue if survey.breast is None else survey.breast
+def _search(exam: Exam, preprocessing: Preprocessing, enhancing: Mask) -> Steps[tuple[Lesion, ...]]:
+    region = preprocessing.tissue if preprocessing.breast is None else preprocessing.breast
     peaks = yield from span(find_peaks(exam, enhancing, region), 0, 0.2)
-    grid, found = exam.grid, dict[Lesion, Uptake]()
+    grid, found = exam.grid, dict[Lesion, LesionKinetics]()
     for attempt in range(_MOST_TRIES):
         if not len(peaks):
             break
         peak, peaks = peaks[0], peaks[1:]
         done = 0.2 + 0.8 * attempt / _MOST_TRIES
-        steps = _area_at(exam, survey, tuple(peak.tolist()), found, attempt < _HOT_SPOTS)
+        steps = _area_at(exam, preprocessing, tuple(peak.tolist()), found, attempt < _HOT_SPOTS)
         if (area := (yield from span(steps, done, done))) is None:
             continue  # The gate was set so low that it passes what is too weak to grow.
-        window = with_margin(area.window, _CLEARANCE_MM, grid)
-        inside = area.mask_in(window)
+        crop = with_margin(area.crop, _CLEARANCE_MM, grid)
+        inside = area.mask_in(crop)
         close = distance_to_mm(inside, grid.spacing_mm, _CLEARANCE_MM) <= _CLEARANCE_MM
-        peaks = _still_open(exam, peaks, area, _among(peaks, close, window))
-        if np.count_nonzero(enhancing[window] & inside) * grid.voxel_mm3 < LEAST_MM3:
+        peaks = _still_open(exam, peaks, area, _among(peaks, close, crop))
+        if np.count_nonzero(enhancing[crop] & inside) * grid.voxel_mm3 < LEAST_MM3:
             continue
         border = close & ~inside
-        beyond = border & ~region[window]
+        beyond = border & ~region[crop]
         if area.voxels * grid.voxel_mm3 > _SMALL_MM3:
-            beyond &= enhancing[window]
+            beyond &= enhancing[crop]
         if beyond.sum() <= _MOST_BEYOND * border.sum() and not is_thin(area, grid):
-            _admit(exam, found, area, measure_uptake(exam, survey.floor, area, ColourSettings()))
+            _admit(
+                exam,
+                found,
+                area,
+                measure_kinetics(exam, preprocessing.floor, area, ColourSettings()),
+            )
     ranked = in_order(exam, found)[:MOST_CANDIDATES]
     return tuple(replace(area, name=f"Candidate {rank}") for rank, area in enumerate(ranked, 1))
 
 
 def _area_at(
-    exam: Exam, survey: Survey, peak: Voxel, found: Iterable[Lesion], may_be_hot_spot: bool
+    exam: Exam,
+    preprocessing: Preprocessing,
+    peak: Voxel,
+    found: Iterable[Lesion],
+    may_be_hot_spot: bool,
 ) -> Steps[Lesion | None]:
     """What a click would give, except that the lobules of an area do not each grow it again."""
-    if (growth := growth_near(exam, survey, peak)) is None:
+    if (growth := growth_near(exam, preprocessing, peak)) is None:
         return None
     yield from growth.grow()
-    near = with_margin(growth.body.window, _CLEARANCE_MM, exam.grid)
+    near = with_margin(growth.body.crop, _CLEARANCE_MM, exam.grid)
     sizeable = growth.body.voxels * exam.grid.voxel_mm3 >= LEAST_MM3
     if may_be_hot_spot and sizeable and not any(other.mask_in(near).any() for other in found):
-        growth = (yield from widest(exam, survey, peak, growth)) or growth
+        growth = (yield from widest(exam, preprocessing, peak, growth)) or growth
     return as_lesion(exam, growth, exam.grid.point(peak), LEVEL_PERCENT)
 
 
@@ -90,14 +107,16 @@ def _still_open(exam: Exam, peaks: Array, area: Lesion, covered: Mask) -> Array:
     return np.asarray(peaks[still])
 
 
-def _among(voxels: Array, mask: Mask, window: Window) -> Mask:
+def _among(voxels: Array, mask: Mask, crop: Crop) -> Mask:
     """Which of (n, 3) voxels are set in the mask of a block."""
     # Voxels beyond the block are moved onto an empty frame around it.
-    local = np.clip(voxels - corner_of(window) + 1, 0, np.array(mask.shape) + 1)
+    local = np.clip(voxels - corner_of(crop) + 1, 0, np.array(mask.shape) + 1)
     return np.asarray(np.pad(mask, 1)[*local.T])
 
 
-def _admit(exam: Exam, found: dict[Lesion, Uptake], area: Lesion, uptake: Uptake) -> None:
+def _admit(
+    exam: Exam, found: dict[Lesion, LesionKinetics], area: Lesion, uptake: LesionKinetics
+) -> None:
     """Of areas that overlap, keep the earlier, unless the later is more of the same enhancement."""
     rivals = [
         other

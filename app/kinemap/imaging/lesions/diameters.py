@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinemap.arrays import Doubles
-from kinemap.imaging.grid import Grid, Point
+from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.imaging.lesions.lesion import Lesion
 
 _SMOOTHING_VOXELS = 0.7

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from kinemap.arrays import Mask
-from kinemap.imaging.grid import Grid, Point
-from kinemap.imaging.lesions.blocks import coordinates_mm, in_box, union, window_of
-from kinemap.imaging.lesions.lesion import Box, Lesion, Window, corner_of, overlap
+from kinemap.imaging.geometry.grid import Grid, Point
+from kinemap.imaging.lesions.crops import coordinates_mm, crop_of, in_box, union
+from kinemap.imaging.lesions.lesion import Box, Crop, Lesion, corner_of, overlap
 
 _DRAWN = "Drawn by hand"
 _CORRECTED = ", corrected by hand"
@@ -18,7 +18,7 @@ def painted(
     grid: Grid,
     stroke_mm: tuple[Point, Point],
     radius_mm: float,
-    within: Window | None = None,
+    within: Crop | None = None,
     erase: bool = False,
 ) -> Lesion:
     """With or without what a ball sweeps along a straight stroke, `within` a block such as a slice.
@@ -26,29 +26,29 @@ def painted(
     The ball is never so small that it could slip between the centres of a slice's voxels.
     """
     radius_mm = max(radius_mm, 0.71 * min(grid.spacing_mm))
-    window = window_of(Box.around(stroke_mm, radius_mm), grid)
-    window = overlap(window, within or window)
+    crop = crop_of(Box.around(stroke_mm, radius_mm), grid)
+    crop = overlap(crop, within or crop)
     start, end = np.array(stroke_mm)
-    offsets = np.stack(np.broadcast_arrays(*coordinates_mm(grid, window)), axis=-1) - start
+    offsets = np.stack(np.broadcast_arrays(*coordinates_mm(grid, crop)), axis=-1) - start
     way = end - start
     along = np.clip(offsets @ way / max(way @ way, 1e-9), 0, 1)
     swept = np.linalg.norm(offsets - along[..., None] * way, axis=-1) <= radius_mm
-    stroke = Lesion.from_mask("", swept, corner_of(window))
+    stroke = Lesion.from_mask("", swept, corner_of(crop))
     if erase:
-        return _corrected(lesion, lesion.mask & ~stroke.mask_in(lesion.window), lesion.window)
+        return _corrected(lesion, lesion.mask & ~stroke.mask_in(lesion.crop), lesion.crop)
     return joined(lesion, stroke)
 
 
 def joined(lesion: Lesion, other: Lesion) -> Lesion:
     if not other.voxels:
         return lesion
-    window = union(lesion.window, other.window) if lesion.voxels else other.window
-    return _corrected(lesion, lesion.mask_in(window) | other.mask_in(window), window)
+    crop = union(lesion.crop, other.crop) if lesion.voxels else other.crop
+    return _corrected(lesion, lesion.mask_in(crop) | other.mask_in(crop), crop)
 
 
 def trimmed(lesion: Lesion, grid: Grid, box: Box) -> Lesion:
     """The part within a box."""
-    return _corrected(lesion, lesion.mask & in_box(box, grid, lesion.window), lesion.window)
+    return _corrected(lesion, lesion.mask & in_box(box, grid, lesion.crop), lesion.crop)
 
 
 def regrown(lesion: Lesion, grown: Lesion) -> Lesion:
@@ -68,11 +68,11 @@ def is_corrected(lesion: Lesion) -> bool:
     return lesion.origin.endswith(_CORRECTED)
 
 
-def _corrected(lesion: Lesion, mask: Mask, window: Window) -> Lesion:
+def _corrected(lesion: Lesion, mask: Mask, crop: Crop) -> Lesion:
     """Strokes only add or only take away, so an unchanged count means an unchanged lesion."""
     if np.count_nonzero(mask) == lesion.voxels:
         return lesion
     origin = lesion.origin or _DRAWN
     if origin != _DRAWN and not is_corrected(lesion):
         origin += _CORRECTED
-    return replace(lesion.with_mask(mask, corner_of(window)), origin=origin)
+    return replace(lesion.with_mask(mask, corner_of(crop)), origin=origin)

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary, ref
 import numpy as np
 
 from kinemap.arrays import Doubles
-from kinemap.imaging.case import Case
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.lesions.lesion import Lesion
 
 
@@ -36,7 +36,7 @@ def fingerprint_of(case: Case, lesion: Lesion) -> Fingerprint:
     """The same object for as long as the lesion and the map are."""
     training, known = _latest.get(lesion, (None, None))
     if known is None or training != ref(case.trained):
-        labels = case.labels[lesion.window][lesion.mask]
+        labels = case.labels[lesion.crop][lesion.mask]
         counts = np.bincount(labels, minlength=len(case.map) + 1)[1:]
         known = Fingerprint(lesion.name, int(counts.sum()), counts / max(counts.sum(), 1))
         _latest[lesion] = ref(case.trained), known

@@ -7,8 +7,8 @@ import numpy as np
 from kinemap.arrays import Bytes, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.lesions.blocks import in_box, mean_signal, widened, window_of
-from kinemap.imaging.lesions.lesion import FtvRule, Lesion, Window, corner_of
+from kinemap.imaging.lesions.crops import crop_of, in_box, mean_signal, widened
+from kinemap.imaging.lesions.lesion import Crop, FtvRule, Lesion, corner_of
 
 EARLY_S = 150.0
 LATE_S = 450.0
@@ -35,12 +35,12 @@ def measure_ftv(exam: Exam, lesion: Lesion) -> Ftv:
     grid, timing, rule = exam.grid, exam.timing, lesion.ftv
     timing.seconds("Functional tumour volume")
     early, late = timing.frames_near(EARLY_S), timing.frames_near(LATE_S)
-    window = widened(window_of(rule.box, grid) if rule.box else lesion.window, 1, grid.shape)
-    counted = in_box(rule.box, grid, window) if rule.box else lesion.mask_in(window)
+    crop = widened(crop_of(rule.box, grid) if rule.box else lesion.crop, 1, grid.shape)
+    counted = in_box(rule.box, grid, crop) if rule.box else lesion.mask_in(crop)
     if counted.any():
-        counted &= _enhancing(exam, rule, window, counted, early, late)
+        counted &= _enhancing(exam, rule, crop, counted, early, late)
     for box in rule.omit:
-        counted &= ~in_box(box, grid, window)
+        counted &= ~in_box(box, grid, crop)
     words = (
         f"{'In the box' if rule.box else 'Within the outline'}"
         f"{f', less {len(rule.omit)} omitted' if rule.omit else ''}: "
@@ -49,23 +49,23 @@ def measure_ftv(exam: Exam, lesion: Lesion) -> Ftv:
         f"SER ≥ {rule.minimum_ser:g} against {timing.label(late)}, "
         f"at least {rule.neighbours} of 26 neighbours passing"
     )
-    found = Lesion.from_mask(lesion.name, counted, corner_of(window))
+    found = Lesion.from_mask(lesion.name, counted, corner_of(crop))
     return Ftv(found, found.volume_cc(grid), words)
 
 
 def lesion_from_box(exam: Exam, rule: FtvRule, name: str) -> Lesion:
     """The voxels that count toward the functional tumour volume in the rule's box, if any do."""
-    if not (rule.box and in_box(rule.box, exam.grid, window_of(rule.box, exam.grid)).any()):
+    if not (rule.box and in_box(rule.box, exam.grid, crop_of(rule.box, exam.grid)).any()):
         raise InputError("The box holds no voxel of this exam. Its corners are in LPS mm.")
     empty = replace(Lesion.empty(), name=name, ftv=rule)
     return replace(measure_ftv(exam, empty).counted, ftv=rule, origin="Counted in an FTV box")
 
 
 def _enhancing(
-    exam: Exam, rule: FtvRule, window: Window, region: Mask, early: slice, late: slice
+    exam: Exam, rule: FtvRule, crop: Crop, region: Mask, early: slice, late: slice
 ) -> Mask:
     s0, s1, s2 = (
-        mean_signal(exam.signal, frames, window).astype(np.float64)
+        mean_signal(exam.signal, frames, crop).astype(np.float64)
         for frames in (slice(exam.timing.baseline_frames), early, late)
     )
     bright = 100 * s0 >= rule.background_percent * np.percentile(s0[region], 95)

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinemap.arrays import Array, Mask
-from kinemap.imaging.grid import Grid, Point, Voxel
+from kinemap.imaging.geometry.grid import Grid, Point, Voxel
 
-Window = tuple[slice, ...]
+Crop = tuple[slice, ...]
 """A block of a (z, y, x) volume."""
 
 
@@ -42,7 +42,7 @@ class FtvRule:
 
 
 @dataclass(frozen=True)
-class Reading:
+class BiradsEntries:
     """The reader's own BI-RADS entries, in the words of `birads`. Kinemap never fills them in."""
 
     finding: str = ""
@@ -65,7 +65,7 @@ class Lesion:
     corner: Voxel
     mask: Mask
     note: str = ""
-    reading: Reading = Reading()
+    reading: BiradsEntries = BiradsEntries()
     ftv: FtvRule = FtvRule()
     origin: str = ""
     seed_mm: Point | None = None
@@ -85,9 +85,9 @@ class Lesion:
         return replace(self, corner=corner, mask=mask)
 
     @property
-    def window(self) -> Window:
-        """`volume[lesion.window][lesion.mask]` are the lesion's voxels."""
-        return window_at(self.corner, self.mask.shape)
+    def crop(self) -> Crop:
+        """`volume[lesion.crop][lesion.mask]` are the lesion's voxels."""
+        return crop_at(self.corner, self.mask.shape)
 
     @property
     def voxels(self) -> int:
@@ -103,41 +103,41 @@ class Lesion:
         return np.asarray(np.column_stack(places) + self.corner)
 
     def full_mask(self, shape: Voxel) -> Mask:
-        return self.mask_in(window_at((0, 0, 0), shape))
+        return self.mask_in(crop_at((0, 0, 0), shape))
 
-    def mask_in(self, window: Window) -> Mask:
+    def mask_in(self, crop: Crop) -> Mask:
         """The lesion as seen through any block of the grid, such as one slice."""
-        seen = np.zeros([part.stop - part.start for part in window], bool)
-        shared = overlap(window, self.window)
-        seen[relative(shared, window)] = self.mask[relative(shared, self.window)]
+        seen = np.zeros([part.stop - part.start for part in crop], bool)
+        shared = overlap(crop, self.crop)
+        seen[relative(shared, crop)] = self.mask[relative(shared, self.crop)]
         return seen
 
     def shared_voxels(self, other: "Lesion") -> int:
-        both = overlap(self.window, other.window)
-        own, others = (each.mask[relative(both, each.window)] for each in (self, other))
+        both = overlap(self.crop, other.crop)
+        own, others = (each.mask[relative(both, each.crop)] for each in (self, other))
         return int(np.count_nonzero(own & others))
 
     def holds(self, voxel: Voxel) -> bool:
-        return bool(self.mask_in(window_at(voxel, (1, 1, 1))).any())
+        return bool(self.mask_in(crop_at(voxel, (1, 1, 1))).any())
 
 
-def window_at(corner: Voxel, shape: tuple[int, ...]) -> Window:
+def crop_at(corner: Voxel, shape: tuple[int, ...]) -> Crop:
     return tuple(slice(start, start + size) for start, size in zip(corner, shape, strict=True))
 
 
-def corner_of(window: Window) -> Voxel:
-    z, y, x = (int(part.start) for part in window)
+def corner_of(crop: Crop) -> Voxel:
+    z, y, x = (int(part.start) for part in crop)
     return z, y, x
 
 
-def overlap(first: Window, second: Window) -> Window:
+def overlap(first: Crop, second: Crop) -> Crop:
     """The block that both hold; it has no voxels if they lie apart."""
     starts = [max(a.start, b.start) for a, b in zip(first, second, strict=True)]
     stops = [min(a.stop, b.stop) for a, b in zip(first, second, strict=True)]
     return tuple(slice(start, max(start, stop)) for start, stop in zip(starts, stops, strict=True))
 
 
-def relative(inner: Window, outer: Window) -> Window:
+def relative(inner: Crop, outer: Crop) -> Crop:
     """`inner` as indices into an array that holds `outer`."""
     pairs = zip(inner, outer, strict=True)
     return tuple(slice(a.start - b.start, a.stop - b.start) for a, b in pairs)

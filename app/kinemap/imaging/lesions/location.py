@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemap.imaging.grid import Grid, Point
-from kinemap.imaging.lesions.landmarks import LEFT, Landmarks
+from kinemap.imaging.anatomy.landmarks import LEFT, Landmarks
+from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.imaging.lesions.lesion import Lesion
 
 CENTRAL_WITHIN_MM = 5.0

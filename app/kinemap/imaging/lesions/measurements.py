@@ -5,17 +5,17 @@ from typing import Any
 from weakref import WeakKeyDictionary, ref
 
 from kinemap.errors import InputError
-from kinemap.imaging.case import Case
+from kinemap.imaging.anatomy.landmarks import find_landmarks
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.grid import Point
+from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions.diameters import measure_diameters
 from kinemap.imaging.lesions.ftv import Ftv, measure_ftv
-from kinemap.imaging.lesions.landmarks import find_landmarks
 from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.lesions.lesion_kinetics import LesionKinetics, measure_kinetics
 from kinemap.imaging.lesions.location import Location, locate
-from kinemap.imaging.lesions.uptake import Uptake, measure_uptake
 from kinemap.imaging.mappings.base import ColourSettings
-from kinemap.imaging.survey import Survey
+from kinemap.imaging.preprocessing import Preprocessing
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,13 +26,13 @@ class Measurements:
     volume_cc: float
     diameters_mm: Point
     location: Location
-    uptake: Uptake
+    kinetics: LesionKinetics
     ftv: Ftv | None
 
 
 def measure_lesion(
     exam: Exam,
-    survey: Survey,
+    preprocessing: Preprocessing,
     lesion: Lesion,
     settings: ColourSettings | None = None,
     nipples_mm: dict[str, Point] | None = None,
@@ -45,8 +45,8 @@ def measure_lesion(
         lesion.voxels,
         lesion.volume_cc(grid),
         measure_diameters(lesion, grid),
-        locate(lesion, grid, find_landmarks(grid, survey), nipples_mm or {}),
-        measure_uptake(exam, survey.floor, lesion, settings or ColourSettings()),
+        locate(lesion, grid, find_landmarks(grid, preprocessing), nipples_mm or {}),
+        measure_kinetics(exam, preprocessing.floor, lesion, settings or ColourSettings()),
         None if exam.times_s is None else measure_ftv(exam, lesion),
     )
 
@@ -59,7 +59,7 @@ def measured(case: Case, lesion: Lesion) -> Measurements:
     known = already_measured(case, lesion)
     if known is None:
         known = measure_lesion(
-            case.exam, case.survey, lesion, case.colour_settings, case.nipples_mm
+            case.exam, case.preprocessing, lesion, case.colour_settings, case.nipples_mm
         )
         _latest[lesion] = (_conditions(case), known)
     return known

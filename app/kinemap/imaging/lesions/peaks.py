@@ -6,10 +6,10 @@ import numpy as np
 
 from kinemap.arrays import Array, Floats, Mask
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.grid import Grid
-from kinemap.imaging.lesions.blocks import with_margin
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.lesions.crops import with_margin
 from kinemap.imaging.lesions.lesion import Lesion, corner_of
-from kinemap.imaging.lesions.outline import subtraction
+from kinemap.imaging.lesions.segmentation import subtraction
 from kinemap.progress import Progress, Steps
 
 STAGE = "Finding candidates"
@@ -32,14 +32,14 @@ def find_peaks(exam: Exam, enhancing: Mask, region: Mask) -> Steps[Array]:
         part = Lesion.from_mask("", enhancing[slices] & region[slices], (start, 0, 0))
         if not part.voxels:
             continue
-        window = with_margin(part.window, 3 * _SCALE_MM, grid)
-        rise = np.pad(subtraction(exam, exam.timing.early(), window, _SCALE_MM), 1, mode="edge")
-        rivals = np.pad(enhancing[window] & region[window], 1)
-        tops = part.indices() - corner_of(window) + 1
+        crop = with_margin(part.crop, 3 * _SCALE_MM, grid)
+        rise = np.pad(subtraction(exam, exam.timing.early(), crop, _SCALE_MM), 1, mode="edge")
+        rivals = np.pad(enhancing[crop] & region[crop], 1)
+        tops = part.indices() - corner_of(crop) + 1
         for step in product((-1, 0, 1), repeat=3):
             others = tuple((tops + step).T)
             tops = tops[(rise[*tops.T] >= rise[others]) | ~rivals[others]]
-        voxels.append(tops + corner_of(window) - 1)
+        voxels.append(tops + corner_of(crop) - 1)
         merits.append(np.column_stack([rise[*tops.T], _least_curvature(rise, tops, grid)]))
     ranks = np.argsort(np.argsort(-np.concatenate(merits), axis=0, kind="stable"), axis=0)
     return np.concatenate(voxels)[np.argsort((2 * ranks + (0, 1)).min(axis=1))]

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.lesions.blocks import mean_signal, with_margin
+from kinemap.imaging.filters.morphology import distance_to_mm, part_at
+from kinemap.imaging.lesions.crops import mean_signal, with_margin
 from kinemap.imaging.lesions.lesion import Lesion, corner_of
-from kinemap.imaging.lesions.morphology import distance_to_mm, part_at
-from kinemap.imaging.lesions.outline import SMOOTHING_MM, subtraction
-from kinemap.imaging.lesions.uptake import Uptake, akin
+from kinemap.imaging.lesions.lesion_kinetics import LesionKinetics, akin
+from kinemap.imaging.lesions.segmentation import SMOOTHING_MM, subtraction
 
 _FULL_RISE_PERCENT = 150.0
 _CONCERN = (1.0, 2.0, 3.0)
@@ -25,7 +25,7 @@ _VESSEL_STRENGTH = 0.65
 _VESSEL_VOLUME = 0.3
 
 
-def in_order(exam: Exam, found: Mapping[Lesion, Uptake]) -> list[Lesion]:
+def in_order(exam: Exam, found: Mapping[Lesion, LesionKinetics]) -> list[Lesion]:
     """By √volume × early rise (up to 150%) × the mean concern of an area's voxels.
 
     What may be movement, a knot in a vessel or the fringe of a large area goes down the list, but
@@ -47,7 +47,7 @@ def in_order(exam: Exam, found: Mapping[Lesion, Uptake]) -> list[Lesion]:
 
 
 def _is_fringe(exam: Exam, area: Lesion, others: Iterable[Lesion]) -> bool:
-    near = with_margin(area.window, _FRINGE_MM, exam.grid)
+    near = with_margin(area.crop, _FRINGE_MM, exam.grid)
     larger = (other for other in others if other.voxels > _FRINGE_RATIO * area.voxels)
     return any(other.mask_in(near).any() and akin(exam, area, other) for other in larger)
 
@@ -56,24 +56,24 @@ def _may_be_movement(exam: Exam, area: Lesion) -> bool:
     """Whether nearly all of it is no brighter than something close by was before the contrast."""
     from scipy.ndimage import maximum_filter
 
-    window = with_margin(area.window, _MOVEMENT_MM, exam.grid)
-    before = mean_signal(exam.signal, slice(exam.timing.baseline_frames), window)
+    crop = with_margin(area.crop, _MOVEMENT_MM, exam.grid)
+    before = mean_signal(exam.signal, slice(exam.timing.baseline_frames), crop)
     reach = np.ceil(_MOVEMENT_MM / np.array(exam.grid.spacing_mm)).astype(int)
     nearby = maximum_filter(before, tuple(2 * reach + 1))
-    brighter = mean_signal(exam.signal, exam.timing.early(), window) > nearby
-    return bool(brighter[area.mask_in(window)].mean() < _MOVEMENT_UNLESS_BRIGHTER)
+    brighter = mean_signal(exam.signal, exam.timing.early(), crop) > nearby
+    return bool(brighter[area.mask_in(crop)].mean() < _MOVEMENT_UNLESS_BRIGHTER)
 
 
 def _may_be_vessel(exam: Exam, area: Lesion) -> bool:
     """Whether it is slim, and runs on into much more that enhances almost as strongly."""
     grid = exam.grid
-    window = with_margin(area.window, _VESSEL_TO_MM, grid)
-    inside = area.mask_in(window)
+    crop = with_margin(area.crop, _VESSEL_TO_MM, grid)
+    inside = area.mask_in(crop)
     if distance_to_mm(~inside, grid.spacing_mm, _THICKEST_KNOT_MM).max() > _THICKEST_KNOT_MM:
         return False
-    rise = subtraction(exam, exam.timing.early(), window, SMOOTHING_MM)
+    rise = subtraction(exam, exam.timing.early(), crop, SMOOTHING_MM)
     z, y, x = np.argwhere(inside)[0].tolist()
     joined = part_at(inside | (rise >= _VESSEL_STRENGTH * rise[inside].mean()), (z, y, x))
     apart = distance_to_mm(inside, grid.spacing_mm, _VESSEL_FROM_MM) > _VESSEL_FROM_MM
-    rest = Lesion("", corner_of(window), joined & apart)
+    rest = Lesion("", corner_of(crop), joined & apart)
     return rest.voxels > _VESSEL_VOLUME * area.voxels and akin(exam, area, rest)

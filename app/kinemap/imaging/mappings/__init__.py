@@ -8,7 +8,7 @@ from dataclasses import replace
 from kinemap.arrays import Array, Bytes, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.kinetics import ROUNDING_PERCENT, enhancement_at
+from kinemap.imaging.kinetics.classes import ROUNDING_PERCENT, enhancement_at
 from kinemap.imaging.mappings import (
     birads,
     classifier,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from kinemap.arrays import Array, Bytes, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.kinetics import TimePoints, time_points
+from kinemap.imaging.kinetics.classes import TimePoints, time_points
 from kinemap.imaging.mappings.inputs import Classifier, InputFunction, Lesson, T1Map
 
 Colour = tuple[int, int, int]

@@ -4,7 +4,7 @@ import numpy as np
 
 from kinemap.arrays import Array, Bytes, Floats
 from kinemap.errors import InputError
-from kinemap.imaging import kinetics
+from kinemap.imaging.kinetics import classes as kinetics
 from kinemap.imaging.mappings import palette
 from kinemap.imaging.mappings.base import (
     Colouring,

@@ -19,7 +19,7 @@ from kinemap.imaging.mappings.base import (
 )
 from kinemap.imaging.mappings.fitting import kernel_sums
 from kinemap.imaging.mappings.inputs import Classifier
-from kinemap.imaging.protocols import covers, post_contrast_s, resampling, span_label
+from kinemap.imaging.timing.protocols import covers, post_contrast_s, resampling, span_label
 
 CLASSES = ("malignant", "benign", "normal")
 _OWN_COLOURS = ((214, 176, 22), (204, 66, 204), (22, 176, 190), (150, 104, 60), (240, 128, 160))

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 from kinemap.arrays import Array, Floats
-from kinemap.imaging.kinetics import (
+from kinemap.imaging.kinetics.classes import (
     PLATEAU_WITHIN_PERCENT,
     TimePoints,
     delayed_change_percent,
@@ -12,7 +12,7 @@ from kinemap.imaging.kinetics import (
     enhancement_at,
 )
 from kinemap.imaging.mappings.base import Parameter
-from kinemap.imaging.timing import Timing
+from kinemap.imaging.timing.phase_times import Timing
 
 PLATEAU_WITHIN = Parameter(
     "plateau_percent", "Plateau within ±", PLATEAU_WITHIN_PERCENT, 0, 50, "%"

@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinemap.arrays import Array, Floats
-from kinemap.imaging.kinetics import MEDIUM_FROM_PERCENT
+from kinemap.imaging.kinetics.classes import MEDIUM_FROM_PERCENT
 from kinemap.imaging.mappings.base import MappingInput
 
 _FEWEST = 50

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kinemap.arrays import Array, Doubles, Floats
-from kinemap.imaging.grid import Grid
+from kinemap.imaging.geometry.grid import Grid
 
 
 @dataclass(frozen=True, eq=False)

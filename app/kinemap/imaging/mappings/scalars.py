@@ -18,7 +18,7 @@ from kinemap.imaging.mappings.base import (
     needs_times,
     no_obstacle,
 )
-from kinemap.imaging.timing import AVERAGE_WITHIN_S, Timing, clock
+from kinemap.imaging.timing.phase_times import AVERAGE_WITHIN_S, Timing, minutes_and_seconds
 
 PEAK_TOP = Parameter("peak_top_percent", "Top of the scale", 250, 10, 2000, "%")
 SLOPE_TOP = Parameter("slope_top", "Top of the scale", 150, 10, 5000, "%/min")
@@ -84,7 +84,7 @@ def _prepare_time_to_peak(given: MappingInput) -> Colouring:
 
     first, last = float(times_s[0]), float(times_s[-1])
     rule = f"Time from injection to the highest signal {_span(timing)}"
-    ends = clock(last), f"{clock(first)} min"
+    ends = minutes_and_seconds(last), f"{minutes_and_seconds(first)} min"
     return _ramp(TIME_TO_PEAK, timing, measure, (last, first), ends, rule)
 
 
@@ -102,7 +102,7 @@ def _prepare_slope(given: MappingInput) -> Colouring:
         return steepest
 
     across = "from one phase to the next" if lag == 1 else f"across {lag} frame steps"
-    rule = f"Steepest rise of (S − S0) / S0 {across}, up to {clock(times_s[-1])} min"
+    rule = f"Steepest rise of (S − S0) / S0 {across}, up to {minutes_and_seconds(times_s[-1])} min"
     return _ramp(SLOPE, timing, measure, *_up_to(top, "%/min"), rule)
 
 
@@ -115,7 +115,7 @@ def _prepare_area(given: MappingInput) -> Colouring:
     def measure(curves: Floats) -> Floats:
         return np.asarray(np.trapezoid(_by_phase(curves[:, start:]), minutes, axis=0), np.float32)
 
-    rule = f"Area under (S − S0) / S0 up to {clock(timing.axis_s[-1])} min"
+    rule = f"Area under (S − S0) / S0 up to {minutes_and_seconds(timing.axis_s[-1])} min"
     return _ramp(AREA, timing, measure, *_up_to(top, "%·min"), rule)
 
 

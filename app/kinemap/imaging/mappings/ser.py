@@ -5,7 +5,7 @@ import numpy as np
 from kinemap.arrays import Array, Bytes, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.kinetics import enhancement_at
+from kinemap.imaging.kinetics.classes import enhancement_at
 from kinemap.imaging.mappings import palette
 from kinemap.imaging.mappings.base import (
     Colouring,

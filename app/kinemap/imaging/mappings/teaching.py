@@ -9,8 +9,8 @@ from kinemap.errors import InputError
 from kinemap.imaging.mappings.classifier import CLASSES, LONGEST_NAME, MOST_OWN_CLASSES, features
 from kinemap.imaging.mappings.fitting import evenly, gamma_for, kernel_sums
 from kinemap.imaging.mappings.inputs import Classifier, Lesson
-from kinemap.imaging.protocols import post_contrast_s
-from kinemap.imaging.timing import Timing
+from kinemap.imaging.timing.phase_times import Timing
+from kinemap.imaging.timing.protocols import post_contrast_s
 
 MOST_KEPT = 20_000
 """Voxels kept of one labelling: a tile of fat has millions, all alike."""

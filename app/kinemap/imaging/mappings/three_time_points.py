@@ -1,7 +1,7 @@
 """Three time points (Degani): hue from the delayed change, brightness from the wash-in rate."""
 
 from kinemap.arrays import Array, Bytes, Floats
-from kinemap.imaging.kinetics import DELAYED_NAMES, delayed_classes, enhancement_at
+from kinemap.imaging.kinetics.classes import DELAYED_NAMES, delayed_classes, enhancement_at
 from kinemap.imaging.mappings import palette
 from kinemap.imaging.mappings.base import (
     Colouring,

@@ -11,7 +11,7 @@ from kinemap.imaging.mappings.base import ColourSettings, MappingInput, Paramete
 from kinemap.imaging.mappings.fitting import enhancing_examples
 from kinemap.imaging.perfusion.concentration import GradientEcho
 from kinemap.imaging.perfusion.parker import parker_mm
-from kinemap.imaging.timing import clock
+from kinemap.imaging.timing.phase_times import minutes_and_seconds
 
 if TYPE_CHECKING:
     from kinemap.imaging.perfusion.tofts import Bolus, Model
@@ -98,7 +98,9 @@ def arterial_model(given: MappingInput, echo: GradientEcho) -> tuple["Model", st
         delay_s = 0.0
     else:
         delay_s = _fitted_delay_s(given, echo, bolus, onset_s)
-    return bolus.model(frames_s - delay_s), f"{source}, arriving at {clock(onset_s + delay_s)} min"
+    return bolus.model(
+        frames_s - delay_s
+    ), f"{source}, arriving at {minutes_and_seconds(onset_s + delay_s)} min"
 
 
 def _fitted_delay_s(

@@ -5,20 +5,20 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from kinemap.arrays import Doubles
-from kinemap.imaging.clock import Clock, near, rises_plausibly
-from kinemap.io.dicom.frames import Marks, time_of_day_s
+from kinemap.imaging.timing.frame_times import Clock, near, rises_plausibly
+from kinemap.io.dicom.frames import PhaseTags, time_of_day_s
 from kinemap.io.dicom.phases import LEAST_SPAN_S, Phase, marks_table
 from kinemap.io.dicom.series import number
 
 _REFERENCE = "frame reference time"
-_ABSENT = Marks(*[np.nan] * len(Marks._fields))
+_ABSENT = PhaseTags(*[np.nan] * len(PhaseTags._fields))
 
 
 def clock_of(phases: Sequence[Phase | None], kept: Sequence[int]) -> Clock | None:
     """The first clock that rises plausibly over the `kept` phases. Repetition time is no clock."""
     present = [phase for index in kept if (phase := phases[index])]
     table = marks_table([phase.marks if phase else _ABSENT for phase in phases])
-    marks = dict(zip(Marks._fields, table.T, strict=True))
+    marks = dict(zip(PhaseTags._fields, table.T, strict=True))
     values = present[len(present) // 2].frames[0].values
     durations_s = (
         number(values, "FrameAcquisitionDuration") / 1e3,

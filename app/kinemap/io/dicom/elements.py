@@ -10,9 +10,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kinemap.io import limits
 from kinemap.io.dicom import tags
 from kinemap.io.dicom.tags import Attribute
+from kinemap.io.exams import limits
 
 Values = dict[str, bytes | float]
 """By keyword: text as it is stored, or a binary number. Empty attributes are absent."""

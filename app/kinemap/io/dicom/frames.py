@@ -12,7 +12,7 @@ from kinemap.imaging.exam import ImageReference
 from kinemap.io.dicom.elements import Header, Values, read_header, text
 from kinemap.io.dicom.pixels import PixelData
 from kinemap.io.dicom.series import ATTRIBUTES, Series, number, numbers, series_of
-from kinemap.io.limits import check_voxels
+from kinemap.io.exams.limits import check_voxels
 from kinemap.progress import Progress, Steps
 
 _MR_CLASSES = tuple(f"1.2.840.10008.5.1.4.1.1.{end}" for end in ("4", "4.1", "4.4"))
@@ -20,7 +20,7 @@ _TIME = re.compile(rb" *([01][0-9]|2[0-3]):?([0-5][0-9])(?::?([0-6][0-9](?:\.[0-
 _SUFFIXES = (".dcm", ".ima")
 
 
-class Marks(NamedTuple):
+class PhaseTags(NamedTuple):
     """What can tell a frame's phase. Times are in seconds, of the day or from the series' start.
 
     Each is NaN where the header lacks it.
@@ -46,7 +46,7 @@ class Frame(NamedTuple):
     pixels: PixelData
     place: int
     position_mm: tuple[float, ...]
-    marks: Marks
+    marks: PhaseTags
     slope: float
     intercept: float
     values: Values
@@ -149,9 +149,9 @@ def _why_unusable(header: Header) -> str:
     return ""
 
 
-def _marks(values: Values) -> Marks:
+def _marks(values: Values) -> PhaseTags:
     acquired = "AcquisitionTime" if "AcquisitionTime" in values else "AcquisitionDateTime"
-    return Marks(
+    return PhaseTags(
         number(values, "TemporalPositionIndex", "TemporalPositionIdentifier"),
         time_of_day_s(values, "FrameReferenceDateTime"),
         time_of_day_s(values, "FrameAcquisitionDateTime"),

@@ -7,9 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from kinemap.arrays import Array, Doubles
-from kinemap.imaging.clock import near
-from kinemap.imaging.grid import Grid
-from kinemap.io.dicom.frames import Frame, Marks
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.timing.frame_times import near
+from kinemap.io.dicom.frames import Frame, PhaseTags
 from kinemap.io.dicom.series import Series
 
 UNORDERED = "The headers do not tell in which order the phases were taken."
@@ -49,25 +49,27 @@ class Phase:
         return self.series.layout.grid(self.positions_mm)
 
     @cached_property
-    def marks(self) -> Marks:
+    def marks(self) -> PhaseTags:
         """The earliest of each mark, for times may drift within a phase."""
         if len(self.frames) == 1:
             return self.frames[0].marks
-        return Marks(*np.fmin.reduce(marks_table([frame.marks for frame in self.frames])).tolist())
+        return PhaseTags(
+            *np.fmin.reduce(marks_table([frame.marks for frame in self.frames])).tolist()
+        )
 
 
-def marks_table(marks: Sequence[Marks]) -> Doubles:
+def marks_table(marks: Sequence[PhaseTags]) -> Doubles:
     """(n, marks), with the times of day made continuous across midnight."""
     table = np.array(marks)
     for name in TIMES_OF_DAY:
-        column = table[:, Marks._fields.index(name)]
+        column = table[:, PhaseTags._fields.index(name)]
         column[:] = near(column, np.fmax.reduce(column))
     return table
 
 
-def order_keys(marks: Sequence[Marks]) -> Iterator[tuple[str, Doubles]]:
+def order_keys(marks: Sequence[PhaseTags]) -> Iterator[tuple[str, Doubles]]:
     """The marks that all have and that vary, from the most to the least trusted."""
-    for name, values in zip(Marks._fields, marks_table(marks).T, strict=True):
+    for name, values in zip(PhaseTags._fields, marks_table(marks).T, strict=True):
         if name in ("dynamic_s", "trigger_s") and not np.isnan(values).all():
             values = np.nan_to_num(values)  # GE leaves it out of the first phase.
         if np.ptp(values) > LEAST_SPAN_S.get(name, 0.0):
@@ -99,7 +101,7 @@ def split_phases(frames: Sequence[Frame]) -> tuple[list[Phase], str]:
     return [Phase(phase) for phase in phases], problem
 
 
-def _labels(marks: Sequence[Marks], places: Array, counts: Array) -> Array | None:
+def _labels(marks: Sequence[PhaseTags], places: Array, counts: Array) -> Array | None:
     """The phase of each frame, by the first mark that gives a consistent answer."""
     repeats = int(counts.max())
     for name, values in order_keys(marks):

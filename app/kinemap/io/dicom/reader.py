@@ -7,17 +7,17 @@ from dataclasses import replace
 from itertools import combinations, permutations, product
 
 from kinemap.errors import InputError
-from kinemap.io.candidates import Findings, Rank, counted, with_holes
 from kinemap.io.dicom import kinds
 from kinemap.io.dicom.elements import Header, text
-from kinemap.io.dicom.finding import DicomFinding
+from kinemap.io.dicom.found_dicom import FoundDicomExam
 from kinemap.io.dicom.frames import Scan, scan_files
 from kinemap.io.dicom.grouping import Group, group_runs, in_time_order, phases_of
 from kinemap.io.dicom.phases import Phase
 from kinemap.io.dicom.runs import Run, runs_of
 from kinemap.io.dicom.series import number
 from kinemap.io.dicom.stacks import overlap, side_by_side
-from kinemap.io.found_files import FoundFiles
+from kinemap.io.exams.found_exams import FoundExams, Rank, counted, with_holes
+from kinemap.io.exams.found_files import FoundFiles
 from kinemap.progress import Steps
 
 _SHORT_REPETITION_MS = 50.0
@@ -25,7 +25,7 @@ _MOST_NEAR_MISSES = 8
 _MIXED = "mixed protocols"
 
 
-def find_dicom(files: FoundFiles, series: Sequence[int]) -> Steps[Findings]:
+def find_dicom(files: FoundFiles, series: Sequence[int]) -> Steps[FoundExams]:
     scan = yield from scan_files(files.files)
     frames = scan.frames
     if series and frames:
@@ -44,7 +44,7 @@ def find_dicom(files: FoundFiles, series: Sequence[int]) -> Steps[Findings]:
     found = []
     for group in groups:
         lost = _lacks_a_phase(group, damaged, lone[group[0].series.uid])
-        found.append(DicomFinding(group, _phases(group, lost, bool(series)), _rank(group)))
+        found.append(FoundDicomExam(group, _phases(group, lost, bool(series)), _rank(group)))
     by_visit = defaultdict(list)
     for finding in found:
         by_visit[finding.candidate.visit].append(finding)
@@ -54,7 +54,7 @@ def find_dicom(files: FoundFiles, series: Sequence[int]) -> Steps[Findings]:
         _name_sides(visit)
     reasons = {**scan.unusable, "cut off, damaged or locked": len(damaged)}
     notes = [f"Left out: {counted(n, 'DICOM file')} ({why})." for why, n in reasons.items() if n]
-    return Findings([*found], sorted(notes))
+    return FoundExams([*found], sorted(notes))
 
 
 def _rank(group: Group) -> Rank:
@@ -109,11 +109,11 @@ def _may_belong(header: Header, group: Group) -> bool:
     return same_patient and not abs(repetition_ms - series.repetition_ms) > 0.1 * repetition_ms
 
 
-def _usable(found: Sequence[DicomFinding]) -> list[DicomFinding]:
+def _usable(found: Sequence[FoundDicomExam]) -> list[FoundDicomExam]:
     return [f for f in found if f.candidate.rank < Rank.ON_REQUEST and f.candidate.phases > 1]
 
 
-def _prefer(found: Sequence[DicomFinding]) -> None:
+def _prefer(found: Sequence[FoundDicomExam]) -> None:
     """Among a visit's images of the same moments, prefer water and the first echo."""
     for finding, other in permutations(_usable(found), 2):
         together = other.runs[0].moment == finding.runs[0].moment
@@ -123,7 +123,7 @@ def _prefer(found: Sequence[DicomFinding]) -> None:
             finding.candidate = replace(finding.candidate, rank=Rank.ON_REQUEST, kind=kind)
 
 
-def _with_near_misses(found: Sequence[DicomFinding]) -> list[DicomFinding]:
+def _with_near_misses(found: Sequence[FoundDicomExam]) -> list[FoundDicomExam]:
     """A lone scan of the same slices with another protocol is pointed out, and offered joined."""
     lone = [f for f in found if (f.candidate.rank, f.candidate.phases) == (Rank.DYNAMIC, 1)]
     lone, hosts = lone[:_MOST_NEAR_MISSES], _usable(found)
@@ -132,7 +132,7 @@ def _with_near_misses(found: Sequence[DicomFinding]) -> list[DicomFinding]:
         if not _may_be_a_phase(other.runs[0], finding.runs[-1]):
             continue
         runs = in_time_order([*finding.runs, *other.runs])
-        offer = DicomFinding(runs, phases_of(runs), Rank.ON_REQUEST)
+        offer = FoundDicomExam(runs, phases_of(runs), Rank.ON_REQUEST)
         offer.candidate = replace(offer.candidate, kind=_MIXED)
         offers.append(offer)
         finding.notes.append(
@@ -149,7 +149,7 @@ def _may_be_a_phase(lone: Run, of: Run) -> bool:
     return alike and not 2 * a.flip_deg < b.flip_deg and overlap(lone.reference, of.reference)
 
 
-def _name_sides(found: Sequence[DicomFinding]) -> None:
+def _name_sides(found: Sequence[FoundDicomExam]) -> None:
     """Tell the stack of one breast from that of the other."""
     sides = {}
     for finding, other in product(found, _usable(found)):
@@ -161,7 +161,7 @@ def _name_sides(found: Sequence[DicomFinding]) -> None:
         finding.candidate = replace(finding.candidate, kind=kind)
 
 
-def _preference(finding: DicomFinding) -> tuple[float, ...]:
+def _preference(finding: FoundDicomExam) -> tuple[float, ...]:
     run = finding.runs[0]
     echo_ms = 0.0 if math.isnan(run.series.echo_ms) else run.series.echo_ms
     return _rank([run]), kinds.PREFERRED.index(run.kind), echo_ms

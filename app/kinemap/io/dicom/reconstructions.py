@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from itertools import chain
 
-from kinemap.io.dicom.frames import Marks, same_pixels
+from kinemap.io.dicom.frames import PhaseTags, same_pixels
 from kinemap.io.dicom.runs import Run
 
 
@@ -68,11 +68,11 @@ def _by_time(runs: list[Run], chosen: bool) -> list[list[Run]]:
     return [[run for run in runs if layer.get(run, place) == place] for place in places]
 
 
-def _instant(marks: Marks) -> str:
+def _instant(marks: PhaseTags) -> str:
     return repr((*_hour(marks), marks.dynamic_s, marks.trigger_s))
 
 
-def _hour(marks: Marks) -> tuple[float, ...]:
+def _hour(marks: PhaseTags) -> tuple[float, ...]:
     return marks.reference_s, marks.frame_start_s, marks.acquisition_s
 
 

@@ -9,10 +9,10 @@ import numpy as np
 
 from kinemap.arrays import Doubles
 from kinemap.imaging.exam import Identity
-from kinemap.imaging.grid import Grid
-from kinemap.io.candidates import key_of
+from kinemap.imaging.geometry.grid import Grid
 from kinemap.io.dicom import kinds
 from kinemap.io.dicom.elements import Values, text
+from kinemap.io.exams.found_exams import key_of
 
 _READ = """
     SpecificCharacterSet PatientName PatientID StudyInstanceUID StudyDate SeriesInstanceUID
@@ -29,7 +29,7 @@ _FAT_SUPPRESSION = frozenset(("FS", "SFS", "WE"))
 
 
 @dataclass(frozen=True, eq=False)
-class Layout:
+class PlaneLayout:
     """The rows and columns of a slice. `right` and `down` are unit vectors (LPS) along them."""
 
     rows: int
@@ -71,7 +71,7 @@ class Layout:
         affine[:3] = np.transpose([step, down, right, positions_mm[0]])
         return Grid((len(positions_mm), self.rows, self.columns), affine, self.oriented)
 
-    def matches(self, other: "Layout") -> bool:
+    def matches(self, other: "PlaneLayout") -> bool:
         """Whether both put every pixel within a quarter of a pixel of the same place."""
         same_size = (self.rows, self.columns) == (other.rows, other.columns)
         return same_size and math.dist(self._edges_mm, other._edges_mm) < min(self.spacing_mm) / 4
@@ -97,7 +97,7 @@ class Series:
     echo_ms: float
     flip_deg: float
     field_t: float
-    layout: Layout
+    layout: PlaneLayout
 
 
 def number(values: Values, *names: str) -> float:
@@ -170,7 +170,7 @@ def _codes(values: Values, name: str) -> list[str]:
 
 
 @lru_cache(maxsize=16)
-def _layout(*attributes: tuple[str, bytes | float]) -> Layout:
+def _layout(*attributes: tuple[str, bytes | float]) -> PlaneLayout:
     values = dict(attributes)
     cosines = numbers(values, "ImageOrientationPatient", 6)
     right, down = np.array(cosines or (1.0, 0, 0, 0, 1, 0)).reshape(2, 3)
@@ -180,7 +180,7 @@ def _layout(*attributes: tuple[str, bytes | float]) -> Layout:
     if not (square and min(between_rows, between_columns) > 1e-4 and rows >= 1 and columns >= 1):
         raise ValueError("the image plane is malformed")
     steps = (abs(number(values, name)) for name in ("SpacingBetweenSlices", "SliceThickness"))
-    return Layout(
+    return PlaneLayout(
         int(rows),
         int(columns),
         (between_rows, between_columns),

@@ -8,7 +8,7 @@ import numpy as np
 
 from kinemap.arrays import Doubles, Mask
 from kinemap.errors import InputError
-from kinemap.imaging.grid import Grid
+from kinemap.imaging.geometry.grid import Grid
 from kinemap.io.dicom.frames import Frame
 from kinemap.io.dicom.phases import SAME_PLACE_MM, Phase
 
@@ -41,7 +41,7 @@ def grid_of(phase: Phase) -> Grid:
     if not _is_even(phase):
         gaps = np.diff(phase.depths_mm)
         odd = int(np.abs(gaps - gaps.min()).argmax())
-        after = odd + 1 if not phase.grid.facing().flips[0] else len(gaps) - odd
+        after = odd + 1 if not phase.grid.reorientation().flips[0] else len(gaps) - odd
         raise InputError(
             f"The slices are not evenly spaced: {gaps[odd]:.3g} mm after slice {after}, and "
             f"{gaps.min():.3g} mm elsewhere. A slice may be missing from every phase."
@@ -83,7 +83,7 @@ def misfit(phase: Phase, reference: Phase, grid: Grid) -> str:
 
 def slice_number(index: int, grid: Grid) -> int:
     """The number that the window gives a stored slice."""
-    return grid.shape[0] - index if grid.facing().flips[0] else index + 1
+    return grid.shape[0] - index if grid.reorientation().flips[0] else index + 1
 
 
 def overlap(phase: Phase, other: Phase) -> bool:

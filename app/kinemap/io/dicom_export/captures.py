@@ -9,7 +9,7 @@ from pydicom import Dataset, uid
 
 from kinemap.arrays import Bytes
 from kinemap.imaging.exam import ImageReference
-from kinemap.imaging.grid import Grid
+from kinemap.imaging.geometry.grid import Grid
 from kinemap.io.dicom_export.study import (
     RESEARCH_ONLY,
     SOURCE_IMAGE,

@@ -9,9 +9,9 @@ from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
 from kinemap import __version__
-from kinemap.imaging.case import Case
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import ImageReference
-from kinemap.imaging.kinetics import DELAYED_NAMES
+from kinemap.imaging.kinetics.classes import DELAYED_NAMES
 from kinemap.imaging.lesions.birads import entered
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import Measurements, measured
@@ -70,7 +70,7 @@ def measurement_report(
 
 
 def _is_breast(case: Case) -> bool:
-    return case.survey.breast is not None
+    return case.preprocessing.breast is not None
 
 
 def _link(
@@ -94,8 +94,8 @@ def _group(
     found = measured(case, lesion)
     side = {"right": codes.SCT.Right, "left": codes.SCT.Left}.get(found.location.side or "")
     curves = (
-        ("MEANCURVE", "Mean curve", found.uptake.mean),
-        ("WORSTCURVE", "Most suspicious curve", found.uptake.suspicious),
+        ("MEANCURVE", "Mean curve", found.kinetics.mean),
+        ("WORSTCURVE", "Most suspicious curve", found.kinetics.suspicious),
     )
     group = sr.VolumetricROIMeasurementsAndQualitativeEvaluations(
         sr.TrackingIdentifier(segment.TrackingUID, segment.TrackingID),
@@ -131,9 +131,9 @@ def _numbers(found: Measurements) -> Iterator[tuple[Code, float, Code]]:
         yield codes.DCM.DistanceFromNipple, found.location.nipple_distance_mm, _MM
     if found.ftv is not None:
         yield Code("FTV", SCHEME, "Functional tumour volume"), found.ftv.volume_cc, _ML
-    yield Code("EARLY", SCHEME, "Early enhancement"), found.uptake.mean.early_percent, _PERCENT
+    yield Code("EARLY", SCHEME, "Early enhancement"), found.kinetics.mean.early_percent, _PERCENT
     for code, name, share in zip(
-        _SHARES, DELAYED_NAMES, found.uptake.shares_percent or (), strict=False
+        _SHARES, DELAYED_NAMES, found.kinetics.shares_percent or (), strict=False
     ):
         yield Code(code, SCHEME, f"Share of {name} voxels"), share, _PERCENT
 
@@ -149,6 +149,6 @@ def _texts(lesion: Lesion, found: Measurements) -> Iterator[tuple[Code, str]]:
     yield Code("READING", SCHEME, "Reader's BI-RADS entries"), reading
     yield Code("NOTE", SCHEME, "Reader's note"), lesion.note
     yield Code("OUTLINE", SCHEME, "Outline"), lesion.origin
-    yield Code("KINETICRULE", SCHEME, "Kinetic rule"), found.uptake.rule
+    yield Code("KINETICRULE", SCHEME, "Kinetic rule"), found.kinetics.rule
     if found.ftv is not None:
         yield Code("FTVRULE", SCHEME, "Functional tumour volume rule"), found.ftv.rule

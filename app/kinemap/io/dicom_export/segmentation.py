@@ -13,7 +13,7 @@ from kinemap import __version__
 from kinemap.arrays import Array
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam, ImageReference
-from kinemap.imaging.grid import Grid
+from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.io.dicom_export.study import (
     SOURCE_IMAGE,

@@ -7,7 +7,7 @@ left out only when it is plainly something else; the reader then finds the exam 
 import re
 from collections.abc import Sequence
 
-from kinemap.io.pacs.search import Series
+from kinemap.io.pacs.search import SeriesMatch
 
 _DYNAMIC = re.compile(r"dyn|dce|pre|post|phase|pass|t1|vibrant|thrive|vibe|fl3d|twist|disco")
 _NEVER = re.compile(r"\b(locator|locali[sz]er|scout|survey|calibration|dwi|diffusion|adc)\b")
@@ -15,7 +15,7 @@ _UNLIKELY = re.compile(r"\b(loc|t2w?|stir|tirm|diff|mip)\b")
 _DERIVED = re.compile(r"\b(sub|subtraction|mip|mpr|ser|pe\d?)\b")
 
 
-def likely_dynamic(study: Sequence[Series]) -> list[Series]:
+def likely_dynamic(study: Sequence[SeriesMatch]) -> list[SeriesMatch]:
     names = [" ".join(re.findall(r"[^\W_]+", series.description.lower())) for series in study]
 
     def made_from_another(name: str) -> bool:

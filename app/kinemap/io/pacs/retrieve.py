@@ -18,12 +18,12 @@ from pynetdicom.sop_class import (  # type: ignore[attr-defined]
 from pynetdicom.status import QR_MOVE_SERVICE_CLASS_STATUS
 
 from kinemap.errors import InputError
+from kinemap.io.filesystem.whole_folder import filling
 from kinemap.io.pacs.call import Call, refusal
 from kinemap.io.pacs.listener import listening
 from kinemap.io.pacs.retrieved import clear_retrieved, folder_for
-from kinemap.io.pacs.search import PENDING, Series, identifier
+from kinemap.io.pacs.search import PENDING, SeriesMatch, identifier
 from kinemap.io.pacs.server import Server
-from kinemap.io.whole_folder import filling
 from kinemap.progress import Steps
 
 MAX_IMAGES = 200_000
@@ -55,7 +55,7 @@ _COUNTS = [
 ]
 
 
-def retrieve(server: Server, study_uid: str, series: Sequence[Series]) -> Steps[Path]:
+def retrieve(server: Server, study_uid: str, series: Sequence[SeriesMatch]) -> Steps[Path]:
     """The private folder that holds every image of `series`. After a failure there is none."""
     if not series:
         raise InputError("Choose the series to retrieve.")
@@ -70,7 +70,9 @@ def retrieve(server: Server, study_uid: str, series: Sequence[Series]) -> Steps[
 
 
 class _Retrieval:
-    def __init__(self, call: Call, study_uid: str, series: Sequence[Series], folder: Path) -> None:
+    def __init__(
+        self, call: Call, study_uid: str, series: Sequence[SeriesMatch], folder: Path
+    ) -> None:
         self.call = call
         self.study_uid = study_uid
         self.series = series
@@ -110,7 +112,9 @@ class _Retrieval:
         except InputError as error:
             raise InputError(f"{self.trouble or error} No images were kept.") from error
 
-    def _follow(self, series: Series, responses: Iterator[tuple[Dataset, Dataset | None]]) -> None:
+    def _follow(
+        self, series: SeriesMatch, responses: Iterator[tuple[Dataset, Dataset | None]]
+    ) -> None:
         """Wait for a series. It is whole when it has as many images as the PACS ever claimed."""
         unwanted_before = self.unwanted
         announced = 0
@@ -127,7 +131,9 @@ class _Retrieval:
             if self.trouble or not ended_well or arrived < max(expected, 1):
                 raise InputError(self._shortfall(series, response, arrived, expected))
 
-    def _shortfall(self, series: Series, response: Dataset, arrived: int, expected: int) -> str:
+    def _shortfall(
+        self, series: SeriesMatch, response: Dataset, arrived: int, expected: int
+    ) -> str:
         server = self.call.server
         name = "a series" if series.number is None else f"series {series.number}"
         share = f"{arrived} of the {expected}" if arrived < expected else arrived or "none of the"

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from kinemap.io.user_folders import user_folder
-from kinemap.io.whole_folder import delete_folder
+from kinemap.io.filesystem.user_folders import user_folder
+from kinemap.io.filesystem.whole_folder import delete_folder
 
 KEEP_DAYS = 7
 

@@ -30,7 +30,7 @@ PENDING = (0xFF00, 0xFF01)
 
 
 @dataclass(frozen=True)
-class Study:
+class StudyMatch:
     uid: str
     patient_name: str
     patient_id: str
@@ -43,7 +43,7 @@ class Study:
 
 
 @dataclass(frozen=True)
-class Series:
+class SeriesMatch:
     uid: str
     number: int | None
     description: str
@@ -86,7 +86,7 @@ class Query:
             raise InputError("Enter a name, a patient ID, an accession number or dates.")
         return keys
 
-    def accepts(self, study: Study) -> bool:
+    def accepts(self, study: StudyMatch) -> bool:
         """Some archives ignore a key, or pass % and _ to their database as wildcards."""
         wanted = self._name_parts()
         spellings = [
@@ -119,7 +119,7 @@ def echo(server: Server) -> Steps[None]:
     return call.run(talk)
 
 
-def find_studies(server: Server, query: Query) -> Steps[list[Study]]:
+def find_studies(server: Server, query: Query) -> Steps[list[StudyMatch]]:
     """The matching studies, newest first."""
     fields = (
         "StudyInstanceUID",
@@ -133,13 +133,13 @@ def find_studies(server: Server, query: Query) -> Steps[list[Study]]:
     )
     request = identifier("STUDY", **dict.fromkeys(fields, "") | query.keys())
     studies = yield from _find(
-        server, request, lambda match: Study(*(_text(match, field) for field in fields))
+        server, request, lambda match: StudyMatch(*(_text(match, field) for field in fields))
     )
     wanted = {study.uid: study for study in studies if study.uid and query.accepts(study)}
     return sorted(wanted.values(), key=lambda study: study.date, reverse=True)
 
 
-def find_series(server: Server, study_uid: str) -> Steps[list[Series]]:
+def find_series(server: Server, study_uid: str) -> Steps[list[SeriesMatch]]:
     """The series of a study, by number."""
     request = identifier(
         "SERIES",
@@ -151,8 +151,8 @@ def find_series(server: Server, study_uid: str) -> Steps[list[Series]]:
         NumberOfSeriesRelatedInstances="",
     )
 
-    def read(match: Dataset) -> Series:
-        return Series(
+    def read(match: Dataset) -> SeriesMatch:
+        return SeriesMatch(
             _text(match, "SeriesInstanceUID"),
             _whole(match, "SeriesNumber"),
             _text(match, "SeriesDescription"),

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from kinemap.errors import InputError
-from kinemap.io.atomic import replacing
-from kinemap.io.user_folders import user_folder
+from kinemap.io.filesystem.atomic import replacing
+from kinemap.io.filesystem.user_folders import user_folder
 
 FORMAT_VERSION = 1
 _AE_TITLE = re.compile(r"[ -\[\]-~]{1,16}")

@@ -28,7 +28,7 @@ _EMPTY, _NUMBER, _TEXT = 0, 1, 2
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """`header` and `first`, the first row of data, are places in the list that was judged."""
 
     header: int | None
@@ -40,7 +40,7 @@ def filled_width(row: list[str]) -> int:
     return next((at for at in range(len(row), 0, -1) if tidy(row[at - 1])), 0)
 
 
-def find_layout(rows: list[list[str]], numerals: Numerals, has_header: bool | None) -> Layout:
+def find_layout(rows: list[list[str]], numerals: Numerals, has_header: bool | None) -> TableLayout:
     """`rows` are the first that are not empty. `has_header` None goes by their look."""
     width = Counter(map(len, rows[::-1])).most_common(1)[0][0]
     judged = np.unique(np.linspace(0, width - 1, _COLUMNS_JUDGED).astype(int)).tolist()
@@ -80,7 +80,7 @@ def find_layout(rows: list[list[str]], numerals: Numerals, has_header: bool | No
         names.insert(0, "")  # R leaves out the name of its column of row names.
     used = max(filled_width(row) for row in [names, *rows[first:]] if len(row) <= width)
     used = max(used, filled_width(names))
-    return Layout(header, first, (names + [""] * used)[:used])
+    return TableLayout(header, first, (names + [""] * used)[:used])
 
 
 def _kind(row: list[str], column: int) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 
 from kinemap.arrays import Array
 from kinemap.errors import InputError
-from kinemap.imaging.grid import Grid
-from kinemap.io.limits import check_voxels
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.io.exams.limits import check_voxels
 from kinemap.io.volumes.volume_file import DAMAGE, Damaged, Malformed, VolumeFile
 from kinemap.progress import finish
 

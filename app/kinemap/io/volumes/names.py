@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, groupby
 from pathlib import Path
 
-from kinemap.io.candidates import with_holes
+from kinemap.io.exams.found_exams import with_holes
 from kinemap.io.volumes.formats import stem_of, suffix_of
 
 _BEFORE = r"pre(?:[-_ ]?contrast)?|baseline|native"

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from kinemap.imaging.clock import Clock
-from kinemap.imaging.grid import Grid, Voxel
-from kinemap.imaging.timing import FAST_FROM_PHASES
-from kinemap.io.limits import check_voxels
+from kinemap.imaging.geometry.grid import Grid, Voxel
+from kinemap.imaging.timing.frame_times import Clock
+from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
+from kinemap.io.exams.limits import check_voxels
 from kinemap.io.volumes.volume_file import Malformed, VolumeFile, checked_grid, unoriented_grid
 
 _MM = {1: 1000.0, 3: 0.001}

@@ -7,9 +7,9 @@ from typing import Any
 import nrrd
 import numpy as np
 
-from kinemap.imaging.clock import Clock, near, rises_plausibly
 from kinemap.imaging.exam import Acquisition
-from kinemap.imaging.grid import Grid, Voxel
+from kinemap.imaging.geometry.grid import Grid, Voxel
+from kinemap.imaging.timing.frame_times import Clock, near, rises_plausibly
 from kinemap.io.volumes.volume_file import Malformed, VolumeFile, checked_grid, unoriented_grid
 
 _MOST_HEADER_BYTES = 2**22

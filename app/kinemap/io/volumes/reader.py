@@ -9,12 +9,19 @@ import numpy as np
 
 from kinemap.arrays import Array
 from kinemap.errors import InputError
-from kinemap.imaging.clock import Clock, near, rises_plausibly, timing_from
-from kinemap.imaging.corrections import corrected_timing
 from kinemap.imaging.exam import Acquisition, Corrections, Exam, Identity
-from kinemap.imaging.grid import Grid
-from kinemap.io.candidates import Candidate, Finding, Findings, Rank, UnreadablePhases, key_of
-from kinemap.io.found_files import FoundFiles
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.timing.corrections import corrected_timing
+from kinemap.imaging.timing.frame_times import Clock, near, rises_plausibly, timing_from
+from kinemap.io.exams.found_exams import (
+    Candidate,
+    FoundExam,
+    FoundExams,
+    Rank,
+    UnreadablePhases,
+    key_of,
+)
+from kinemap.io.exams.found_files import FoundFiles
 from kinemap.io.volumes import formats, names
 from kinemap.io.volumes.sidecars import Sidecar, read_sidecar
 from kinemap.io.volumes.volume_file import Damaged, VolumeFile
@@ -24,7 +31,7 @@ _SAME_GRID_MM = 0.05
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class PhaseFile:
     """A file of an exam. One that is missing or unreadable has no `volume`, but a `problem`."""
 
     path: Path
@@ -37,44 +44,44 @@ class Part:
         return self.volume.phases if self.volume else 1
 
 
-def find_volumes(files: FoundFiles, series: Sequence[int]) -> Steps[Findings]:
+def find_volumes(files: FoundFiles, series: Sequence[int]) -> Steps[FoundExams]:
     paths = list(filter(formats.suffix_of, dict.fromkeys(map(formats.header_path, files.files))))
     parts = {}
     for count, path in enumerate(paths):
         yield Progress("Looking for the exam", count / len(paths))
         try:
             volume = formats.describe(path)
-            parts[path] = Part(path, volume, read_sidecar(path, volume.phases))
+            parts[path] = PhaseFile(path, volume, read_sidecar(path, volume.phases))
         except InputError as error:
-            parts[path] = Part(path, problem=str(error))
+            parts[path] = PhaseFile(path, problem=str(error))
     groups = [group for group in _groups(parts, files.named) if any(part.volume for part in group)]
     if not any(sum(part.phases for part in group) > 1 for group in groups):
         if problems := [part.problem for part in parts.values() if part.problem]:
             raise InputError(problems[0])
     elif series:
-        return Findings(notes=["Only DICOM has series numbers: leave --series out."])
+        return FoundExams(notes=["Only DICOM has series numbers: leave --series out."])
     seen: Counter[str] = Counter()
-    found: list[Finding] = []
+    found: list[FoundExam] = []
     for group in groups:
         name = next(part.path.name for part in group if part.volume)
         seen[name] += 1
-        found.append(VolumeFinding(group, key_of(name, seen[name])))
-    return Findings(found)
+        found.append(FoundVolumeExam(group, key_of(name, seen[name])))
+    return FoundExams(found)
 
 
-def _groups(parts: dict[Path, Part], named: bool) -> Iterator[list[Part]]:
+def _groups(parts: dict[Path, PhaseFile], named: bool) -> Iterator[list[PhaseFile]]:
     phases = {path: part.phases for path, part in parts.items()}
     all_single = named and set(phases.values()) == {1}
     for family in (names.as_named if all_single else names.families)(list(parts)):
         exams, others = names.parted(family, phases)
         yield from ([parts[path] for path in exam] for exam in exams)
         if others:
-            absent = Part(others[0], problem="Its number is missing from the file names.")
+            absent = PhaseFile(others[0], problem="Its number is missing from the file names.")
             yield [parts[path] if path else absent for path in names.with_missing(others)]
 
 
-class VolumeFinding(Finding):
-    def __init__(self, parts: Sequence[Part], key: str) -> None:
+class FoundVolumeExam(FoundExam):
+    def __init__(self, parts: Sequence[PhaseFile], key: str) -> None:
         starts = np.array([part.sidecar.start_s for part in parts])
         self._by_time = len(set(starts[np.isfinite(starts)].tolist())) == len(parts) > 1
         if self._by_time:
@@ -118,7 +125,9 @@ class VolumeFinding(Finding):
                 faults |= _cut_off(part, first, part.volume.whole_phases())
         return faults
 
-    def _chosen(self, kept: Sequence[int]) -> Iterator[tuple[Part, VolumeFile, int, list[int]]]:
+    def _chosen(
+        self, kept: Sequence[int]
+    ) -> Iterator[tuple[PhaseFile, VolumeFile, int, list[int]]]:
         """Each file with kept phases, the number of its first phase, and its own kept phases."""
         wanted = set(kept)
         for part, first in zip(self._parts, self._firsts, strict=False):
@@ -134,8 +143,8 @@ class VolumeFinding(Finding):
         done = 0
         for part, volume, first, own in self._chosen(kept):
             # Files of one grid may still store it along different axes.
-            target = self._grid.facing().view(out[done : done + len(own)])
-            target = volume.grid.facing(self._grid.plane).view_back(target)
+            target = self._grid.reorientation().view(out[done : done + len(own)])
+            target = volume.grid.reorientation(self._grid.plane).view_back(target)
 
             def of_whole(step: Progress, done: int = done, count: int = len(own)) -> Progress:
                 fraction = (done + step.fraction * count) / len(kept)
@@ -178,11 +187,13 @@ class VolumeFinding(Finding):
 
 
 def _same(grid: Grid, other: Grid) -> bool:
-    turned = grid.facing(other.plane).grid
-    return grid.oriented == other.oriented and turned.matches(other.facing().grid, _SAME_GRID_MM)
+    turned = grid.reorientation(other.plane).grid
+    return grid.oriented == other.oriented and turned.matches(
+        other.reorientation().grid, _SAME_GRID_MM
+    )
 
 
-def _cut_off(part: Part, first: int, whole: int) -> dict[int, str]:
+def _cut_off(part: PhaseFile, first: int, whole: int) -> dict[int, str]:
     name = part.volume.data_path.name if part.volume else part.path.name
     fault = f"cannot be read: “{name}” is cut off, damaged or missing"
     return dict.fromkeys(range(first + whole, first + part.phases), fault)

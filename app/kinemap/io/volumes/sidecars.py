@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from kinemap.errors import InputError
-from kinemap.imaging.corrections import corrected_timing
 from kinemap.imaging.exam import Acquisition, Corrections, Exam
-from kinemap.imaging.timing import Timing
-from kinemap.io.atomic import replacing
+from kinemap.imaging.timing.corrections import corrected_timing
+from kinemap.imaging.timing.phase_times import Timing
+from kinemap.io.filesystem.atomic import replacing
 from kinemap.io.volumes.formats import stem_of
 
 FORMAT = "kinemap-exam"

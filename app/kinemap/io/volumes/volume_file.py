@@ -13,10 +13,10 @@ import numpy as np
 from isal import igzip, isal_zlib
 
 from kinemap.arrays import Array, Doubles
-from kinemap.imaging.clock import Clock
 from kinemap.imaging.exam import Acquisition
-from kinemap.imaging.grid import Grid, Voxel
-from kinemap.io.assembly import STAGE
+from kinemap.imaging.geometry.grid import Grid, Voxel
+from kinemap.imaging.timing.frame_times import Clock
+from kinemap.io.exams.assembly import STAGE
 from kinemap.progress import Progress, Steps
 
 _ISAL_ERROR = cast(type[Exception], isal_zlib.error)

@@ -13,10 +13,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from kinemap.io.atomic import replacing
-from kinemap.io.model_file import read_model, write_model
-from kinemap.io.user_folders import user_folder
-from kinemap.workflow.cohort.discovery import STATE_FOLDER, Found
+from kinemap.io.filesystem.atomic import replacing
+from kinemap.io.filesystem.user_folders import user_folder
+from kinemap.io.formats.model_file import read_model, write_model
+from kinemap.workflow.cohort.exam_search import STATE_FOLDER, Found
 
 _KIND = "cohort-ledger"
 

@@ -8,17 +8,17 @@ from itertools import islice
 from pathlib import Path
 
 from kinemap import __version__
-from kinemap.drawing.contact_sheet import PER_SHEET, Entry, contact_sheet
-from kinemap.drawing.figure import save_figure
+from kinemap.drawing.figures.contact_sheet import PER_SHEET, Entry, contact_sheet
+from kinemap.drawing.primitives.figure import save_figure
 from kinemap.errors import InputError
+from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.mappings.base import Key, Legend
-from kinemap.imaging.scale import Scale
-from kinemap.io.atomic import replacing
 from kinemap.io.csv_output import write_csv
-from kinemap.io.scale_file import SUFFIX, write_scale
+from kinemap.io.filesystem.atomic import replacing
+from kinemap.io.formats.scale_file import SUFFIX, write_scale
 from kinemap.progress import Progress, Steps
-from kinemap.workflow.cohort.discovery import STATE_FOLDER, Found
-from kinemap.workflow.cohort.tasks import CANDIDATE_COLUMNS, EXAM_COLUMNS, Recipe, Work
+from kinemap.workflow.cohort.exam_search import STATE_FOLDER, Found
+from kinemap.workflow.cohort.tasks import CANDIDATE_COLUMNS, EXAM_COLUMNS, CohortSettings, Work
 from kinemap.workflow.cohort.workers import Failure
 
 Results = Callable[[], Iterator[tuple[str, Work | Failure]]]
@@ -55,7 +55,9 @@ def write_key(path: Path, exams: Mapping[str, Found]) -> None:
     write_csv(path, _KEY_COLUMNS, rows, private=True)
 
 
-def write_outputs(out: Path, results: Results, recipe: Recipe, scale: Scale | None) -> Steps[None]:
+def write_outputs(
+    out: Path, results: Results, recipe: CohortSettings, scale: Scale | None
+) -> Steps[None]:
     """The table comes last, so a folder that has a new one is complete."""
     yield from _write_sheets(out, results, recipe.correct_motion)
     if scale is not None:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from kinemap.errors import InputError
-from kinemap.io.candidates import BadPhase, ChoiceNeeded
+from kinemap.io.exams.found_exams import BadPhase, ChoiceNeeded
 
 _QUOTED = re.compile("“.*?”", re.DOTALL)
 """The readers put all text that comes from files, and their names, in these quotes."""

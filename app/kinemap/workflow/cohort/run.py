@@ -10,13 +10,20 @@ import numpy as np
 
 from kinemap import __version__
 from kinemap.errors import InputError
-from kinemap.imaging.scale import Scale
+from kinemap.imaging.case.scale import Scale
 from kinemap.progress import Steps, span
 from kinemap.workflow import scales
 from kinemap.workflow.cohort import outputs
-from kinemap.workflow.cohort.discovery import Found, find_exams
+from kinemap.workflow.cohort.exam_search import Found, find_exams
 from kinemap.workflow.cohort.ledger import Ledger, digest
-from kinemap.workflow.cohort.tasks import Recipe, Task, Work, analyse_one, attempt, sample_exam
+from kinemap.workflow.cohort.tasks import (
+    CohortSettings,
+    Task,
+    Work,
+    analyse_one,
+    attempt,
+    sample_exam,
+)
 from kinemap.workflow.cohort.workers import Failure, Workers, run_tasks
 
 
@@ -33,7 +40,7 @@ def run_cohort(
     folder: Path,
     out: Path,
     workers: Workers,
-    recipe: Recipe,
+    recipe: CohortSettings,
     *,
     scale: Scale | None = None,
     train_scale: bool = False,
@@ -80,7 +87,7 @@ class _Run:
     """Results go straight to the ledger and come back one at a time, so memory stays level."""
 
     def __init__(
-        self, ledger: Ledger, workers: Workers, exams: dict[str, Found], recipe: Recipe
+        self, ledger: Ledger, workers: Workers, exams: dict[str, Found], recipe: CohortSettings
     ) -> None:
         self.ledger, self.workers, self.exams, self.recipe = ledger, workers, exams, recipe
         self.outcome = Outcome(len(exams))

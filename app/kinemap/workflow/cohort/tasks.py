@@ -14,22 +14,22 @@ from typing import Any
 
 import numpy as np
 
-from kinemap.drawing.contact_sheet import thumbnail
+from kinemap.drawing.figures.contact_sheet import thumbnail
 from kinemap.errors import InputError
-from kinemap.imaging.case import Case, MapSettings
+from kinemap.imaging.case.case import Case, MapSettings
+from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.candidates import find_candidates
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.mappings.base import ColourSettings
-from kinemap.imaging.scale import Scale
-from kinemap.io.exams import read_exam
+from kinemap.io.exams.opening import read_exam
 from kinemap.progress import Steps, finish
 from kinemap.workflow.analysis import prepare_case, train
-from kinemap.workflow.cohort.discovery import Found
+from kinemap.workflow.cohort.exam_search import Found
 from kinemap.workflow.cohort.reasons import neutral_note, neutral_reason
 from kinemap.workflow.cohort.workers import Failure
-from kinemap.workflow.landmarks import most_enhancing_point
+from kinemap.workflow.first_look import most_enhancing_point
 from kinemap.workflow.measurement import record
 from kinemap.workflow.scales import apply_scale, draw_curves
 
@@ -51,7 +51,7 @@ CANDIDATE_COLUMNS = (
 
 
 @dataclass(frozen=True)
-class Recipe:
+class CohortSettings:
     """What is done to every exam."""
 
     map: MapSettings = field(default_factory=MapSettings)
@@ -80,20 +80,20 @@ def attempt(task: Task, exam: Found) -> Work | Failure:
         return Failure(neutral_reason(error, paths[0]))
 
 
-def sample_exam(recipe: Recipe, most: int, paths: list[Path]) -> Work:
+def sample_exam(recipe: CohortSettings, most: int, paths: list[Path]) -> Work:
     """Its share of the curves that a common scale is trained on."""
     times_s, curves = finish(draw_curves(partial(_read, recipe, paths), recipe.map, most))
     packed = base64.b64encode(curves.astype("<f4").tobytes()).decode()
     return {"times_s": list(times_s), "curves": packed}
 
 
-def analyse_one(recipe: Recipe, scale: Scale | None, paths: list[Path]) -> Work:
+def analyse_one(recipe: CohortSettings, scale: Scale | None, paths: list[Path]) -> Work:
     case = finish(prepare_case(finish(_read(recipe, paths)), recipe.colours))
     case = finish(apply_scale(case, scale) if scale else train(case, recipe.map))
-    candidates = finish(find_candidates(case.exam, case.survey, case.enhancing))
+    candidates = finish(find_candidates(case.exam, case.preprocessing, case.enhancing))
     first = candidates[0] if candidates else None
     found = record(case.exam, first, measured(case, first)) if first else _no_candidate(case)
-    counts = case.tally.in_region
+    counts = case.label_counts.in_region
     if scale is None:
         # Tile 7 of one map has nothing to do with tile 7 of another, but their ranks compare.
         counts = counts[case.map.weights.mean(axis=1).argsort(kind="stable")]
@@ -126,10 +126,10 @@ def analyse_one(recipe: Recipe, scale: Scale | None, paths: list[Path]) -> Work:
     }
 
 
-def _read(recipe: Recipe, paths: list[Path]) -> Steps[Exam]:
+def _read(recipe: CohortSettings, paths: list[Path]) -> Steps[Exam]:
     exam = yield from read_exam(paths, series=recipe.series, times_s=recipe.times_s)
     if recipe.correct_motion:
-        from kinemap.imaging.motion import correct_motion
+        from kinemap.imaging.registration import correct_motion
 
         exam = (yield from correct_motion(exam)).exam
     return exam

@@ -22,7 +22,7 @@ from typing import Any, Protocol, TypeVar
 
 from kinemap import __version__
 from kinemap.errors import InputError
-from kinemap.io.whole_folder import delete_folder
+from kinemap.io.filesystem.whole_folder import delete_folder
 from kinemap.parallel import cores
 from kinemap.progress import Progress, Steps
 

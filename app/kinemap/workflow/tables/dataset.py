@@ -12,7 +12,7 @@ from kinemap.io.tables.labels import read_labels
 from kinemap.io.tables.layout import ID_NAME, LABEL_NAME, SAMPLE_NAME
 from kinemap.io.tables.numerals import looks_like_number
 from kinemap.io.tables.table import Table, unnamed
-from kinemap.learning.projector import Projector
+from kinemap.learning.projection.projector import Projector
 from kinemap.workflow.tables.classes import (
     Classes,
     classes_of,

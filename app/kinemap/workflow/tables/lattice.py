@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kinemap.arrays import Array, Bytes
-from kinemap.drawing.tiles import Tiles
-from kinemap.learning.gcs import train_gcs
-from kinemap.learning.mesh import STEPS_PER_CELL
-from kinemap.learning.nearest import nearest
-from kinemap.learning.projection import training_rows
+from kinemap.drawing.lattice.tiles import Tiles
+from kinemap.learning.gcs.mesh import STEPS_PER_CELL
+from kinemap.learning.gcs.training import train_gcs
+from kinemap.learning.nearest.search import nearest
+from kinemap.learning.projection.deterministic import training_rows
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.progress import Steps
 from kinemap.workflow.tables.projecting import ProjectedTable

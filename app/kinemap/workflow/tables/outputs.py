@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 
 from kinemap import __version__
-from kinemap.drawing.figure import save_figure
-from kinemap.drawing.scatter import axis_name, scatter_figure
-from kinemap.drawing.weights import weights_figure
-from kinemap.io.atomic import refuse_to_replace, write_json
+from kinemap.drawing.primitives.figure import save_figure
+from kinemap.drawing.scatter.scatter_picture import axis_name, scatter_figure
+from kinemap.drawing.scatter.weights import weights_figure
 from kinemap.io.csv_output import write_csv
+from kinemap.io.filesystem.atomic import refuse_to_replace, write_json
 from kinemap.io.tables.numerals import Numerals
-from kinemap.learning.neighbours import NEIGHBOURS
-from kinemap.learning.projection import Method
+from kinemap.learning.projection.deterministic import Method
+from kinemap.learning.projection.knn import NEIGHBOURS
 from kinemap.progress import Progress, Steps
 from kinemap.workflow.tables.colours import colour_rows
 from kinemap.workflow.tables.pictures import table_legend, table_scatter, table_weights

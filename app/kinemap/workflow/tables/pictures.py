@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from kinemap.drawing.cloud import Cloud
-from kinemap.drawing.scatter import Scatter
-from kinemap.drawing.weights import Weights
+from kinemap.drawing.scatter.cloud import Cloud
+from kinemap.drawing.scatter.scatter_picture import Scatter
+from kinemap.drawing.scatter.weights import Weights
 from kinemap.imaging.mappings.base import Legend
-from kinemap.learning.neighbours import NEIGHBOURS
-from kinemap.learning.projection import METHODS
+from kinemap.learning.projection.deterministic import METHODS
+from kinemap.learning.projection.knn import NEIGHBOURS
 from kinemap.workflow.tables.colours import RowColours
 from kinemap.workflow.tables.projecting import ProjectedTable
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from kinemap.arrays import Doubles, Floats
 from kinemap.errors import InputError
-from kinemap.learning.discovery import Discovery, discover
-from kinemap.learning.neighbours import blind_percent, leave_one_out_percent
-from kinemap.learning.preparation import Recipe, fit_preparation
-from kinemap.learning.projection import Method, ProjectionSettings, fit_every_method
-from kinemap.learning.projector import Projector, filled, prepared
+from kinemap.learning.feature_selection.discovery import Discovery, discover
+from kinemap.learning.projection.deterministic import Method, ProjectionSettings, fit_every_method
+from kinemap.learning.projection.knn import blind_percent, leave_one_out_percent
+from kinemap.learning.projection.preparation import PreparationSettings, fit_preparation
+from kinemap.learning.projection.projector import Projector, filled, prepared
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.tables.dataset import Dataset
 from kinemap.workflow.tables.notes import new_class_notes
@@ -30,7 +30,7 @@ Percents = dict[Method, float | None]
 class Plan:
     """`discover` is how many features to search for; None keeps them all."""
 
-    recipe: Recipe = field(default_factory=Recipe)
+    recipe: PreparationSettings = field(default_factory=PreparationSettings)
     settings: ProjectionSettings = field(default_factory=ProjectionSettings)
     discover: int | None = None
 

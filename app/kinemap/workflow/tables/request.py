@@ -5,7 +5,7 @@ from pathlib import Path
 
 from kinemap.io.tables.reader import read_table
 from kinemap.io.tables.table import Table
-from kinemap.learning.projector import Projector
+from kinemap.learning.projection.projector import Projector
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.tables.dataset import Roles, make_dataset
 from kinemap.workflow.tables.projecting import (

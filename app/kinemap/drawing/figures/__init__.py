@@ -1,0 +1,1 @@
+"""Whole figures of a case, for files and the PACS."""

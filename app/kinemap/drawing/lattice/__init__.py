@@ -1,0 +1,1 @@
+"""Drawing of the lattice and of fingerprints on it."""

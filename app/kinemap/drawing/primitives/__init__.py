@@ -1,0 +1,1 @@
+"""Text, pens, curves, legends and figure files, on which all other drawing builds."""

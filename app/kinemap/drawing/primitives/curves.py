@@ -1,0 +1,118 @@
+"""Curves on labelled axes, for figures and reports. The window's plot takes the same traces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QLineF, QRectF
+from PySide6.QtGui import QPainter
+
+from kinemap.arrays import Array, Doubles
+from kinemap.drawing.primitives.canvas import (
+    RIGHT,
+    Align,
+    draw_text,
+    pen,
+    polygon_of,
+    saved,
+    text_width,
+)
+from kinemap.drawing.primitives.ink import Ink
+from kinemap.imaging.timing.phase_times import Timing
+
+ENHANCEMENT_LABEL = "Enhancement, %"
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """A curve in % enhancement, against the exam's own phases unless `x` (as `time_axis`) is given.
+
+    `signal` is the same curve in raw values, where it has them.
+    """
+
+    label: str
+    values: Array
+    colour: str
+    dashed: bool = False
+    signal: Array | None = None
+    x: Doubles | None = None
+
+
+def time_axis(timing: Timing) -> tuple[Doubles, str]:
+    if timing.times_s is None:
+        return timing.axis_s + 1, "Phase"
+    return timing.axis_s / 60, "Minutes from injection"
+
+
+def draw_curves(
+    painter: QPainter, rect: QRectF, timing: Timing, traces: Sequence[Trace], ink: Ink
+) -> None:
+    own_x, x_label = time_axis(timing)
+    xs = [own_x if trace.x is None else trace.x for trace in traces]
+    x_ticks = _ticks(np.concatenate([own_x, *xs]))
+    y_ticks = _ticks(np.concatenate([[0, 50], *(trace.values for trace in traces)]))
+    plot = rect.adjusted(36, 40, -8, -32)
+
+    def across(x: Array) -> Array:
+        return np.interp(x, x_ticks[[0, -1]], (plot.left(), plot.right()))
+
+    def down(y: Array) -> Array:
+        return np.interp(y, y_ticks[[0, -1]], (plot.bottom(), plot.top()))
+
+    with saved(painter):
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for tick, y in zip(y_ticks, down(y_ticks), strict=True):
+            painter.setPen(pen(ink.muted if tick == 0 else ink.line, 0.7))
+            painter.drawLine(QLineF(plot.left(), y, plot.right(), y))
+            draw_text(
+                painter, QRectF(rect.left(), y - 8, 31, 16), f"{tick:g}", ink.muted, RIGHT, 10
+            )
+        for tick, x in zip(x_ticks, across(x_ticks), strict=True):
+            place = QRectF(x - 20, plot.bottom() + 2, 40, 14)
+            draw_text(painter, place, f"{tick:g}", ink.muted, Align.AlignCenter, 10)
+        draw_text(painter, rect, x_label, ink.muted, Align.AlignBottom | Align.AlignHCenter, 10)
+        heading = QRectF(rect.left(), plot.top() - 22, rect.width(), 14)
+        draw_text(painter, heading, ENHANCEMENT_LABEL, ink.muted, size=10)
+        for trace, x in zip(traces, xs, strict=True):
+            draw_trace(painter, trace, across(x), down(trace.values))
+        draw_trace_keys(painter, QRectF(rect.left(), rect.top(), rect.width(), 16), traces, ink)
+
+
+def draw_trace(painter: QPainter, trace: Trace, xs: Array, ys: Array) -> None:
+    """At places in the painter's units, with a dot for each of a few phases."""
+    finite = np.isfinite(ys)
+    points = polygon_of(xs[finite], ys[finite])
+    painter.setPen(pen(trace.colour, 1.8 if len(xs) <= 100 else 1, trace.dashed))
+    painter.drawPolyline(points)
+    if len(xs) <= 16 and not trace.dashed:
+        painter.setPen(pen(trace.colour, 5.5))
+        painter.drawPoints(points)
+
+
+def draw_trace_keys(painter: QPainter, rect: QRectF, traces: Sequence[Trace], ink: Ink) -> None:
+    """One line that names the traces. If it is too short for that, each gets an equal part."""
+    widths = np.array([text_width(trace.label, 11) + 32 for trace in traces], np.float64)
+    widths *= min(1, rect.width() / max(widths.sum(), 1))
+    x, y = rect.left() + 1, rect.center().y()
+    for trace, width in zip(traces, widths.tolist(), strict=True):
+        painter.setPen(pen(trace.colour, 2, trace.dashed))
+        painter.drawLine(QLineF(x, y, x + 15, y))
+        draw_text(
+            painter,
+            QRectF(x + 20, rect.top(), width - 24, rect.height()),
+            trace.label,
+            ink.text,
+            size=11,
+        )
+        x += width
+
+
+def _ticks(values: Array) -> Doubles:
+    """Round numbers that enclose the values."""
+    low, high = float(values.min()), float(values.max())
+    rough = (high - low or 1) / 6
+    steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(rough))
+    step = steps[steps >= rough][0]
+    # A value just below a round number, such as noise around zero, is not worth a whole step.
+    first = np.floor(low / step + 0.05)
+    return np.asarray(np.arange(first, max(np.ceil(high / step), first + 1) + 1) * step + 0.0)

@@ -1,0 +1,1 @@
+"""Drawing of the PDF report."""

@@ -1,0 +1,105 @@
+"""A lesion's figures, curves and shares, as the window and the report both show them."""
+
+import math
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from kinemap.drawing.primitives.canvas import Align, draw_text, pen, saved
+from kinemap.drawing.primitives.curves import Trace
+from kinemap.drawing.primitives.ink import Ink
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.kinetics.classes import DELAYED_NAMES
+from kinemap.imaging.lesions.location import Location
+from kinemap.imaging.lesions.measurements import Measurements
+from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.mappings.palette import delayed_ramps
+
+SHARES_HEIGHT = 34
+_CLOCK_REACH_MM = 60.0
+
+
+def motion_text(exam: Exam) -> str:
+    return "Motion was corrected" if exam.motion_corrected else "Motion was not corrected"
+
+
+def volume_text(volume_cc: float) -> str:
+    return f"{volume_cc:.{3 if volume_cc < 0.1 else 2 if volume_cc < 100 else 0}f} cc"
+
+
+def size_text(found: Measurements) -> str:
+    lengths = found.diameters_mm
+    return " × ".join(f"{length:.{int(lengths[0] < 10)}f}" for length in lengths) + " mm"
+
+
+def facts(found: Measurements) -> list[tuple[str, str]]:
+    """Labels and values."""
+    location, uptake = found.location, found.kinetics
+    rows = [("Location", location.words + f", {location.quadrant}" * bool(location.clock))]
+    if location.nipple_distance_mm is not None:
+        rows.append(("From nipple", f"{location.nipple_distance_mm:.0f} mm ({location.nipple})"))
+    return [
+        *rows,
+        ("Diameters", size_text(found)),
+        ("Volume", f"{volume_text(found.volume_cc)}, {found.voxels:,} voxels"),
+        ("FTV", volume_text(found.ftv.volume_cc) if found.ftv else "needs the phases' times"),
+        ("Mean curve", uptake.mean.words),
+        ("Most suspicious", uptake.suspicious.words),
+    ]
+
+
+def lesion_traces(found: Measurements, colour: str, name: str = "Mean") -> list[Trace]:
+    mean, suspicious = found.kinetics.mean, found.kinetics.suspicious
+    return [
+        Trace(name, mean.percent, colour, signal=mean.signal),
+        Trace("Most suspicious", suspicious.percent, colour, True, suspicious.signal),
+    ]
+
+
+def draw_shares(
+    painter: QPainter, rect: QRectF, found: Measurements, settings: ColourSettings, ink: Ink
+) -> None:
+    """A bar of wash-out, plateau and persistent, with their figures below."""
+    if found.kinetics.shares_percent is None:
+        draw_text(painter, rect, "No wash-out, plateau or persistent shares.", ink.muted, size=11)
+        return
+    classes = zip(
+        DELAYED_NAMES, found.kinetics.shares_percent, delayed_ramps(settings), strict=True
+    )
+    bar = QRectF(rect.left(), rect.top(), 0, 12)
+    labels = QRectF(rect.left(), bar.bottom() + 3, rect.width(), 16)
+    places = Align.AlignLeft, Align.AlignHCenter, Align.AlignRight
+    for (name, percent, ramp), place in zip(reversed(list(classes)), places, strict=True):
+        bar = QRectF(bar.right(), bar.top(), rect.width() * percent / 100, bar.height())
+        painter.fillRect(bar, QColor(*ramp[-1]))
+        shade = QColor(*ramp[-1]).darker(135 if QColor(ink.text).lightness() < 128 else 80)
+        text = f"{percent:.0f}% {name}"
+        draw_text(painter, labels, text, shade.name(), place | Align.AlignVCenter, 11, bold=True)
+
+
+def draw_clock(painter: QPainter, rect: QRectF, location: Location, colour: str, ink: Ink) -> None:
+    """The breast from in front, with the lesion as a dot. Nothing, if the nipple is unknown."""
+    if location.nipple_mm is None or location.side is None:
+        return
+    centre, radius = rect.center(), rect.height() / 2 - 1
+    left, up = (location.centre_mm[axis] - location.nipple_mm[axis] for axis in (0, 2))
+    scale = 0.85 * radius / max(_CLOCK_REACH_MM, math.hypot(left, up))
+    with saved(painter):
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(pen(ink.muted, 0.8))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawEllipse(centre, radius, radius)
+        painter.drawEllipse(centre, 2, 2)
+        for hour in range(12):
+            way = QPointF(math.sin(hour * math.tau / 12), math.cos(hour * math.tau / 12)) * radius
+            painter.drawLine(QLineF(centre + way, centre + way * (0.9 if hour % 3 else 0.78)))
+        painter.setPen(pen(colour, 8))
+        painter.drawPoint(centre + QPointF(left, -up) * scale)
+    draw_text(
+        painter,
+        rect,
+        location.side[0].upper(),
+        ink.text,
+        Align.AlignLeft | Align.AlignTop,
+        bold=True,
+    )

@@ -1,0 +1,1 @@
+"""Drawing of projections as scatter plots."""

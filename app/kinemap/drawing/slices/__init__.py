@@ -1,0 +1,1 @@
+"""Drawing of slices and the MIP, with their overlays and marks."""

@@ -1,0 +1,156 @@
+"""The pixels of a slice: its grey values, and the colours and highlight over them."""
+
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from kinemap.arrays import Array, Bytes, Floats
+from kinemap.drawing.primitives.ink import HIGHLIGHT
+from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.selection import BRIGHT, Selection, strength_of, strengths
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.geometry.slice_plane import SlicePlane
+from kinemap.imaging.mappings.base import Key, Legend
+
+OUTSIDE_OPACITY = 0.35
+UNDER_SELECTION_OPACITY = 0.3
+HIGHLIGHT_ALPHAS = np.array([0, 70, 255], np.uint8)
+"""By strength: none, faint, bright."""
+
+_FAR_POINTS = 40
+_NEAR_TO_FAR = ((40, 20, 90), (190, 50, 160), (255, 225, 245))
+_DISTANCE_LEGEND = Legend(
+    "Distance to the map",
+    (Key("", _NEAR_TO_FAR, ("0", f"{_FAR_POINTS} points or more")),),
+    "RMS difference between a voxel's curve and its tile's, in points of % enhancement",
+)
+
+
+@dataclass(frozen=True)
+class SliceStyle:
+    """`phase` None is the early one. `level` and `width` are in units of `white_level`."""
+
+    phase: int | None = None
+    subtraction: bool = False
+    level: float = 0.5
+    width: float = 1.0
+    show_colours: bool = True
+    opacity: float = 0.8
+    show_distance: bool = False
+    show_region: bool = False
+    outside_in_full: bool = False
+
+    def phase_in(self, exam: Exam) -> int:
+        return min(_early_phase(exam) if self.phase is None else self.phase, len(exam.signal) - 1)
+
+    def subtracts(self, exam: Exam) -> bool:
+        return self.subtraction and len(exam.signal) > 1
+
+
+_white_levels: WeakKeyDictionary[Exam, dict[bool, float]] = WeakKeyDictionary()
+
+
+def white_level(exam: Exam, subtraction: bool) -> float:
+    """The value that shows as white until the user says otherwise. It holds for all phases."""
+    known = _white_levels.setdefault(exam, {})
+    if subtraction not in known:
+        flat = exam.signal.reshape(len(exam.signal), -1)
+        some = np.linspace(0, flat.shape[1] - 1, min(flat.shape[1], 20_011)).astype(np.intp)
+        values = _values(exam, flat[:, some], _early_phase(exam), subtraction)
+        top = float(np.percentile(values, 99.7)) * 1.3
+        known[subtraction] = top if top > 0 else max(float(values.max()), 1.0)
+    return known[subtraction]
+
+
+def grey_pixels(exam: Exam, section: SlicePlane, style: SliceStyle) -> Bytes:
+    subtraction = style.subtracts(exam)
+    values = _values(exam, section.take(exam.signal), style.phase_in(exam), subtraction)
+    white = white_level(exam, subtraction)
+    values -= (style.level - style.width / 2) * white
+    values *= 255 / (style.width * white)
+    return np.clip(values, 0, 255, out=values).astype(np.uint8)
+
+
+def overlay_pixels(
+    case: Case, section: SlicePlane, style: SliceStyle, selection: Selection
+) -> Bytes:
+    """(rows, columns, 4) RGBA."""
+    rgba = np.zeros((*section.grid.shape[1:], 4), np.uint8)
+    flat = rgba.reshape(-1, 4)
+    if style.show_colours:
+        by_distance = style.show_distance and case.training is not None
+        pixels, voxels, colours = _coloured(case, section, by_distance)
+        alpha = colours[:, 3] * (style.opacity * (UNDER_SELECTION_OPACITY if selection else 1))
+        if not style.outside_in_full:
+            alpha[~case.region.mask.reshape(-1)[voxels]] *= OUTSIDE_OPACITY
+        flat.view(np.uint32)[pixels, 0] = np.ascontiguousarray(colours).view(np.uint32)[:, 0]
+        flat[pixels, 3] = alpha
+    if selection:
+        strength = highlight_strength(case, section, style, selection).reshape(-1)
+        pixels = np.flatnonzero(strength > 0)
+        highlight = np.empty((len(HIGHLIGHT_ALPHAS), 4), np.uint8)
+        colour = QColor(HIGHLIGHT)
+        highlight[:, :3] = colour.red(), colour.green(), colour.blue()
+        highlight[:, 3] = HIGHLIGHT_ALPHAS
+        flat.view(np.uint32)[pixels, 0] = highlight.view(np.uint32)[strength[pixels], 0]
+    return rgba
+
+
+def legend_of(case: Case, style: SliceStyle) -> Legend:
+    """All that the overlay's colours mean."""
+    legend = _DISTANCE_LEGEND if style.show_distance and case.training else case.colouring.legend
+    if case.region.kind == "tissue" or style.outside_in_full:
+        return legend
+    where = "breast" if case.region.kind == "breast" else "region"
+    return replace(legend, note=f"{legend.note} Fainter outside the {where}.".strip())
+
+
+def highlight_strength(
+    case: Case, section: SlicePlane, style: SliceStyle, selection: Selection
+) -> Array:
+    if selection.mask is not None:
+        return np.asarray(section.take(selection.mask) * np.uint8(BRIGHT))
+    table = strengths(case, selection.prototypes, style.outside_in_full)
+    # Across the acquired slices each read misses the cache, so read only where a tile is selected.
+    pixels, voxels = section.voxels(np.take(table.any(axis=(1, 2)), section.take(case.labels)))
+    volumes = (case.labels, case.region.mask, case.enhancing)
+    strength = np.zeros(section.grid.shape[1:], np.uint8)
+    strength.reshape(-1)[pixels] = strength_of(table, *(each.take(voxels) for each in volumes))
+    return strength
+
+
+_Coloured = tuple[Array, Array, Bytes]
+_latest: WeakKeyDictionary[Case, dict[int, tuple[object, _Coloured]]] = WeakKeyDictionary()
+
+
+def _coloured(case: Case, section: SlicePlane, by_distance: bool) -> _Coloured:
+    """Pixels, their voxels and colours. The latest of each axis are kept: most actions stay on
+    the slice, and the curves of a long series take more than a frame to gather.
+    """
+    kept, key = _latest.setdefault(case, {}), (section.index, by_distance)
+    if (found := kept.get(section.axis)) is None or found[0] != key:
+        pixels, voxels = section.voxels(section.take(case.colourable))
+        colours = _distance_colours(case, voxels) if by_distance else case.colours(voxels)
+        kept[section.axis] = found = key, (pixels, voxels, colours)
+    return found[1]
+
+
+def _distance_colours(case: Case, voxels: Array) -> Bytes:
+    labels = case.labels.reshape(-1)[voxels].astype(np.intp)
+    apart = np.sqrt(np.mean((case.curves(voxels) - case.map.weights[labels - 1]) ** 2, axis=1))
+    stops = np.linspace(0, _FAR_POINTS, len(_NEAR_TO_FAR))
+    channels = [np.interp(apart, stops, channel) for channel in zip(*_NEAR_TO_FAR, strict=True)]
+    return np.column_stack([*channels, 255 * (labels > 0)]).astype(np.uint8)
+
+
+def _early_phase(exam: Exam) -> int:
+    return exam.timing.early().stop - 1 if len(exam.signal) > 1 else 0
+
+
+def _values(exam: Exam, signal: Array, phase: int, subtraction: bool) -> Floats:
+    values: Floats = signal[phase].astype(np.float32, order="C")
+    if subtraction:
+        values -= signal[: exam.timing.baseline_frames].mean(axis=0, dtype=np.float32)
+    return values

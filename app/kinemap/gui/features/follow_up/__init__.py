@@ -1,0 +1,91 @@
+"""A prior exam beside the current one. Its machinery is loaded when one is first opened."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+
+from kinemap.gui.shell.window import Window
+from kinemap.gui.widgets import files_to_open, folder_to_use
+from kinemap.imaging.exam import Source
+
+if TYPE_CHECKING:
+    from kinemap.gui.features.follow_up.comparison import VisitComparison
+    from kinemap.workflow.saving.workspace import SavedPrior
+
+
+class FollowUpMenu:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self._comparison: VisitComparison | None = None
+        menu = window.add_menu("Tools/prior", "Compare with a &prior exam")
+        add = window.add_action
+        add(menu, "Prior exam from a &folder…", self._ask_folder)
+        add(menu, "Prior exam from files or a &workspace…", self._ask_files)
+        self._demo = add(menu, "The &demo's prior exam", lambda: self.comparison.opener.open_demo())
+        menu.addSeparator()
+        self._close = add(
+            menu, "&Close the prior exam", lambda: self.comparison.close(), needs="nothing"
+        )
+        self._export = add(
+            "Export/lesions",
+            "&Changes since the prior exam as CSV…",
+            lambda: self.comparison.export(),
+            needs="nothing",
+        )
+        self.dock = window.add_dock("Tools/prior", "Changes", self._build, needs="nothing")
+        self.dock.toggleViewAction().setText("&Changes since the prior exam")
+        window.state.opened.connect(lambda: self._comparison and self._comparison.close())
+        window.state.case_changed.connect(self._refresh)
+        self._refresh()
+
+    @property
+    def comparison(self) -> "VisitComparison":
+        from kinemap.gui.features.follow_up.comparison import VisitComparison
+
+        if self._comparison is None:
+            self._comparison = VisitComparison(self._window, self.dock)
+        return self._comparison
+
+    @property
+    def work(self) -> tuple[object, object]:
+        """What a workspace keeps: the prior exam's digest, and the points picked in it."""
+        return self._comparison.work if self._comparison else (None, {})
+
+    def open_paths(self, paths: Sequence[str | Path]) -> None:
+        if paths:
+            self.comparison.opener.open(Source(tuple(map(Path, paths))))
+
+    def saved(self, folder: Path) -> "SavedPrior | None":
+        return self._comparison.saved(folder) if self._comparison else None
+
+    def restore(self, saved: "SavedPrior | None", folder: Path) -> None:
+        if saved is not None:
+            self.comparison.opener.restore(saved, folder)
+
+    def _ask_folder(self) -> None:
+        if folder := folder_to_use(self._window, "Open the prior exam's folder"):
+            self.open_paths([folder])
+
+    def _ask_files(self) -> None:
+        title = "Open the prior exam's files, archive or workspace"
+        self.open_paths(files_to_open(self._window, title))
+
+    def _build(self) -> QWidget:
+        from kinemap.gui.features.follow_up.panel import ChangesPanel
+
+        area = QScrollArea(widgetResizable=True)
+        area.setFrameShape(QFrame.Shape.NoFrame)
+        area.setWidget(ChangesPanel(self.comparison))
+        return area
+
+    def _refresh(self) -> None:
+        state = self._window.state
+        self._demo.setVisible(bool(state.case and state.case.exam.synthetic))
+        for action in (self._close, self._export, self.dock.toggleViewAction()):
+            action.setEnabled(state.prior is not None)
+
+
+def install(window: Window) -> FollowUpMenu:
+    return FollowUpMenu(window)

@@ -1,0 +1,104 @@
+"""The prior exam's slices, at the same place, size and time as the current one's."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+import numpy as np
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
+
+from kinemap.drawing.primitives.canvas import Align, draw_text
+from kinemap.drawing.primitives.ink import HIGHLIGHT
+from kinemap.drawing.slices.overlay import SliceStyle
+from kinemap.drawing.slices.viewport import Viewport
+from kinemap.gui.shell.window import Window
+from kinemap.gui.state.window_state import Subject
+from kinemap.gui.views.slice_view import SliceView
+from kinemap.imaging.follow_up.alignment import Alignment
+from kinemap.imaging.geometry.grid import Point
+from kinemap.imaging.geometry.slice_plane import SlicePlane
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PriorSubject(Subject):
+    """Follows the breast's deformation, so that the cursor stays on the same tissue."""
+
+    alignment: Alignment
+
+    def own(self, shared_mm: Point) -> Point:
+        return self._remembered(shared_mm)
+
+    def shared(self, own_mm: Point) -> Point:
+        x, y, z = self.alignment.to_current([own_mm])[0].tolist()
+        return x, y, z
+
+    @cached_property
+    def _remembered(self) -> Callable[[Point], Point]:
+        """One frame asks many times for the cursor and the camera's centre."""
+        to_prior = self.alignment.to_prior
+
+        @lru_cache(8)
+        def own(shared_mm: Point) -> Point:
+            x, y, z = to_prior([shared_mm])[0].tolist()
+            return x, y, z
+
+        return own
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _Matched(Viewport):
+    """At another view's millimetres, or a change of field of view would look like growth."""
+
+    other: Viewport
+
+    @cached_property
+    def per_mm(self) -> float:
+        return self.other.per_mm
+
+
+class PriorView(SliceView):
+    def __init__(self, window: Window) -> None:
+        state = window.state
+        super().__init__(state, window.layers, subject=lambda: state.prior if state.ready else None)
+        self._main = window.viewer.main.view
+
+    def slice_style(self) -> SliceStyle:
+        """The phase nearest in time, since phase numbers differ between protocols."""
+        style, case, prior = self.state.style, self.state.case, self.subject()
+        if case is None or prior is None:
+            return style
+        phase, now, before = style.phase_in(case.exam), case.exam.timing, prior.exam.timing
+        if phase < now.baseline_frames:
+            return replace(style, phase=0)
+        apart_s = np.abs(before.axis_s[before.baseline_frames :] - now.axis_s[phase])
+        return replace(style, phase=before.baseline_frames + int(apart_s.argmin()))
+
+    def viewport(self) -> Viewport | None:
+        subject, main = self.subject(), self._main.viewport()
+        if not isinstance(subject, PriorSubject) or main is None:
+            return None
+        rect, camera = QRectF(self.rect()), self.state.camera
+        section = SlicePlane.through(
+            subject.exam.grid, subject.own(self.state.cursor_mm), main.section.grid.plane
+        )
+        if camera.centre_mm is None:
+            middle_mm = (*main.to_mm(main.rect.center()), 1)
+            x, y, z, _ = (subject.alignment.rigid @ middle_mm).tolist()
+        else:
+            x, y, z = subject.own(camera.centre_mm)
+        return _Matched(section, rect, camera.zoom, (x, y, z), other=replace(main, rect=rect))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right):
+            self._main.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        subject, viewport = self.subject(), self.viewport()
+        if subject and viewport and not viewport.holds(subject.own(self.state.cursor_mm)):
+            with QPainter(self) as painter:
+                text = "The cursor is beyond the prior exam"
+                draw_text(painter, viewport.rect, text, HIGHLIGHT, Align.AlignCenter, shadow=True)

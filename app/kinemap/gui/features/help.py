@@ -1,0 +1,92 @@
+"""The Help menu: the manual, the error log, the notices and About."""
+
+from PySide6.QtCore import Qt, QUrl
+from PySide6.QtGui import QImageReader, QTextDocument
+from PySide6.QtWidgets import QMainWindow, QMessageBox, QTextBrowser
+
+from kinemap import __version__
+from kinemap.gui.shell.welcome import RESEARCH_ONLY
+from kinemap.gui.shell.window import Window
+from kinemap.gui.widgets import message_box
+from kinemap.io.filesystem.error_log import log_path
+from kinemap.resource_files import resource
+
+_PICTURE_WIDTH = 820
+
+
+class ManualBrowser(QTextBrowser):
+    """Follows links within the manual only: nothing here opens a connection."""
+
+    def __init__(self) -> None:
+        super().__init__(openLinks=False)
+        self.document().setDocumentMargin(20)
+        self.anchorClicked.connect(self.go_to)
+
+    def go_to(self, link: QUrl) -> None:
+        page = resource("manual", link.path())
+        if link.isRelative() and page.is_file():
+            self.setSource(QUrl.fromLocalFile(page), QTextDocument.ResourceType.MarkdownResource)
+
+    def loadResource(self, kind: int, name: QUrl | str) -> object:
+        if kind != QTextDocument.ResourceType.ImageResource.value:
+            return super().loadResource(kind, name)
+        image = QImageReader(str(resource("manual", QUrl(name).fileName()))).read()
+        image.setDevicePixelRatio(max(image.width() / _PICTURE_WIDTH, 1))
+        return image
+
+
+class Help:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self.page: ManualBrowser | None = None
+        for place, text, slot, keys in (
+            ("manual", "&Manual", lambda: self.show_page("index.md"), "F1"),
+            ("manual", "&Keys and mouse", lambda: self.show_page("controls.md"), ""),
+            ("about", "&Error log", self._show_log, ""),
+            ("about", "&About Kinemap", self._show_about, ""),
+        ):
+            window.add_action(f"Help/{place}", text, slot, keys, needs="nothing")
+        if (notices := resource("third-party-notices.txt")).exists():  # Written when freezing.
+            window.add_action(
+                "Help/about",
+                "&Third-party notices",
+                lambda: self._reader().setPlainText(notices.read_text("utf-8")),
+                needs="nothing",
+            )
+
+    def show_page(self, name: str) -> None:
+        page = self._reader()
+        page.go_to(QUrl(name))
+        page.reload()
+
+    def _reader(self) -> ManualBrowser:
+        if self.page is None:
+            self.page = page = ManualBrowser()
+            frame = QMainWindow(self._window, Qt.WindowType.Window)
+            frame.setWindowTitle("Kinemap help")
+            frame.setCentralWidget(page)
+            frame.resize(_PICTURE_WIDTH + 80, self._window.height() * 9 // 10)
+            bar = frame.addToolBar("Pages")
+            bar.setMovable(False)
+            bar.addAction("Back").triggered.connect(page.backward)
+            bar.addAction("Contents").triggered.connect(lambda: self.show_page("index.md"))
+        self.page.window().show()
+        self.page.window().raise_()
+        return self.page
+
+    def _show_log(self) -> None:
+        path = log_path()
+        self._reader().setPlainText(path.read_text("utf-8") if path.exists() else "No errors.")
+
+    def _show_about(self) -> None:
+        text = (
+            f"Kinemap {__version__}\n\nExplores contrast-enhanced MRI by its curve types.\n\n"
+            f"{RESEARCH_ONLY}\n\nIt uses Qt and PySide6 under the LGPL, version 3."
+        )
+        box = message_box(self._window, text, QMessageBox.Icon.NoIcon)
+        box.setIconPixmap(self._window.windowIcon().pixmap(64, 64))
+        box.open()
+
+
+def install(window: Window) -> Help:
+    return Help(window)

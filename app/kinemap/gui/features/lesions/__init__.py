@@ -1,0 +1,86 @@
+"""Marking, correcting and measuring lesions in the window."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from kinemap.gui.features.lesions import tools
+from kinemap.gui.features.lesions.candidates import Candidates
+from kinemap.gui.features.lesions.editor import Editor
+from kinemap.gui.features.lesions.files import LesionFiles
+from kinemap.gui.features.lesions.marks import FINGERPRINT_PAGE, LesionLayers
+from kinemap.gui.shell.window import Window
+
+if TYPE_CHECKING:
+    from kinemap.gui.features.lesions.panel import LesionsPanel
+
+
+class Lesions:
+    def __init__(self, window: Window) -> None:
+        self.editor = editor = Editor(window)
+        self.candidates, self.files, self.marks = (
+            Candidates(editor),
+            LesionFiles(editor),
+            LesionLayers(editor),
+        )
+        self.brushes = tools.Brush(editor, erase=False), tools.Brush(editor, erase=True)
+        self.dock = window.add_dock("Tools/lesions", "&Lesions", self._build, "Ctrl+L")
+        self.dock.visibilityChanged.connect(self._show_page)
+        menu = window.add_menu("Tools/lesions", "M&ark a lesion")
+        self.tools = {}
+        for short, text, tool, key in (
+            ("Grow", "&Grow from a click", tools.Grow(editor), "L"),
+            ("Brush", "&Brush", self.brushes[0], "B"),
+            ("Erase", "&Erase", self.brushes[1], "X"),
+            ("Trim", "&Trim to a box", tools.trim_tool(editor), ""),
+            ("Nipple", "&Nipple marker", tools.Nipple(editor), ""),
+            ("Draw box", "&FTV box", tools.ftv_box_tool(editor), ""),
+            ("Omit", "&Omit from FTV", tools.omit_tool(editor), ""),
+        ):
+            self.tools[short] = action = window.add_tool(menu, text, tool, key)
+            action.setIconText(short)
+            action.setToolTip(f"{tool.hint} ({key})" if key else tool.hint)
+            action.triggered.connect(self._open)
+        menu.addSeparator()
+        add = window.add_action
+        add(menu, "Lesion from the &selection", self.files.from_selection).triggered.connect(
+            self._open
+        )
+        add(menu, "Lesion from a &mask file…", self.files.from_file).triggered.connect(self._open)
+        add("Tools/candidates", "&Next candidate", partial(self._step, 1), "N")
+        add("Tools/candidates", "Pre&vious candidate", partial(self._step, -1), "Shift+N")
+        tip = "How the chosen lesion's voxels spread over the lattice"
+        add("Tools/lesions", "&Fingerprint", self._show_fingerprint, needs="map", tip=tip)
+        add(
+            "View/overlay", "&Lesion outlines", self.marks.show_outlines, checkable=True
+        ).setChecked(True)
+        add("Export/lesions", "&Lesions as CSV…", self.files.export_lesions)
+        add("Export/lesions", "Lesion &voxels as CSV…", self.files.export_voxels)
+        add("Export/lesions", "Lesions as a NIfTI &mask…", self.files.export_mask)
+        add("Export/pictures", "Fin&gerprint figure…", self.files.export_fingerprint, needs="map")
+
+    def _build(self) -> "LesionsPanel":
+        from kinemap.gui.features.lesions.panel import LesionsPanel
+
+        self.panel = LesionsPanel(self)
+        return self.panel
+
+    def _open(self) -> None:
+        self.dock.show()
+        self.dock.raise_()
+
+    def _show_page(self, visible: bool) -> None:
+        built = visible and self.dock.widget() is not None
+        self.editor.show_page(self.panel.page if built else "")
+
+    def _step(self, way: int) -> None:
+        self._open()
+        self.panel.show_candidates()
+        self.candidates.step(way)
+
+    def _show_fingerprint(self) -> None:
+        self._open()
+        self.panel.turn_to(FINGERPRINT_PAGE)
+
+
+def install(window: Window) -> Lesions:
+    return Lesions(window)

@@ -1,0 +1,73 @@
+"""The list of candidates of the open exam, found when it is first wanted."""
+
+from PySide6.QtCore import QObject, Signal
+
+from kinemap.arrays import Mask
+from kinemap.gui.features.lesions.editor import Editor
+from kinemap.imaging.case.case import Case
+from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.lesions.measurements import measured
+from kinemap.imaging.lesions.peaks import STAGE
+from kinemap.progress import Progress, Steps
+
+
+class Candidates(QObject):
+    changed = Signal()
+    dropped = Signal()
+    """The exam or its colour gate changed, so the list no longer holds."""
+
+    def __init__(self, editor: Editor) -> None:
+        super().__init__(editor)
+        self.found: tuple[Lesion, ...] | None = None
+        """None until the search has ended."""
+        self._editor, self._jobs = editor, editor.window.jobs
+        self._gate: Mask | None = None
+        self._latest = -1
+        self._then_step = False
+        editor.window.state.case_changed.connect(self._drop_if_stale)
+
+    @property
+    def searching(self) -> bool:
+        return self._jobs.running("candidates")
+
+    def search(self) -> None:
+        case = self._editor.case
+        if case is not None and self.found is None and not self.searching:
+            self._gate = case.enhancing
+            self._jobs.start("candidates", _finding(case), self._deliver, on_end=self.changed.emit)
+            self.changed.emit()
+
+    def look_at(self, place: int) -> None:
+        if self.found:
+            self._latest = place % len(self.found)
+            self._editor.look_at(self.found[self._latest])
+
+    def step(self, way: int = 1) -> None:
+        self._then_step = self.found is None
+        self.search()
+        self.look_at(max(self._latest, 0) + way if way < 0 else self._latest + way)
+
+    def _deliver(self, found: tuple[Lesion, ...]) -> None:
+        self.found = self._editor.listed = found
+        self.changed.emit()
+        if self._then_step:
+            self.step()
+
+    def _drop_if_stale(self) -> None:
+        case = self._editor.window.state.case
+        if self._gate is not None and case is not None and case.enhancing is not self._gate:
+            self.found, self._gate, self._latest, self._then_step = None, None, -1, False
+            self._jobs.cancel("candidates")
+            self._editor.listed = ()
+            self._editor.look_at(None)
+            self.dropped.emit()
+            self.changed.emit()
+
+
+def _finding(case: Case) -> Steps[tuple[Lesion, ...]]:
+    found = yield from find_candidates(case.exam, case.preprocessing, case.enhancing)
+    for candidate in found:
+        yield Progress(STAGE, 1.0)
+        measured(case, candidate)
+    return found

@@ -1,0 +1,100 @@
+"""Lesions from a selection or a mask file, and lesions out as CSV, NIfTI and a figure."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from kinemap.drawing.lattice.fingerprint_figure import fingerprint_figure
+from kinemap.drawing.primitives.figure import save_figure
+from kinemap.errors import InputError
+from kinemap.gui.features.lesions.editor import Editor
+from kinemap.gui.widgets import file_to_open, file_to_save, saved_text
+from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.selection import selected_voxels
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.lesions.measurements import Measurements, measured
+from kinemap.progress import single_step
+from kinemap.workflow.export import lesion_files
+from kinemap.workflow.measurement import lesion_from_mask
+
+_CSV = "CSV (*.csv)"
+_MASKS = "Masks (*.nii *.nii.gz *.nrrd *.nhdr *.dcm);;All files (*)"
+
+
+class LesionFiles:
+    def __init__(self, editor: Editor) -> None:
+        self._editor, self._window = editor, editor.window
+
+    def from_selection(self) -> None:
+        state = self._window.state
+        case, selection, in_full = state.ready, state.selection, state.style.outside_in_full
+        if case is None or not selection:
+            raise InputError("Select some tiles of the lattice first.")
+
+        def make() -> Lesion:
+            lesion = Lesion.from_mask("", selected_voxels(case, selection, in_full))
+            if not lesion.voxels:
+                raise InputError("The selected tiles have no voxels.")
+            return replace(lesion, origin="From the selected voxels")
+
+        self._add("Lesion from selection", make)
+
+    def from_file(self) -> None:
+        path = file_to_open(self._window, "Open a mask", _MASKS)
+        if path is not None and (case := self._editor.case) is not None:
+            self._add("Lesion from mask", lambda: lesion_from_mask(case.exam, path, ""))
+
+    def export_lesions(self) -> None:
+        case = self._with_lesions()
+        self._save(
+            "lesions.csv", _CSV, lambda to: lesion_files.write_lesions(to, case.exam, _all(case))
+        )
+
+    def export_voxels(self) -> None:
+        case = self._with_lesions()
+
+        def write(path: Path) -> None:
+            labels = case.labels if case.training else None
+            lesion_files.write_voxels(
+                path, case.exam, case.preprocessing, _all(case), case.colour_settings, labels
+            )
+
+        self._save("voxels.csv", _CSV, write)
+
+    def export_mask(self) -> None:
+        case, kinds = self._with_lesions(), "NIfTI (*.nii.gz *.nii)"
+        self._save(
+            "lesions.nii.gz", kinds, lambda to: lesion_files.write_mask(to, case.exam, case.lesions)
+        )
+
+    def export_fingerprint(self) -> None:
+        case, lesions = self._editor.case, self._editor.printed
+        if case is None or not lesions:
+            raise InputError("Choose a lesion first.")
+        kinds = "PNG (*.png);;PDF (*.pdf);;SVG (*.svg)"
+        self._save(
+            "fingerprint", kinds, lambda path: save_figure(fingerprint_figure(case, lesions), path)
+        )
+
+    def _with_lesions(self) -> Case:
+        case = self._editor.case
+        if case is None or not case.lesions:
+            raise InputError("There is no lesion to export yet. Press L and click one.")
+        return case
+
+    def _add(self, label: str, make: Callable[[], Lesion]) -> None:
+        self._window.jobs.start(
+            "grow",
+            single_step(label, make),
+            lambda lesion: self._editor.add(label, lesion, go=True),
+        )
+
+    def _save(self, suggestion: str, kinds: str, write: Callable[[Path], None]) -> None:
+        title = f"Export the {suggestion.partition('.')[0]}"
+        if (path := file_to_save(self._window, title, suggestion, kinds)) is not None:
+            steps, tell = single_step("Writing", lambda: write(path)), self._window.tell
+            self._window.jobs.start(f"write {path}", steps, lambda _: tell(saved_text(path)))
+
+
+def _all(case: Case) -> list[tuple[Lesion, Measurements]]:
+    return [(lesion, measured(case, lesion)) for lesion in case.lesions]

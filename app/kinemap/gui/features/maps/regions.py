@@ -1,0 +1,47 @@
+"""Choosing the voxels that the map is trained on."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from kinemap.gui.shell.window import Window
+from kinemap.gui.widgets import file_to_open
+from kinemap.imaging.case.case import Case
+from kinemap.progress import Progress, Steps
+from kinemap.workflow.analysis import RegionChoice, choose_region, train
+
+
+class Regions:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        menu = window.add_menu("Map/train", "&Train on")
+        self.actions = {
+            kind: window.add_action(menu, text, slot, checkable=True, needs="nothing")
+            for kind, text, slot in (
+                ("breast", "The &breast", lambda _: self._train_on(lambda case: "auto")),
+                ("tissue", "All &tissue", lambda _: self._train_on(lambda case: "tissue")),
+                ("file", "A mask &file…", lambda _: self._ask_file()),
+            )
+        }
+        menu.aboutToShow.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        if (case := self._window.state.ready) is not None:
+            self.actions["breast"].setEnabled(case.preprocessing.breast is not None)
+            for kind, action in self.actions.items():
+                action.setChecked(kind == case.region.kind)
+
+    def _ask_file(self) -> None:
+        from kinemap.io.masks.reading import read_mask
+
+        if path := file_to_open(self._window, "Train on a mask", "Masks (*)"):
+            self._train_on(lambda case: read_mask(path, case.exam.grid))
+
+    def _train_on(self, choice: Callable[[Case], RegionChoice]) -> None:
+        settings = self._window.runner.map_settings
+
+        def work(case: Case) -> Steps[Case]:
+            yield Progress("Finding the region", 0)
+            region = choose_region(case.preprocessing, choice(case))
+            return (yield from train(replace(case, region=region), settings))
+
+        self._window.runner.change_map("Change region", work)

@@ -1,0 +1,48 @@
+"""File > Open from PACS, and results out as DICOM. pydicom loads only when a dialog opens."""
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+
+from kinemap.errors import InputError
+from kinemap.gui.shell.window import Window
+from kinemap.io.pacs.retrieved import clear_retrieved
+from kinemap.progress import single_step
+
+
+def install(window: Window) -> None:
+    def search() -> None:
+        from kinemap.gui.features.pacs.search_dialog import SearchDialog
+
+        SearchDialog(window).start()
+
+    def export(to_pacs: bool) -> None:
+        from kinemap.gui.features.pacs.export_dialog import ExportDialog
+
+        try:
+            if (case := window.state.ready) is not None:
+                ExportDialog(window, case, to_pacs).open()
+        except InputError as error:
+            window.show_error(str(error))
+
+    def once_loaded(show: Callable[[], None], *modules: str) -> Callable[[], None]:
+        """The DICOM libraries take long to import, and the window must not freeze meanwhile."""
+
+        def load() -> None:
+            steps = single_step(
+                "Getting ready for DICOM", lambda: list(map(import_module, modules))
+            )
+            window.jobs.start("load dicom", steps, lambda _: show())
+
+        return load
+
+    searching = once_loaded(search, "kinemap.io.pacs.retrieve")
+    opening = window.add_action(
+        "File/open", "Open from &PACS…", searching, "Ctrl+Shift+F", needs="nothing"
+    )
+    window.welcome.add_button(opening)
+    needed = "kinemap.io.pacs.send", "kinemap.workflow.dicom_export"
+    for text, to_pacs in (("&DICOM to a folder…", False), ("Send to &PACS…", True)):
+        window.add_action("Export/dicom", text, once_loaded(partial(export, to_pacs), *needed))
+    clearing = single_step("Clearing retrieved exams", clear_retrieved)
+    window.jobs.start("clear retrieved", clearing, lambda _: None, quiet=True)

@@ -1,0 +1,117 @@
+"""Choosing which results become DICOM, and sending them to the PACS or a folder."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from pydicom import Dataset
+from PySide6.QtWidgets import QCheckBox, QVBoxLayout
+
+from kinemap.drawing.slices.overlay import SliceStyle
+from kinemap.errors import InputError
+from kinemap.gui.features.pacs.job_dialog import JobDialog, Role
+from kinemap.gui.features.pacs.server_dialog import ServerDialog, with_server
+from kinemap.gui.shell.window import Window
+from kinemap.gui.widgets import ask, folder_to_use, plain_label
+from kinemap.imaging.case.case import Case
+from kinemap.io.dicom_export.study import export_obstacle
+from kinemap.io.pacs.send import send
+from kinemap.io.pacs.server import Server
+from kinemap.progress import Steps, span
+from kinemap.workflow.dicom_export import Part, available_parts, dicom_objects, write_objects
+
+T = TypeVar("T")
+_STAYS = "What had already arrived stays in the PACS."
+
+
+class ExportDialog(JobDialog):
+    def __init__(self, window: Window, case: Case, to_pacs: bool) -> None:
+        if obstacle := export_obstacle(case.exam):
+            raise InputError(obstacle)
+        super().__init__(window, "Send to PACS" if to_pacs else "Export DICOM")
+        self._window, self._case, self._to_pacs = window, case, to_pacs
+        self._made: dict[tuple[Part, ...], list[Dataset]] = {}
+        window.closing.connect(self.reject)
+        who = case.exam.identity
+        self._whose = ", ".join(filter(None, (who.readable_name, who.patient_id, who.date)))
+        self.boxes = {part: QCheckBox(part.value) for part in Part}
+        contents = QVBoxLayout()
+        contents.addWidget(plain_label(self._whose, wrap=True))
+        for part, box in self.boxes.items():
+            box.setEnabled(part in available_parts(case))
+            box.setChecked(box.isEnabled())
+            box.toggled.connect(self._refresh)
+            contents.addWidget(box)
+        about = (
+            "Each becomes a new series of this study, marked as derived and for research. "
+            "They carry the patient's name and ID."
+        )
+        if not self.boxes[Part.OUTLINES].isEnabled():
+            about += " Outlines and measurements need a lesion."
+        contents.addWidget(plain_label(about, wrap=True, muted=True))
+        self.lay_out(contents)
+        self.setMinimumWidth(520)
+        self.message.setMinimumHeight(3 * self.fontMetrics().lineSpacing())
+        if to_pacs:
+            self.button(
+                "Se&rver…", lambda: ServerDialog(self, lambda _: None).open(), Role.ResetRole
+            )
+            self.go = self.button(
+                "&Send…", lambda: with_server(self, self._confirm), Role.AcceptRole
+            )
+        else:
+            self.go = self.button("&Choose a folder…", self._write, Role.AcceptRole)
+        self.jobs.changed.connect(self._refresh)
+        self._refresh()
+
+    def cancelled(self) -> None:
+        self.say(f"Cancelled. {_STAYS if self._to_pacs else 'Nothing was kept.'}")
+
+    def reject(self) -> None:
+        if self._to_pacs and self.jobs.running("work"):
+            self._window.notices.post("dicom", f"Sending to the PACS was cancelled. {_STAYS}")
+        super().reject()
+
+    def _parts(self) -> list[Part]:
+        return [part for part, box in self.boxes.items() if box.isChecked()]
+
+    def _refresh(self) -> None:
+        outlines, measurements = self.boxes[Part.OUTLINES], self.boxes[Part.MEASUREMENTS]
+        if measurements.isEnabled():
+            # The report refers to the segments, so it cannot go without them.
+            outlines.setEnabled(not measurements.isChecked())
+            outlines.setChecked(outlines.isChecked() or measurements.isChecked())
+        self.go.setEnabled(bool(self._parts()) and not self.jobs.running())
+
+    def _confirm(self, server: Server) -> None:
+        text = (
+            f"Send {len(self._parts())} series for {self._whose or 'this patient'} to "
+            f"{server.label}?\n\nThey join the patient's record, and Kinemap cannot take them back."
+        )
+
+        def go() -> None:
+            self._export(lambda objects: send(server, objects), f"Sent to {server.label}")
+
+        ask(self, text, {"Send": go}, risky=True)
+
+    def _write(self) -> None:
+        if parent := folder_to_use(self, "Where to put the DICOM folder"):
+            self._export(lambda objects: write_objects(objects, parent), f"Saved in {parent}")
+
+    def _export(self, deliver: Callable[[list[Dataset]], Steps[T]], success: str) -> None:
+        shown = self._window.state.style
+        style = SliceStyle(shown.phase, shown.subtraction, shown.level, shown.width)
+        parts = tuple(self._parts())
+
+        def steps() -> Steps[T]:
+            # A second try sends the same UIDs, so the PACS completes its series and gets no copies.
+            if (objects := self._made.get(parts)) is None:
+                objects = yield from span(dicom_objects(self._case, parts, style), 0, 0.5)
+                self._made = {parts: objects}
+            return (yield from span(deliver(objects), 0.5, 1))
+
+        def done(_: T) -> None:
+            self._made = {}
+            self.accept()
+            self._window.notices.post("dicom", f"{success}: the results for {self._whose}.")
+
+        self.start_job(steps(), done)

@@ -1,0 +1,164 @@
+"""The dock's contents, tied to the state."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QPointF, QSize
+from PySide6.QtGui import QHideEvent, QPolygonF, QShowEvent
+from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
+
+from kinemap.drawing.primitives.figure import save_figure
+from kinemap.drawing.scatter.scatter_picture import scatter_figure
+from kinemap.gui.features.figures import PICTURE_KINDS
+from kinemap.gui.shell.window import Window
+from kinemap.gui.views.scatter_view import ScatterView
+from kinemap.gui.widgets import file_to_save, plain_label, saved_text, unfocused
+from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.selection import Selection, selected_voxels
+from kinemap.progress import single_step
+from kinemap.workflow.curve_plane import CurvePlane, place_curves
+
+_JOB = "projection"
+_KEY = "Each dot is a voxel's curve, and each square a tile."
+_HINT = "Drag around dots to light up their voxels. Wheel zooms, right-drag pans, Home resets."
+
+
+class ProjectionPanel(QWidget):
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self._window, self._state = window, window.state
+        self.plane: CurvePlane | None = None
+        self._awaited: Case | None = None
+        self.view = ScatterView(window.jobs)
+        self.view.describe = self._describe
+        self.count = plain_label(muted=True)
+        self.coloured_only = unfocused(
+            QCheckBox("Coloured only"),
+            "Leave out the grey curves, so that a lasso catches no noise",
+        )
+        self.coloured_only.clicked.connect(self._start_afresh)
+        self.export = unfocused(QPushButton("Export…"), "Save this picture as PNG, SVG or PDF")
+        self.export.clicked.connect(self._save)
+        foot = QHBoxLayout()
+        foot.setContentsMargins(8, 0, 6, 4)
+        foot.addWidget(self.coloured_only)
+        foot.addWidget(self.count, 1)
+        foot.addWidget(self.export)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 0, 0, 0)
+        column.addWidget(self.view, 1)
+        caption = plain_label(f"{_KEY} {_HINT}", wrap=True, muted=True)
+        caption.setContentsMargins(8, 0, 6, 0)
+        column.addWidget(caption)
+        column.addLayout(foot)
+        self.view.lassoed.connect(self._select_inside)
+        self.view.clicked.connect(self._select_tile)
+        self.view.pointed.connect(self._point_at)
+        self._state.case_changed.connect(self._refresh)
+        self._state.selection_changed.connect(self._show_selection)
+        self._state.pointer_changed.connect(self._show_pointer)
+
+    def sizeHint(self) -> QSize:
+        return QSize(max(self._window.width() // 4, 320), 440)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._refresh()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._window.jobs.cancel(_JOB)
+
+    def _refresh(self) -> None:
+        case = self._state.ready
+        if case is not None and self.plane is not None and self.plane.shows(case):
+            return
+        self._show(None)
+        if case is None or case.training is None or not self.isVisible():
+            self._window.jobs.cancel(_JOB)
+        elif case is not self._awaited:
+            steps = place_curves(case, self.coloured_only.isChecked())
+            self._window.jobs.start(_JOB, steps, self._show, on_end=self._ended)
+            self._awaited, self.view.empty_text = case, "Projecting the curves…"
+
+    def _start_afresh(self) -> None:
+        self.plane = self._awaited = None
+        self._refresh()
+
+    def _ended(self) -> None:
+        self._awaited, self.view.empty_text = None, "Click to project the curves."
+        self.view.update()
+
+    def _show(self, plane: CurvePlane | None) -> None:
+        self.plane = plane
+        self.view.set_scatter(plane.scatter if plane else None)
+        self.export.setEnabled(plane is not None)
+        self.count.setText(f"{len(plane.scatter):,} curves" if plane else "")
+        self._show_selection()
+
+    def _show_selection(self) -> None:
+        selection, plane = self._state.selection, self.plane
+        if plane is None or not selection:
+            self.view.set_chosen(None)
+        elif selection.mask is not None:
+            fits = selection.mask.shape == plane.case.labels.shape
+            self.view.set_chosen(selection.mask.reshape(-1) if fits else None)
+        else:
+            labels = np.isin(np.arange(len(plane.case.map) + 1) - 1, list(selection.prototypes))
+            self.view.set_chosen(labels, plane.by_label, selection.prototypes)
+
+    def _show_pointer(self) -> None:
+        pointer, tile, plane = self._state.pointer, self._state.pointed_tile, self.plane
+        curve = None
+        if plane is not None and tile is not None:
+            if pointer is None:
+                curve = plane.case.map.weights[tile]
+            elif pointer.case.exam is plane.case.exam:
+                curve = plane.case.curves(np.array([pointer.voxel]))[0]
+        self.view.set_marked(plane.projection.place(curve) if plane and curve is not None else None)
+
+    def _select_inside(self, lasso: QPolygonF, adding: bool) -> None:
+        if self.plane is None:
+            return
+        case, selection = self.plane.case, self._state.selection
+        if adding and selection:
+            mask = selected_voxels(case, selection, self._state.style.outside_in_full).copy()
+        else:
+            mask = np.zeros(case.labels.shape, np.bool_)
+        self.view.catch(lasso, mask.reshape(-1))
+        self._select(Selection(mask=mask) if mask.any() else Selection())
+
+    def _select_tile(self, position: QPointF, adding: bool) -> None:
+        if self.plane is None:
+            self._refresh()
+            return
+        tile = self._tile_at(position)
+        tiles = frozenset(() if tile is None else (tile,))
+        self._select(Selection(tiles ^ self._state.selection.prototypes if adding else tiles))
+
+    def _select(self, selection: Selection) -> None:
+        self._state.select(selection)
+        self._window.viewer.main.reveal_selection()
+
+    def _point_at(self, position: QPointF | None) -> None:
+        tile = None if position is None else self._tile_at(position)
+        if tile != self._state.pointed_tile:
+            self._state.point_at(tile=tile)
+
+    def _describe(self, position: QPointF) -> str:
+        tile = self._tile_at(position)
+        return "" if tile is None else self._window.lattice.describe(tile)
+
+    def _tile_at(self, position: QPointF) -> int | None:
+        prototypes = self.plane and self.plane.scatter.prototypes
+        return self.view.point_near(prototypes, position) if prototypes else None
+
+    def _save(self) -> None:
+        plane = self.plane
+        path = file_to_save(self, "Export the picture", "projection.png", PICTURE_KINDS)
+        if plane and path:
+            legend = plane.case.colouring.legend
+            legend = replace(legend, note=f"{legend.note} {_KEY}".strip())
+            figure = scatter_figure(plane.scatter, legend, self.view.view)
+            steps = single_step("Exporting", lambda: save_figure(figure, path))
+            self._window.jobs.start(
+                f"save {path}", steps, lambda _: self._window.tell(saved_text(path))
+            )

@@ -1,0 +1,96 @@
+"""The Edit menu, and the View menu's switches."""
+
+from functools import partial
+
+from PySide6.QtGui import QAction, QKeySequence
+
+from kinemap.drawing.slices.overlay import SliceStyle
+from kinemap.gui.shell.window import Window
+from kinemap.gui.state.window_state import Camera
+from kinemap.imaging.case.selection import Selection
+
+# A field of SliceStyle: its place, text, key and tip.
+_SWITCHES = {
+    "subtraction": ("View/image", "&Subtraction", "S", "Show this phase minus the pre-contrast"),
+    "show_colours": ("View/overlay", "&Colours", "C", "Show or hide the colours"),
+    "show_region": ("View/overlay", "&Region outline", "R", "Outline what the map is trained on"),
+    "outside_in_full": (
+        "View/overlay",
+        "Full colour &outside the region",
+        "O",
+        "Draw colours and highlights outside the region as brightly as inside it",
+    ),
+    "show_distance": (
+        "View/overlay",
+        "&Distance to the map",
+        "D",
+        "Colour voxels by how far their curve lies from their tile's",
+    ),
+}
+
+
+class Viewing:
+    def __init__(self, window: Window) -> None:
+        self._window, self._state = window, window.state
+        add, keys = window.add_action, QKeySequence.StandardKey
+        self._undo = add("Edit/undo", "&Undo", self._step_back, keys.Undo, needs="nothing")
+        self._redo = add("Edit/undo", "&Redo", self._step_on, needs="nothing")
+        self._redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
+        add("Edit/selection", "Clear &selection", self._escape, "Esc")
+        reveal = partial(window.viewer.main.reveal_selection, always=True)
+        tip = "Show the slice with most of the selected voxels"
+        add("Edit/selection", "&Go to the selection", reveal, "G", tip=tip)
+        self._switches: dict[str, QAction] = {
+            name: add(place, text, partial(self._switch, name), key, checkable=True, tip=tip)
+            for name, (place, text, key, tip) in _SWITCHES.items()
+        }
+        add("View/image", "Reset &zoom and contrast", self._reset, "Home")
+        window.switches["raw_signal"] = add(
+            "View/curves", "Ra&w signal in the plot", window.curve_plot.show_raw, checkable=True
+        )
+        window.viewer.add_button(self._switches["subtraction"])
+        window.viewer.add_button(self._switches["show_colours"])
+        window.state.style_changed.connect(self._refresh)
+        window.state.case_changed.connect(self._refresh)
+        self._refresh()
+
+    def _step_back(self) -> None:
+        """A change of colours or labels that is still being worked on is the latest step."""
+        if self._window.jobs.running("colour"):
+            self._window.jobs.cancel("colour")
+        else:
+            self._state.undo()
+
+    def _step_on(self) -> None:
+        if not self._window.jobs.running("colour"):
+            self._state.redo()
+
+    def _switch(self, name: str, on: bool) -> None:
+        self._state.restyle(**{name: on})
+
+    def _escape(self) -> None:
+        if self._window.layers.tool is not None:
+            self._window.layers.use(None)
+        elif self._state.selection:
+            self._state.select(Selection())
+        else:
+            self._window.viewer.maximise(None)
+
+    def _reset(self) -> None:
+        self._state.move_camera(Camera())
+        self._state.restyle(level=SliceStyle.level, width=SliceStyle.width)
+
+    def _refresh(self) -> None:
+        for name, action in self._switches.items():
+            action.setChecked(getattr(self._state.style, name))
+        history = self._state.history
+        for action, verb, steps in (
+            (self._undo, "&Undo", history.past),
+            (self._redo, "&Redo", history.future),
+        ):
+            action.setEnabled(bool(steps) and self._state.ready is not None)
+            action.setText(f"{verb}: {steps[-1][0].replace('&', '&&')}" if steps else verb)
+
+
+def install(window: Window) -> Viewing:
+    return Viewing(window)

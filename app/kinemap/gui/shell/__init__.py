@@ -1,0 +1,1 @@
+"""The main window and its frame: menus, notices, status bar and theme."""

@@ -1,0 +1,1 @@
+"""What the window shows, its undo history and its background jobs."""

@@ -1,0 +1,62 @@
+"""How features draw on the shared views, and take the mouse on the slices."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QMouseEvent, QPainter
+
+from kinemap.drawing.lattice.tiles import TileLayout
+from kinemap.drawing.primitives.canvas import saved
+from kinemap.drawing.primitives.curves import Trace
+from kinemap.drawing.slices.viewport import Viewport
+from kinemap.gui.state.window_state import Subject
+from kinemap.imaging.geometry.grid import Point
+
+
+class Tool:
+    """Takes the left button on the current exam's slices until Esc, or another tool is chosen."""
+
+    hint = ""
+    """Shown in the status bar."""
+
+    def press(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
+        pass
+
+    def move(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
+        """Called with the button up, too."""
+
+    def release(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
+        pass
+
+    def draw(self, painter: QPainter, viewport: Viewport) -> None:
+        """Called again after each event, in every plane."""
+
+    def put_down(self) -> None:
+        pass
+
+
+class Layers(QObject):
+    """Append to a list; emit `changed` when it would now draw something else."""
+
+    changed = Signal()
+    tool_changed = Signal()
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.slices: list[Callable[[QPainter, Viewport, Subject], None]] = []
+        self.lattice: list[Callable[[QPainter, TileLayout], None]] = []
+        self.traces: list[Callable[[], list[Trace]]] = []
+        self.tool: Tool | None = None
+
+    def draw_on_slice(self, painter: QPainter, viewport: Viewport, subject: Subject) -> None:
+        for layer in self.slices:
+            with saved(painter):
+                painter.setClipRect(viewport.rect)
+                layer(painter, viewport, subject)
+
+    def use(self, tool: Tool | None) -> None:
+        earlier, self.tool = self.tool, tool
+        if earlier is not None and earlier is not tool:
+            earlier.put_down()
+        self.tool_changed.emit()
+        self.changed.emit()

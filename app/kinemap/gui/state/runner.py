@@ -1,0 +1,148 @@
+"""Starts the jobs that make or change the case, and hands their results to the state."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from kinemap.errors import InputError
+from kinemap.imaging.case.case import Case, Magnification, MapSettings
+from kinemap.imaging.exam import Exam, Source
+from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.learning.prototype_map import PrototypeMap
+from kinemap.progress import Progress, Steps, single_step, span
+from kinemap.workflow import analysis
+from kinemap.workflow.first_look import most_enhancing_point
+from kinemap.workflow.reanalysis import reanalyse
+
+if TYPE_CHECKING:
+    from kinemap.gui.shell.window import Window
+
+
+class Runner:
+    def __init__(self, window: "Window") -> None:
+        self._window, self._state, self._jobs = window, window.state, window.jobs
+        self.map_settings = MapSettings()
+        """For the next training."""
+        self.colour_defaults = ColourSettings()
+        """For the first exam; later ones take over from the one before."""
+        self.on_open_error: Callable[[InputError, Source], object] = self._show_open_error
+        self._released: Case | None = None
+
+    def open_source(self, source: Source) -> None:
+        from kinemap.io.exams.opening import read_source
+
+        self.open_exam(read_source(source), lambda error: self.on_open_error(error, source))
+
+    def open_exam(
+        self, reading: Steps[Exam], on_error: Callable[[InputError], object] | None = None
+    ) -> None:
+        """Show the slices as soon as there are any, then colour them and train the map."""
+        case = self._state.case
+        colours = case.colour_settings.for_another_exam() if case else self.colour_defaults
+
+        def steps() -> Steps[Case]:
+            exam = yield from span(reading, 0, 0.5)
+            yield Progress("Finding the tissue", 0.5, exam)
+            return (yield from span(analysis.prepare_case(exam, colours), 0.5, 1))
+
+        self.open_case(steps(), on_error)
+
+    def open_case(
+        self,
+        steps: Steps[Case],
+        on_error: Callable[[InputError], object] | None = None,
+        on_open: Callable[[], object] | None = None,
+    ) -> None:
+        """`steps` may show an `Exam` as a snapshot. If they fail, the earlier case stays."""
+        state = self._state
+
+        def show(snapshot: object) -> None:
+            if isinstance(snapshot, Exam):
+                state.show_preview(snapshot)
+
+        def end() -> None:
+            state.show_preview(None)
+
+        def adopt(case: Case) -> None:
+            self._jobs.cancel_all()
+            self._released = None
+            state.open(case)
+            state.move_cursor(most_enhancing_point(case))
+            if on_open is not None:
+                on_open()
+            if case.training is None:
+                self.retrain()
+
+        def done(case: Case) -> None:
+            self._leave(lambda: adopt(case))  # The user may have worked on while it was read.
+
+        def start() -> None:
+            self._jobs.start("open", steps, done, on_snapshot=show, on_error=on_error, on_end=end)
+
+        self._leave(start)
+
+    def retrain(self, magnification: Magnification | None = None) -> None:
+        settings = self.map_settings
+        label = "Magnify" if magnification else "Retrain"
+        self.change_map(label, lambda case: analysis.train(case, settings, magnification))
+
+    def change_map(self, label: str, work: Callable[[Case], Steps[Case]]) -> None:
+        """Run work that gives the case another map. Its `PrototypeMap` snapshots are shown."""
+        state = self._state
+        if (before := state.ready) is None:
+            return
+
+        def show(snapshot: object) -> None:
+            if isinstance(snapshot, PrototypeMap) and state.case and state.case.exam is before.exam:
+                state.set_growing(snapshot)
+
+        self._jobs.start(
+            "map",
+            work(before),
+            lambda after: state.merge(label if before.training else None, before, after),
+            on_snapshot=show,
+            on_end=lambda: state.set_growing(None),
+        )
+
+    def replace_exam(
+        self, label: str, making: Steps[Exam], on_done: Callable[[], object] | None = None
+    ) -> None:
+        """Redo the analysis on a corrected exam with the same grid. Lesions and settings stay."""
+        state = self._state
+
+        def start(before: Case, making: Steps[Exam]) -> None:
+            def steps() -> Steps[Case]:
+                exam = yield from span(making, 0, 0.7)
+                return (yield from span(reanalyse(before, exam), 0.7, 1))
+
+            self._jobs.start("exam", steps(), lambda after: done(before, after))
+
+        def done(before: Case, after: Case) -> None:
+            if (now := state.case) is None or now.exam is not before.exam:
+                return
+            same = now.colour_settings is before.colour_settings and now.training is before.training
+            if self._jobs.running("colour") or not same:
+                # Labels, colours or a map that were chosen meanwhile must carry over too.
+                start(now, single_step("Catching up", lambda: after.exam))
+                return
+            self._jobs.cancel("map")
+            state.merge(label, before, after)
+            if on_done is not None:
+                on_done()
+
+        if state.ready is not None:
+            start(state.ready, making)
+
+    def _leave(self, go_on: Callable[[], object]) -> None:
+        """Pass the window's guard, but only once for the same case."""
+
+        def release() -> None:
+            self._released = self._state.case
+            go_on()
+
+        if self._released is self._state.case:
+            go_on()
+        else:
+            self._window.guard(release)
+
+    def _show_open_error(self, error: InputError, source: Source) -> None:
+        self._window.show_error(str(error))

@@ -1,0 +1,209 @@
+"""All that the window shows. Views talk to this, and never to each other."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from kinemap.arrays import Doubles
+from kinemap.drawing.slices.overlay import SliceStyle
+from kinemap.gui.state.history import History
+from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.selection import Selection
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.geometry.grid import Point
+from kinemap.learning.prototype_map import PrototypeMap
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """What a slice view shows. `from_shared` (4 x 4) takes the current exam's mm to its own."""
+
+    exam: Exam
+    case: Case | None = None
+    title: str = ""
+    from_shared: Doubles = field(default_factory=lambda: np.eye(4))
+
+    def own(self, shared_mm: Point) -> Point:
+        x, y, z, _ = (self.from_shared @ (*shared_mm, 1)).tolist()
+        return x, y, z
+
+    def shared(self, own_mm: Point) -> Point:
+        x, y, z, _ = np.linalg.solve(self.from_shared, (*own_mm, 1)).tolist()
+        return x, y, z
+
+
+@dataclass(frozen=True)
+class Camera:
+    """Shared by all slice views. `centre_mm` None shows the middle of each."""
+
+    zoom: float = 1.0
+    centre_mm: Point | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Pointer:
+    """A voxel of a case, as a flat index."""
+
+    case: Case
+    voxel: int
+
+    @property
+    def tile(self) -> int | None:
+        label = int(self.case.labels.flat[self.voxel]) if self.case.training else 0
+        return label - 1 if label else None
+
+
+class State(QObject):
+    opened = Signal()
+    """Another exam was opened. `case_changed` follows."""
+    case_changed = Signal()
+    """`case`, `preview` or `prior` changed."""
+    growing_changed = Signal()
+    selection_changed = Signal()
+    cursor_changed = Signal()
+    pointer_changed = Signal()
+    style_changed = Signal()
+    """`style`, `camera` or `crosshair` changed."""
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.case: Case | None = None
+        self.prior: Subject | None = None
+        self.preview: Exam | None = None
+        """An exam that is being opened. It covers `case` until it succeeds or fails."""
+        self.stand_in: Subject | None = None
+        """Takes the place of `case` in the slices alone, until the case changes."""
+        self.growing: PrototypeMap | None = None
+        """The latest snapshot of a map in training."""
+        self.selection = Selection()
+        self.cursor_mm: Point = (0.0, 0.0, 0.0)
+        self.pointer: Pointer | None = None
+        self.pointed_tile: int | None = None
+        self.style = SliceStyle()
+        self.camera = Camera()
+        self.crosshair = False
+        self.history = History()
+        self._covered = (self.cursor_mm, self.camera)
+
+    @property
+    def ready(self) -> Case | None:
+        """The case that the user can work on now."""
+        return self.case if self.preview is None else None
+
+    def subject(self) -> Subject | None:
+        if self.preview is not None:
+            return Subject(self.preview)
+        if self.stand_in is not None or self.case is None:
+            return self.stand_in
+        date = self.case.exam.identity.date or "date unknown"
+        return Subject(self.case.exam, self.case, f"Current, {date}" if self.prior else "")
+
+    def show_preview(self, exam: Exam | None) -> None:
+        if self.preview is None:
+            self._covered = (self.cursor_mm, self.camera)
+        if exam is None:
+            self.cursor_mm, self.camera = self._covered
+        elif self.preview is None or not exam.grid.matches(self.preview.grid):
+            self._centre_on(exam)
+        self.preview, self.pointer, self.pointed_tile = exam, None, None
+        self.case_changed.emit()
+
+    def open(self, case: Case) -> None:
+        """Start afresh on another exam."""
+        self._centre_on(case.exam)
+        self.case, self.preview, self.prior, self.growing = case, None, None, None
+        self.selection, self.pointer, self.pointed_tile = Selection(), None, None
+        self.style = SliceStyle(opacity=self.style.opacity, subtraction=self.style.subtraction)
+        self.history, self.stand_in = History(), None
+        self.opened.emit()
+        self.case_changed.emit()
+        self.selection_changed.emit()
+        self.style_changed.emit()
+
+    def commit(self, label: str | None, **changes: Any) -> None:
+        """Change fields of the case, as a step to undo called `label`; None adds no step."""
+        if self.case is not None:
+            if label is not None:
+                self.history.record(label, self.case)
+            self._show(replace(self.case, **changes))
+
+    def merge(self, label: str | None, before: Case, after: Case) -> None:
+        """Commit what a job made of `before`, keeping what the user did while it ran."""
+        if self.case is not None and self.case.exam is before.exam:
+            names = [item.name for item in fields(Case)]
+            changed = [name for name in names if getattr(after, name) is not getattr(before, name)]
+            self.commit(label, **{name: getattr(after, name) for name in changed})
+
+    def undo(self) -> None:
+        self._step(back=True)
+
+    def redo(self) -> None:
+        self._step(back=False)
+
+    def show_stand_in(self, subject: Subject | None) -> None:
+        self.stand_in, self.pointer = subject, None
+        self.case_changed.emit()
+
+    def set_prior(self, prior: Subject | None) -> None:
+        self.prior, self.pointer = prior, None
+        self.case_changed.emit()
+
+    def set_growing(self, growing: PrototypeMap | None) -> None:
+        self.growing = growing
+        self.growing_changed.emit()
+
+    def select(self, selection: Selection) -> None:
+        self.selection = selection
+        self.selection_changed.emit()
+
+    def move_cursor(self, point_mm: Point) -> None:
+        self.cursor_mm = point_mm
+        self.cursor_changed.emit()
+
+    def reveal(self, point_mm: Point) -> None:
+        """Go to a point, and pan to it if zooming could hide it."""
+        self.move_cursor(point_mm)
+        if self.camera.centre_mm is not None:
+            self.move_camera(replace(self.camera, centre_mm=point_mm))
+
+    def point_at(self, pointer: Pointer | None = None, tile: int | None = None) -> None:
+        """The mouse is over a voxel, or a tile, or neither."""
+        self.pointer, self.pointed_tile = pointer, pointer.tile if pointer else tile
+        self.pointer_changed.emit()
+
+    def restyle(self, **changes: Any) -> None:
+        self.style = replace(self.style, **changes)
+        self.style_changed.emit()
+
+    def move_camera(self, camera: Camera) -> None:
+        self.camera = camera
+        self.style_changed.emit()
+
+    def show_crosshair(self, shown: bool) -> None:
+        self.crosshair = shown
+        self.style_changed.emit()
+
+    def _centre_on(self, exam: Exam) -> None:
+        self.cursor_mm = exam.grid.point(np.array(exam.grid.shape) // 2)
+        self.camera = Camera()
+
+    def _step(self, back: bool) -> None:
+        if (current := self.ready) is None:
+            return
+        case = self.history.step(current, back)
+        if case.training is None and case.exam is current.exam:
+            case = replace(case, training=current.training)  # The first map is no step to undo.
+        self._show(case)
+
+    def _show(self, case: Case) -> None:
+        same_map = self.case is not None and case.training is self.case.training
+        self.case, self.pointer, self.pointed_tile = case, None, None
+        self.stand_in = None
+        stale = bool(self.selection.prototypes) and not same_map
+        if stale:
+            self.selection = Selection()
+        self.case_changed.emit()
+        if stale:
+            self.selection_changed.emit()

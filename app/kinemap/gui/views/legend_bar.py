@@ -1,0 +1,38 @@
+"""The legend under the slices."""
+
+import math
+
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtWidgets import QWidget
+
+from kinemap.drawing.primitives.ink import SCREEN
+from kinemap.drawing.primitives.legend import draw_legend, legend_height
+from kinemap.imaging.mappings.base import Legend
+
+
+class LegendBar(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.legend: Legend | None = None
+
+    def set_legend(self, legend: Legend | None) -> None:
+        if legend != self.legend:
+            self.legend = legend
+            self._fit()
+            self.update()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.legend is not None:
+            with QPainter(self) as painter:
+                draw_legend(painter, self._inner(), self.legend, SCREEN)
+
+    def _inner(self) -> QRectF:
+        return QRectF(self.rect()).adjusted(8, 4, -8, 0)
+
+    def _fit(self) -> None:
+        if self.legend is not None:
+            self.setFixedHeight(math.ceil(legend_height(self.legend, self._inner().width())) + 4)

@@ -1,0 +1,1 @@
+"""Segmentation of the breasts and the chest, and anatomical landmarks."""

@@ -1,0 +1,1 @@
+"""A case: an exam with its trained map, labels and selections."""

@@ -1,0 +1,51 @@
+"""A saved scale: a map whose tiles mean the same curves in every exam."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from kinemap.errors import InputError
+from kinemap.imaging.timing.phase_times import Timing
+from kinemap.imaging.timing.protocols import covers, post_contrast_s, resampling, span_label
+from kinemap.learning.prototype_map import PrototypeMap
+
+LEAST_SHARE = 0.7
+"""An exam that ends before this share of a scale's time cannot tell its tiles apart."""
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """`map.weights` is (n, len(times_s)) % enhancement at post-contrast times from injection.
+
+    `exams` is how many it was trained on. Nothing in it says whose they were.
+    """
+
+    map: PrototypeMap
+    times_s: tuple[float, ...]
+    exams: int = 1
+
+    @classmethod
+    def of(cls, prototype_map: PrototypeMap, timing: Timing) -> "Scale":
+        """One exam's map as a scale."""
+        weights = np.ascontiguousarray(prototype_map.weights[:, timing.baseline_frames :])
+        return cls(replace(prototype_map, weights=weights), post_contrast_s(timing, "A scale"))
+
+    def map_for(self, timing: Timing) -> PrototypeMap:
+        """The same tiles, with their curves read off at an exam's phases."""
+        exam_s = post_contrast_s(timing, "A saved scale")
+        if reason := misfit(self.times_s, exam_s):
+            raise InputError(f"The scale does not fit this exam: {reason}.")
+        weights = np.zeros((len(self.map), timing.phases), np.float32)
+        weights[:, timing.baseline_frames :] = self.map.weights @ resampling(self.times_s, exam_s)
+        return replace(self.map, weights=weights)
+
+
+def misfit(scale_s: Sequence[float], exam_s: Sequence[float]) -> str | None:
+    """Why a scale at some post-contrast times cannot serve an exam at others, or None."""
+    scale, exam = span_label(scale_s), span_label(exam_s)
+    if not covers(scale_s, exam_s):
+        return f"the scale's times ({scale}) do not cover the exam's ({exam})"
+    if exam_s[-1] < LEAST_SHARE * scale_s[-1] or (len(exam_s) == 1 and len(scale_s) > 1):
+        return f"the exam's times ({exam}) cover too little of the scale's ({scale})"
+    return None

@@ -1,0 +1,1 @@
+"""Image filters: smoothing, morphology, connected components and noise estimation."""

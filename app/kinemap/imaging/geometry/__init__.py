@@ -1,0 +1,1 @@
+"""Voxel grids, slice planes and shapes, in patient millimetres (LPS)."""

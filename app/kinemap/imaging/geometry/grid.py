@@ -1,0 +1,170 @@
+"""The only place that converts between voxel indices and patient millimetres (LPS)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import permutations
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinemap.arrays import Array, Doubles
+
+Plane = Literal["axial", "sagittal", "coronal"]
+Voxel = tuple[int, int, int]
+Point = tuple[float, float, float]
+
+# Where the slice number, the screen's down and the screen's right point, as radiologists view them.
+_DIRECTIONS: dict[Plane, Doubles] = {
+    "axial": np.array([[0.0, 0, 1], [0, 1, 0], [1, 0, 0]]),
+    "sagittal": np.array([[1.0, 0, 0], [0, 0, -1], [0, 1, 0]]),
+    "coronal": np.array([[0.0, 1, 0], [0, 0, -1], [1, 0, 0]]),
+}
+PLANES = tuple(_DIRECTIONS)
+_SWAP_RAS_AND_LPS = np.diag([-1.0, -1, 1, 1])
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """`affine` (4 x 4) takes an index (z, y, x, 1) to that voxel's centre (L, P, S, 1) in mm.
+
+    `oriented` is false when the file does not say how the patient lies. Then no side is named.
+    """
+
+    shape: Voxel
+    affine: Doubles
+    oriented: bool = True
+
+    @classmethod
+    def regular(
+        cls, shape: Voxel, spacing_mm: Point, plane: Plane = "axial", centre_mm: Point = (0, 0, 0)
+    ) -> "Grid":
+        """An upright grid with `spacing_mm` along (z, y, x)."""
+        affine = np.eye(4)
+        affine[:3, :3] = _DIRECTIONS[plane].T * spacing_mm
+        affine[:3, 3] = centre_mm - affine[:3, :3] @ ((np.array(shape) - 1) / 2)
+        return cls(shape, affine)
+
+    @classmethod
+    def from_ras(cls, shape: Voxel, ras_affine: Doubles) -> "Grid":
+        """From NIfTI's kind of affine, which takes (x, y, z, 1) to (R, A, S, 1)."""
+        return cls(shape, (_SWAP_RAS_AND_LPS @ ras_affine)[:, [2, 1, 0, 3]])
+
+    @classmethod
+    def unoriented(cls, shape: Voxel, spacing_mm: Point) -> "Grid":
+        """For a file that names no sides: its rows run up the screen, as Analyze has them."""
+        affine = np.eye(4)
+        affine[:3, :3] = _DIRECTIONS["axial"].T * spacing_mm * (1, -1, 1)
+        affine[:3, 3] = -affine[:3, :3] @ ((np.array(shape) - 1) / 2)
+        return cls(shape, affine, oriented=False)
+
+    @property
+    def ras_affine(self) -> Doubles:
+        return (_SWAP_RAS_AND_LPS @ self.affine)[:, [2, 1, 0, 3]]
+
+    @cached_property
+    def spacing_mm(self) -> Point:
+        """Along (z, y, x)."""
+        z, y, x = np.linalg.norm(self.affine[:3, :3], axis=0).tolist()
+        return z, y, x
+
+    @cached_property
+    def voxel_mm3(self) -> float:
+        return abs(float(np.linalg.det(self.affine[:3, :3])))
+
+    @cached_property
+    def inverse(self) -> Doubles:
+        """Takes (L, P, S, 1) to (z, y, x, 1)."""
+        return np.linalg.inv(self.affine).astype(np.float64)
+
+    @cached_property
+    def plane(self) -> Plane:
+        """The anatomical plane nearest to that of the slices."""
+        normal = np.cross(self.affine[:3, 1], self.affine[:3, 2])
+        return max(PLANES, key=lambda plane: abs(_DIRECTIONS[plane][0] @ normal))
+
+    def to_mm(self, indices: ArrayLike) -> Doubles:
+        """(..., 3) indices (z, y, x) to (..., 3) LPS."""
+        return np.asarray(indices, np.float64) @ self.affine[:3, :3].T + self.affine[:3, 3]
+
+    def to_index(self, points_mm: ArrayLike) -> Doubles:
+        """(..., 3) LPS to (..., 3) fractional indices (z, y, x)."""
+        return np.asarray(points_mm, np.float64) @ self.inverse[:3, :3].T + self.inverse[:3, 3]
+
+    def point(self, index: ArrayLike) -> Point:
+        left, posterior, superior = self.to_mm(index).tolist()
+        return left, posterior, superior
+
+    def voxel_at(self, point_mm: ArrayLike) -> Voxel | None:
+        """The voxel that holds a point, or None outside the grid."""
+        voxel = self.nearest_voxel(point_mm)
+        return voxel if np.all(np.abs(self.to_index(point_mm) - voxel) <= 0.5 + 1e-6) else None
+
+    def nearest_voxel(self, point_mm: ArrayLike) -> Voxel:
+        index = np.clip(np.rint(self.to_index(point_mm)), 0, np.array(self.shape) - 1)
+        z, y, x = index.astype(int).tolist()
+        return z, y, x
+
+    def matches(self, other: "Grid", tolerance_mm: float = 0.01) -> bool:
+        """Whether both have the same voxels in the same places."""
+        corners = np.array(list(np.ndindex(2, 2, 2))) * (np.array(self.shape) - 1)
+        apart_mm = np.abs(self.to_mm(corners) - other.to_mm(corners)).max()
+        return self.shape == other.shape and bool(apart_mm <= tolerance_mm)
+
+    def slice_at(self, index: int) -> "Grid":
+        """The grid of one slice."""
+        affine = self.affine.copy()
+        affine[:3, 3] = self.to_mm((index, 0, 0))
+        return Grid((1, *self.shape[1:]), affine, self.oriented)
+
+    def reorientation(self, plane: Plane | None = None) -> "Reorientation":
+        """This grid turned so that its slices show `plane` upright; by default its own slices."""
+        axes = self.affine[:3, :3] / self.spacing_mm
+        agreement = _DIRECTIONS[plane or self.plane] @ axes
+        own_slices = plane in (None, self.plane)
+        orders = [order for order in permutations(range(3)) if (order[0] == 0) == own_slices]
+        order = max(orders, key=lambda order: np.abs(agreement[range(3), order]).sum())
+        flips = tuple(bool(agreement[new, old] < 0) for new, old in enumerate(order))
+        to_old = np.zeros((4, 4))
+        to_old[3, 3] = 1
+        for new, (old, flip) in enumerate(zip(order, flips, strict=True)):
+            to_old[old, new] = -1 if flip else 1
+            to_old[old, 3] = self.shape[old] - 1 if flip else 0
+        z, y, x = (self.shape[old] for old in order)
+        return Reorientation(order, flips, Grid((z, y, x), self.affine @ to_old, self.oriented))
+
+    def side_letters(self, axis: int) -> tuple[str, str]:
+        """The anatomical sides at the start and the end of an index axis, such as ("R", "L")."""
+        if not self.oriented:
+            return "", ""
+        direction = self.affine[:3, axis]
+        main = int(np.abs(direction).argmax())
+        low, high = "RAI"[main], "LPS"[main]
+        return (low, high) if direction[main] > 0 else (high, low)
+
+
+@dataclass(frozen=True, eq=False)
+class Reorientation:
+    """A swap and reversal of a grid's axes, and the grid that results. Nothing is resampled."""
+
+    order: tuple[int, ...]
+    flips: tuple[bool, ...]
+    grid: Grid
+
+    def view(self, array: Array) -> Array:
+        """An array (..., z, y, x) on the first grid as one on `grid`, without a copy."""
+        lead = array.ndim - 3
+        turned = array.transpose(*range(lead), *(lead + axis for axis in self.order))
+        return self._flipped(turned)
+
+    def view_back(self, array: Array) -> Array:
+        """The inverse of `view`: an array on `grid` as one on the first grid."""
+        lead = array.ndim - 3
+        unflipped = self._flipped(array)
+        return unflipped.transpose(
+            *range(lead), *(lead + self.order.index(old) for old in range(3))
+        )
+
+    def _flipped(self, array: Array) -> Array:
+        z, y, x = (-1 if flip else 1 for flip in self.flips)
+        return array[..., ::z, ::y, ::x]

@@ -1,0 +1,1 @@
+"""Enhancement curves, their BI-RADS classes and the colour gate."""

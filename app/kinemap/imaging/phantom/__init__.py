@@ -1,0 +1,1 @@
+"""A synthetic DCE-MRI exam with known truth."""

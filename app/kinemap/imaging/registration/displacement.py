@@ -1,0 +1,151 @@
+"""A smooth displacement, kept as the control points of a cubic B-spline.
+
+Positions and displacements here are in mm along a volume's own axes (z, y, x), from the centre of
+its first voxel. A displacement u says where to look: corrected(p) = original(p + u(p)).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kinemap.arrays import Array, Doubles, Floats
+from kinemap.imaging.geometry.grid import Grid
+
+Axes = Sequence[Doubles]
+"""The positions along z, y and x of a lattice of points."""
+_SMALL_PRODUCT = 250_000
+
+
+def voxel_axes(grid: Grid, every_mm: float = 0.0) -> list[Doubles]:
+    """The positions of a grid's voxels, or of one about `every_mm`."""
+    pairs = zip(grid.shape, grid.spacing_mm, strict=True)
+    return [np.arange(0.0, size, max(1, round(every_mm / mm))) * mm for size, mm in pairs]
+
+
+def to_patient(grid: Grid) -> Doubles:
+    """(4, 4) from millimetres along a grid's axes to the patient's."""
+    return np.asarray(grid.affine / (*grid.spacing_mm, 1), np.float64)
+
+
+def along(matrix: Floats, array: Floats, axis: int) -> Floats:
+    """Multiply one of the last three axes of `array` by `matrix`.
+
+    This makes many small products, each too small for BLAS to start threads of its own. Those
+    would wait for each other in a busy loop, which takes seconds when the cores have other work.
+    """
+    beside = array.shape[-2] if axis == 2 else array.shape[-1]
+    if len(matrix) > (rows := max(1, _SMALL_PRODUCT // (beside * matrix.shape[1]))):
+        parts = [along(matrix[at : at + rows], array, axis) for at in range(0, len(matrix), rows)]
+        return np.concatenate(parts, axis - 3)
+    if axis == 2:
+        return array @ np.ascontiguousarray(matrix.T)
+    if axis == 1:
+        return matrix @ array
+    return (matrix @ array.swapaxes(-3, -2)).swapaxes(-3, -2)
+
+
+def separable(matrices: Sequence[Floats], array: Floats) -> Floats:
+    """Multiply each of the last three axes by its matrix, on as small an array as can be."""
+    grows = matrices[2].shape[0] > matrices[2].shape[1]
+    for axis in (0, 1, 2) if grows else (2, 1, 0):
+        array = along(matrices[axis], array, axis)
+    return np.ascontiguousarray(array)
+
+
+@dataclass(frozen=True, eq=False)
+class Displacement:
+    """`controls_mm` is (3, cz, cy, cx). Along each axis, control i lies at (i − 1) `step_mm`.
+
+    An axis of one voxel has one control.
+    """
+
+    controls_mm: Floats
+    step_mm: tuple[float, ...]
+
+    @classmethod
+    def zero(cls, grid: Grid, step_mm: float) -> Self:
+        """No displacement, with controls about `step_mm` apart."""
+        extent_mm = (np.array(grid.shape) - 1) * grid.spacing_mm
+        cells = np.clip(np.rint(extent_mm / step_mm), 1, np.maximum(np.array(grid.shape) // 3, 1))
+        counts = np.where(extent_mm > 0, cells + 3, 1).astype(int)
+        steps_mm = np.where(extent_mm > 0, extent_mm / cells, step_mm)
+        return cls(np.zeros((3, *counts), np.float32), tuple(steps_mm.tolist()))
+
+    @classmethod
+    def affine(cls, grid: Grid, matrix: Doubles) -> Self:
+        """The displacement that takes p to `matrix` (4 x 4) p, which a B-spline holds exactly."""
+        field = cls.zero(grid, 1e6)
+        pairs = zip(field.controls_mm.shape[1:], field.step_mm, strict=True)
+        axes = [(np.arange(count) - (count > 1)) * step for count, step in pairs]
+        knots = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
+        moved = knots @ matrix[:3, :3].T + matrix[:3, 3]
+        return field.with_controls(np.moveaxis(moved - knots, -1, 0))
+
+    def with_controls(self, controls_mm: Array) -> Self:
+        return replace(self, controls_mm=np.ascontiguousarray(controls_mm, np.float32))
+
+    def halved(self) -> Self:
+        """No displacement, on controls that lie half as far apart as these."""
+        counts = [max(2 * count - 3, 1) for count in self.controls_mm.shape[1:]]
+        return type(self)(np.zeros((3, *counts), np.float32), tuple(mm / 2 for mm in self.step_mm))
+
+    def probes(self, per_step: int) -> list[Doubles]:
+        """A lattice of points over the volume, `per_step` to each distance between controls."""
+        cells = [max(count - 3, 0) for count in self.controls_mm.shape[1:]]
+        pairs = zip(cells, self.step_mm, strict=True)
+        return [np.arange(count * per_step + 1) * (step / per_step) for count, step in pairs]
+
+    def fitted(self, axes: Axes, shifts_mm: Floats) -> Self:
+        """The nearest that these controls come to (3, nz, ny, nx) shifts on a lattice."""
+        inverses = [np.linalg.pinv(basis.astype(np.float64)) for basis in self.bases(axes)]
+        return self.with_controls(separable([m.astype(np.float32) for m in inverses], shifts_mm))
+
+    def basis(self, axis: int, positions_mm: Doubles, slope: bool = False) -> Floats:
+        """(n, controls): the weight of each control at each position, or its derivative."""
+        count, step = self.controls_mm.shape[axis + 1], self.step_mm[axis]
+        if count == 1:
+            return np.full((len(positions_mm), 1), not slope, np.float32)
+        offset = np.clip(positions_mm / step, 0, count - 3)[:, None] + 1 - np.arange(count)
+        outer, inner = np.maximum(2 - np.abs(offset), 0), np.maximum(1 - np.abs(offset), 0)
+        if slope:
+            weights = np.sign(offset) * (4 * inner**2 - outer**2) / (2 * step)
+        else:
+            weights = (outer**3 - 4 * inner**3) / 6
+        return np.asarray(weights, np.float32)
+
+    def bases(self, axes: Axes, slope_along: int | None = None) -> list[Floats]:
+        return [self.basis(axis, axes[axis], axis == slope_along) for axis in range(3)]
+
+    def on(self, axes: Axes) -> Floats:
+        """(3, nz, ny, nx) mm on a lattice of points."""
+        return separable(self.bases(axes), self.controls_mm)
+
+    def at(self, points_mm: ArrayLike) -> Floats:
+        """(n, 3) mm at (n, 3) scattered points."""
+        indices, weights = [], []
+        for basis in self.bases(list(np.asarray(points_mm, np.float64).T)):
+            width = min(4, basis.shape[1])
+            first = np.minimum((basis > 0).argmax(axis=1), basis.shape[1] - width)
+            indices.append(first[:, None] + np.arange(width))
+            weights.append(np.take_along_axis(basis, indices[-1], axis=1))
+        z, y, x = indices
+        near = self.controls_mm[:, z[:, :, None, None], y[:, None, :, None], x[:, None, None, :]]
+        moved: Floats = np.einsum("cnzyx,nz,ny,nx->nc", near, *weights)
+        return moved
+
+    def undone_at(self, points_mm: ArrayLike) -> Doubles:
+        """The (n, 3) points p whose p + u(p) are these."""
+        found = goal = np.asarray(points_mm, np.float64)
+        for _ in range(40):
+            found, earlier = goal - self.at(found), found
+            if np.abs(found - earlier).max() < 1e-3:
+                break
+        return found
+
+    def gradient(self, axes: Axes) -> Floats:
+        """(3, 3, nz, ny, nx): the derivative of each component along each axis."""
+        slopes = [separable(self.bases(axes, axis), self.controls_mm) for axis in range(3)]
+        return np.stack(slopes, axis=1)

@@ -1,0 +1,1 @@
+"""When each phase was acquired, relative to the injection."""

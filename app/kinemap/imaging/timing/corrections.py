@@ -1,0 +1,89 @@
+"""The user's corrections to an exam's times, baseline and phases."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kinemap.errors import InputError
+from kinemap.imaging.exam import AsRead, Corrections, Exam
+from kinemap.imaging.timing.frame_times import ASSUMED_INJECTION, DAY_S, baseline_frames
+from kinemap.imaging.timing.phase_times import Timing
+
+GIVEN = "entered by the user"
+
+
+def apply_corrections(exam: Exam, corrections: Corrections) -> Exam:
+    """The exam with `corrections` in place of its earlier ones. `Corrections()` undoes them all."""
+    before = exam.source.corrections
+    if corrections == before:
+        return exam
+    as_read = exam.as_read or AsRead(exam.timing, exam.source.images, {})
+    timing = corrected_timing(as_read.timing, corrections)
+    phases = range(as_read.timing.phases)
+    kept = [phase for phase in phases if phase not in corrections.dropped]
+    signal = exam.signal
+    if set(corrections.dropped) != set(before.dropped):
+        if exam.motion_corrected and set(before.dropped) & set(kept):
+            raise InputError("Undo the motion correction before bringing a phase back.")
+        present = [phase for phase in phases if phase not in before.dropped]
+        volumes = {**as_read.dropped, **dict(zip(present, signal, strict=True))}
+        signal = np.stack([volumes[phase] for phase in kept])
+        aside = {phase: volumes[phase].copy() for phase in corrections.dropped}
+        as_read = replace(as_read, dropped=aside)
+    images = tuple(as_read.images[phase] for phase in kept) if as_read.images else ()
+    source = replace(exam.source, corrections=corrections, images=images)
+    return replace(exam, signal=signal, timing=timing, source=source, as_read=as_read)
+
+
+def timing_as_read(exam: Exam) -> Timing:
+    """The timing that `Corrections` refer to."""
+    return exam.as_read.timing if exam.as_read else exam.timing
+
+
+def corrected_times(timing: Timing, corrections: Corrections) -> tuple[float, ...] | None:
+    """The times of all phases, dropped or not. They are not checked."""
+    times, shift_s = corrections.times_s, corrections.injection_s
+    if times is None and (times := timing.times_s) is not None:
+        first = corrections.baseline_frames or 0
+        # An injection that was placed by the end of the baseline moves with it.
+        if ASSUMED_INJECTION in timing.source and 0 < first < timing.phases:
+            shift_s += times[first] - times[timing.baseline_frames]
+    return None if times is None else tuple(time - shift_s for time in times)
+
+
+def corrected_timing(timing: Timing, corrections: Corrections) -> Timing:
+    """The timing of the phases that are kept, or an `InputError` that says what does not fit."""
+    times = corrected_times(timing, corrections)
+    source = timing.source if corrections.times_s is None else GIVEN
+    if times is not None:
+        _check_times(times, timing.phases)
+        if corrections.injection_s:
+            source = f"{source.partition(';')[0]}; injection set by the user"
+    baseline = corrections.baseline_frames
+    if baseline is None:
+        baseline = timing.baseline_frames
+        if times is not None and times != timing.times_s:
+            baseline = baseline_frames(times, baseline)
+    if outside := [phase for phase in corrections.dropped if not 0 <= phase < timing.phases]:
+        raise InputError(f"There is no phase {outside[0] + 1}: the exam has {timing.phases}.")
+    kept = [phase for phase in range(timing.phases) if phase not in corrections.dropped]
+    baseline = sum(phase < baseline for phase in kept)
+    if baseline < 1:
+        raise InputError("At least one phase from before the contrast arrived must be kept.")
+    if baseline >= len(kept):
+        raise InputError(
+            "No phase is left after the injection. Times count in seconds from the injection, "
+            "and at least one phase must follow the baseline."
+        )
+    kept_times = None if times is None else tuple(float(times[phase]) for phase in kept)
+    return Timing(len(kept), kept_times, baseline, source)
+
+
+def _check_times(times_s: tuple[float, ...], phases: int) -> None:
+    if len(times_s) != phases:
+        raise InputError(f"The exam has {phases} phases, but {len(times_s)} times were given.")
+    if not all(abs(time) <= DAY_S for time in times_s):
+        raise InputError("Times must be numbers of seconds, within a day of the injection.")
+    if (stalls := np.flatnonzero(np.diff(times_s) <= 0)).size:
+        phase = int(stalls[0]) + 1
+        raise InputError(f"Times must rise, but phase {phase + 1} is not after phase {phase}.")

@@ -1,0 +1,1 @@
+"""Finding and opening exams, whatever their format."""

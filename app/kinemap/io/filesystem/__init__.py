@@ -1,0 +1,1 @@
+"""Atomic writing, and the folders that hold a user's own files."""

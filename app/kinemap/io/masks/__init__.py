@@ -1,0 +1,1 @@
+"""Reading masks and placing them on an exam's grid."""

@@ -1,0 +1,1 @@
+"""Selection of the few features whose projection separates classes."""

@@ -1,0 +1,1 @@
+"""Growing cell structures (GCS; Fritzke 1994)."""

@@ -1,0 +1,1 @@
+"""Exact search for the best-matching unit (BMU), the prototype nearest to a sample."""

@@ -1,0 +1,1 @@
+"""Deterministic projection of high-dimensional rows, and its k-NN accuracy."""

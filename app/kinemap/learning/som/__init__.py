@@ -1,0 +1,1 @@
+"""The self-organising map (SOM; Kohonen 1982)."""

@@ -1,0 +1,115 @@
+"""Lesions as CSV, by lesion and by voxel, and as a mask."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from kinemap.arrays import Array
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.kinetics import classes as kinetics
+from kinemap.imaging.kinetics.curves import curves_at
+from kinemap.imaging.lesions.birads import LABELS
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.lesions.measurements import Measurements
+from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.mappings.delayed import PLATEAU_WITHIN
+from kinemap.imaging.preprocessing import Preprocessing
+from kinemap.io.csv_output import write_csv
+from kinemap.io.filesystem.atomic import refuse_to_replace, write_json
+from kinemap.workflow.measurement import Record, record, summary
+
+_ROWS_AT_ONCE = 2**14
+
+
+def write_all(
+    folder: Path,
+    exam: Exam,
+    preprocessing: Preprocessing,
+    lesion: Lesion,
+    found: Measurements | None,
+    inputs: Sequence[Path] = (),
+) -> None:
+    """lesion.nii.gz, lesions.csv, voxels.csv and, last, summary.json. No input is replaced."""
+    refuse_to_replace(folder / "lesion.nii.gz", [*exam.source.paths, *inputs])
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "summary.json").unlink(missing_ok=True)
+    write_mask(folder / "lesion.nii.gz", exam, [lesion])
+    write_lesions(folder / "lesions.csv", exam, [(lesion, found)])
+    pairs = [(lesion, found)] if found else []
+    write_voxels(folder / "voxels.csv", exam, preprocessing, pairs, ColourSettings())
+    write_json(folder / "summary.json", summary(exam, lesion, found))
+
+
+def write_lesions(
+    path: Path, exam: Exam, lesions: Sequence[tuple[Lesion, Measurements | None]]
+) -> None:
+    """A row for each lesion: its `record`, the reader's entries, and its two curves in %."""
+    unknown = [None] * len(exam.signal)
+    rows = [
+        {
+            "name": lesion.name,
+            **record(exam, lesion, found),
+            **{f"birads_{name}": getattr(lesion.reading, name) for name in LABELS},
+            "note": lesion.note,
+            **_by_phase("time_s", exam.times_s or unknown),
+            **_by_phase("mean", found.kinetics.mean.percent.tolist() if found else unknown),
+            **_by_phase(
+                "suspicious", found.kinetics.suspicious.percent.tolist() if found else unknown
+            ),
+        }
+        for lesion, found in lesions
+    ]
+    write_csv(path, list(rows[0]), (row.values() for row in rows))
+
+
+def _by_phase(name: str, values: Sequence[object]) -> Record:
+    return {f"{name}_phase_{phase}": value for phase, value in enumerate(values)}
+
+
+def write_voxels(
+    path: Path,
+    exam: Exam,
+    preprocessing: Preprocessing,
+    lesions: Sequence[tuple[Lesion, Measurements]],
+    settings: ColourSettings,
+    labels: Array | None = None,
+) -> None:
+    """A row for each voxel: its place, class and curve in %, and with `labels` its tile."""
+    points, times_s = settings.points(exam), exam.times_s
+    conditions = {
+        "early_s": times_s and float(np.mean(times_s[points.early])),
+        "late_s": times_s and float(np.mean(times_s[points.late])),
+        "plateau_within_percent": PLATEAU_WITHIN.value(settings),
+        "motion_corrected": exam.motion_corrected,
+    }
+    names = (*kinetics.DELAYED_NAMES, None)
+
+    def rows(lesion: Lesion, found: Measurements) -> Iterator[list[object]]:
+        every = lesion.indices()
+        for start in range(0, len(every), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            indices = every[part]
+            flat = np.ravel_multi_index(tuple(indices.T), exam.grid.shape)
+            curves = curves_at(exam, preprocessing.floor, flat).astype(np.float64).round(3).tolist()
+            places = exam.grid.to_mm(indices).round(3).tolist()
+            tiles = np.empty((len(flat), 0)) if labels is None else labels.take(flat)[:, None]
+            columns = places, indices.tolist(), tiles.tolist(), found.kinetics.classes[part], curves
+            for place, index, tile, delayed, curve in zip(*columns, strict=True):
+                yield [lesion.name, *place, *index, *tile, names[delayed], *curve]
+
+    header = ["lesion", "x_mm", "y_mm", "z_mm", "slice", "row", "column"]
+    header += [] if labels is None else ["prototype"]
+    header += ["delayed_phase", *(f"phase_{phase}" for phase in range(len(exam.signal)))]
+    table = ([*row, *conditions.values()] for pair in lesions for row in rows(*pair))
+    write_csv(path, [*header, *conditions], table)
+
+
+def write_mask(path: Path, exam: Exam, lesions: Sequence[Lesion]) -> None:
+    """NIfTI on the exam's grid, with the lesions numbered from 1. A later one covers an earlier."""
+    from kinemap.io.nifti_output import write_on_exam
+
+    numbers = np.zeros(exam.grid.shape, np.min_scalar_type(len(lesions)))
+    for number, lesion in enumerate(lesions, 1):
+        numbers[lesion.crop][lesion.mask] = number
+    write_on_exam(path, numbers, exam)

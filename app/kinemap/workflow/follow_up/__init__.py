@@ -1,0 +1,1 @@
+"""Comparison of a case with a prior exam."""

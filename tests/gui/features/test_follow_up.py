@@ -1,0 +1,225 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QFileDialog
+
+from kinemap.gui.features.follow_up.marks import CURRENT, PRIOR
+from kinemap.gui.features.follow_up.panel import ChangesPanel
+from kinemap.gui.state.window_state import Camera
+from kinemap.imaging.exam import Identity
+from kinemap.imaging.phantom.synthetic_exam import make_phantom
+from kinemap.io.dicom_export.mr_images import write_dicom_exam
+from tests.gui.driver import CTRL, LEFT, PLAIN, has_colour, pixels, small_phantom, wheel
+from tests.gui.features.test_motion import click_notice
+
+
+@cache
+def earlier():
+    grid, times_s = small_phantom().exam.grid, (-50, 75, 195, 315, 435)
+    return make_phantom(grid, times_s=times_s, cancer_scale=1.25, shift_mm=(6, -5, 8), seed=1)
+
+
+def written(exam, folder, patient_id, date):
+    folder.mkdir()
+    write_dicom_exam(replace(exam, identity=Identity("Phantom", patient_id, date)), folder)
+    return folder
+
+
+@pytest.fixture
+def marked(empty, tmp_path):
+    """The current exam from files, with its cancer outlined."""
+    folder = written(small_phantom().exam, tmp_path / "now", "17", "2020-06-01")
+    empty.window.features["files"].open_paths([folder])
+    empty.settle()
+    empty.press("L")
+    empty.click_at(small_phantom().cancer_mm)
+    empty.press("Esc")
+    return empty
+
+
+@pytest.fixture
+def open_prior(marked, tmp_path, monkeypatch):
+    def open_prior(patient_id="17"):
+        folder = tmp_path / "prior"
+        if not folder.exists():
+            written(earlier().exam, folder, patient_id, "2020-03-01")
+        monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(folder))
+        marked.trigger("Prior exam from a folder")
+
+    return open_prior
+
+
+@pytest.fixture
+def pair(marked, open_prior):
+    open_prior()
+    return marked
+
+
+def comparison(driver):
+    return driver.window.features["follow_up"].comparison
+
+
+def panel(driver):
+    return driver.window.findChild(ChangesPanel)
+
+
+def click_in_prior(driver, point_mm):
+    view = comparison(driver).pane.view
+    driver.state.move_camera(Camera())
+    driver.state.move_cursor(driver.state.prior.shared(point_mm))
+    QTest.mouseClick(view, LEFT, PLAIN, view.viewport().to_screen(point_mm).toPoint())
+
+
+def press_button(driver, text):
+    QTest.mouseClick(panel(driver).buttons[text], LEFT)
+    driver.settle()
+
+
+def reopen(driver, path):
+    driver.open(small_phantom().exam)
+    assert driver.state.prior is None
+    assert not driver.window.isWindowModified()
+    driver.window.features["files"].open_paths([path])
+    driver.settle()
+
+
+def test_both_visits_are_shown_with_dates_outlines_and_the_change(pair):
+    state, dates = pair.state, comparison(pair).dates
+    assert not pair.messages()
+    assert (state.subject().title, state.prior.title) == (
+        "Current, 2020-06-01",
+        "PRIOR, 2020-03-01",
+    )
+    assert dates.isVisible()
+    assert "92 days later" in dates.text()
+    assert "phase times differ" in pair.window.notices.texts["prior"]
+    assert "phase times differ" in panel(pair).rule.text()
+    assert has_colour(pixels(comparison(pair).pane.view), PRIOR).any()
+    assert has_colour(pixels(pair.view), CURRENT).any()
+    assert has_colour(pixels(pair.lattice), PRIOR).any()
+    percent = int(panel(pair).cells[1, 3].text().replace("−", "-").rstrip("%"))
+    assert percent == pytest.approx(100 * (1.25**-3 - 1), abs=5)
+
+    pair.trigger("Close the prior exam")
+    assert (state.prior, state.camera, dates.text()) == (None, Camera(), "")
+    assert pair.window.viewer.panes == [pair.window.viewer.main]
+    assert not has_colour(pixels(pair.lattice), PRIOR).any()
+
+
+def test_cursor_zoom_and_tiles_are_linked(pair):
+    view, state = comparison(pair).pane.view, pair.state
+    click_in_prior(pair, earlier().benign_mm)
+    assert np.allclose(state.cursor_mm, small_phantom().benign_mm, atol=3.5)
+    slices, per_mm = [v.viewport().section.index for v in (pair.view, view)], view.viewport().per_mm
+    wheel(view, 2)
+    assert [v.viewport().section.index - 2 for v in (pair.view, view)] == slices
+    wheel(view, 2, modifiers=CTRL)
+    assert pair.view.viewport().per_mm == pytest.approx(1.25**2 * per_mm, rel=0.01)
+
+    pair.press("Esc")
+    comparison(pair).choose(0)
+    plain = [pixels(each) for each in (pair.view, view)]
+    pair.click_tile(int(np.minimum(*comparison(pair).change.tiles_cc).argmax()))
+    for each, before in zip((pair.view, view), plain, strict=True):
+        assert each.selection().prototypes == state.selection.prototypes != frozenset()
+        assert not np.array_equal(pixels(each), before)
+
+
+def test_the_prior_follows_a_new_map_and_motion_correction(pair):
+    pair.press("F5")
+    weights = pair.state.prior.case.map.weights
+    assert comparison(pair).result.current.training is pair.state.case.training
+    pair.press("Ctrl+M")
+    assert pair.state.prior.exam.motion_corrected
+    pair.press("Ctrl+Z")
+    assert not pair.state.prior.exam.motion_corrected
+    assert np.array_equal(pair.state.prior.case.map.weights, weights)
+
+
+def test_another_patient_needs_a_confirmation_that_enter_does_not_give(marked, open_prior):
+    open_prior("<b>18")
+    (box,) = marked.messages()
+    assert "different patients" in box.text()
+    assert "<b>18" in box.text()
+    QTest.keyClick(box, Qt.Key.Key_Return)
+    marked.wait_until(lambda: not marked.messages())
+    marked.settle()
+    assert marked.state.prior is None
+    open_prior()
+    marked.answer("Compare anyway")
+    assert "<b>18" in marked.state.prior.title
+
+
+def test_a_wrong_pairing_can_be_mended_and_taken_back(pair):
+    found_cc = comparison(pair).change.prior.volume_cc
+    click_in_prior(pair, earlier().benign_mm)
+    press_button(pair, "Pair")
+    assert comparison(pair).change.prior.volume_cc < 0.5 * found_cc
+    press_button(pair, "Forget")
+    assert comparison(pair).change.prior.volume_cc == found_cc
+
+
+def test_a_cancelled_comparison_says_so_and_can_go_on(pair):
+    pair.state.commit("Clear", lesions=())
+    pair.window.jobs.cancel_all(quiet_too=False)
+    pair.settle()
+    assert "out of date" in pair.window.notices.texts["stopped"]
+    assert not comparison(pair).changes
+    click_notice(pair, "Go on")
+    assert comparison(pair).fresh
+
+
+def test_a_workspace_keeps_the_prior_and_its_picks_even_while_it_is_missing(
+    pair, open_prior, tmp_path
+):
+    window, path = pair.window, tmp_path / "work.kinemap"
+    document = window.features["workspaces"].document
+    document.save_to(path)
+    click_in_prior(pair, earlier().benign_mm)
+    press_button(pair, "Add")
+    assert window.isWindowModified()
+    document.save_to(path)
+
+    def shown():
+        return {each.name: each.amounts("volume_cc") for each in comparison(pair).changes}
+
+    before = shown()
+    assert list(before) == ["Lesion 1", "Prior lesion 1"]
+    reopen(pair, path)
+    assert (shown(), pair.state.camera) == (before, Camera())
+    assert not window.isWindowModified()
+
+    away = (tmp_path / "prior").rename(tmp_path / "away")
+    reopen(pair, path)
+    assert "not found" in window.notices.texts["prior"]
+    document.save_to(path)
+    away.rename(tmp_path / "prior")
+    open_prior()
+    assert shown() == before
+    reopen(pair, path)
+    assert shown() == before
+
+
+def test_the_demo_has_a_prior_that_its_workspace_finds_again(empty, tmp_path):
+    empty.window.features["files"].open_demo()
+    empty.settle()
+    empty.trigger("The demo's prior exam")
+    times_s = empty.state.prior.exam.times_s
+    empty.window.features["workspaces"].document.save_to(tmp_path / "demo.kinemap")
+    reopen(empty, tmp_path / "demo.kinemap")
+    assert empty.state.prior.exam.times_s == times_s != empty.state.case.exam.times_s
+
+
+def test_a_pinned_curve_keeps_its_own_times_while_the_prior_is_pointed_at(pair):
+    QTest.mouseMove(pair.view, pair.place(small_phantom().cancer_mm))
+    pair.press("K")
+    click_in_prior(pair, earlier().cancer_mm)
+    pair.settle()
+    assert pair.state.pointer.case is pair.state.prior.case
+    pinned = pair.window.curve_plot.traces[0]
+    assert pinned.x * 60 == pytest.approx(pair.state.case.exam.timing.axis_s)
+    assert has_colour(pixels(pair.window.curve_plot), pinned.colour).any()

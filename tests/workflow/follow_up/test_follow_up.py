@@ -1,0 +1,144 @@
+"""Pairs of phantoms, whose change is known."""
+
+import csv
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from kinemap.errors import InputError
+from kinemap.imaging.lesions.region_growing import grow_lesion
+from kinemap.imaging.mappings import MAPPINGS
+from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.timing.phase_times import Timing
+from kinemap.progress import finish
+from kinemap.workflow.analysis import analyse_exam, recolour
+from kinemap.workflow.follow_up.change_table import figures, write_changes
+from kinemap.workflow.follow_up.visits import follow_up
+from tests.cases import small_case, small_phantom
+
+OTHER_TIMES_S = (-60, 60, 200, 340, 480)
+
+
+def marked(case, phantom):
+    places = {"Cancer": phantom.cancer_mm, "Benign": phantom.benign_mm}
+    lesions = (grow_lesion(case.exam, case.preprocessing, at, name) for name, at in places.items())
+    return replace(case, lesions=tuple(lesions))
+
+
+@cache
+def demo():
+    phantom = make_phantom()
+    return phantom, marked(finish(analyse_exam(phantom.exam)), phantom)
+
+
+@cache
+def small_pair():
+    prior = make_phantom(small_case().exam.grid, cancer_scale=1.3, shift_mm=(5, -4, 8), seed=1)
+    return prior, finish(follow_up(marked(small_case(), small_phantom()), prior.exam))
+
+
+def changes_of(change):
+    return {figure.name: figure.change for figure in figures(change)}
+
+
+@pytest.mark.parametrize(
+    "visit",
+    [
+        {"cancer_scale": 1.25, "shift_mm": (9, -7, 12), "times_s": OTHER_TIMES_S},
+        {
+            "cancer_scale": 1.5,
+            "shift_mm": (-6, 10, -8),
+            "times_s": (-200, 140, 490),
+            "grid": phantom_grid((60, 200, 200), "sagittal"),
+        },
+    ],
+)
+def test_a_known_shrinkage_is_reported_across_position_and_protocol(visit):
+    (now, case), before = demo(), make_phantom(seed=3, **visit)
+    result = finish(follow_up(case, before.exam))
+    now_mm3, before_mm3 = (p.cancer.sum() * p.exam.grid.voxel_mm3 for p in (now, before))
+    found = changes_of(result.changes[0])
+    assert found["Volume"] == pytest.approx(100 * (now_mm3 / before_mm3 - 1), abs=5)
+    assert found["FTV"] == pytest.approx(100 * (now_mm3 / before_mm3 - 1), abs=5)
+    assert np.allclose(result.alignment.to_prior([now.cancer_mm]), before.cancer_mm, atol=2)
+    assert "phase times differ" in result.cautions[0]
+    # A sagittal exam holds one breast, and a lesion of the other has not newly appeared.
+    assert result.changes[1].seen is ("grid" not in visit)
+
+
+@pytest.mark.parametrize("times_s", [OTHER_TIMES_S, (-200, 140, 490)])
+def test_another_protocol_alone_is_no_response(times_s):
+    prior = make_phantom(times_s=times_s, seed=2, shift_mm=(4, 3, -5))
+    for change in finish(follow_up(demo()[1], prior.exam)).changes:
+        found = changes_of(change)
+        assert max(abs(found["Volume"]), abs(found["FTV"])) < 5
+        assert max(abs(found[name]) for name in ("Wash-out", "Plateau", "Persistent")) < 10
+        assert change.prior.kinetics.rule == change.current.kinetics.rule
+        assert change.prior.ftv_rule == change.current.ftv_rule
+
+
+def test_the_tiles_gains_add_up_to_the_change_in_volume():
+    result = small_pair()[1]
+    assert np.array_equal(result.prior.map.positions, result.current.map.positions)
+    change = result.changes[0]
+    assert [cc.sum() for cc in change.tiles_cc] == pytest.approx(change.amounts("volume_cc"))
+    lesion, tiles = change.prior.lesion, len(result.current.map.weights)
+    labels = result.prior.labels[lesion.crop][lesion.mask]
+    counted_cc = np.bincount(labels, minlength=tiles + 1)[1:] * small_case().exam.grid.voxel_mm3
+    assert np.allclose(change.tiles_cc[0], counted_cc / 1000, atol=0.04)
+
+
+def test_a_lesion_that_has_gone_and_one_that_is_new():
+    prior, _ = small_pair()
+    clear = make_phantom(prior.exam.grid, cancer_scale=0.01).exam
+    result = finish(follow_up(finish(analyse_exam(clear)), prior.exam, {"Old": prior.cancer_mm}))
+    assert (result.changes[0].current, result.changes[0].percent("volume_cc")) == (None, -100)
+    new = finish(follow_up(marked(small_case(), small_phantom()), clear)).changes[0]
+    assert (new.prior, new.seen, new.percent("volume_cc")) == (None, True, None)
+
+
+def test_a_later_comparison_reuses_what_still_holds():
+    prior, first = small_pair()
+    second = finish(follow_up(first.current, prior.exam, {"Benign": prior.focus_mm}, first))
+    assert second.alignment is first.alignment
+    assert second.changes[0] is first.changes[0]
+    assert second.changes[1].prior.volume_cc < 0.5 * first.changes[1].prior.volume_cc
+
+
+@pytest.mark.parametrize("name", MAPPINGS)
+def test_an_exam_gets_the_same_colours_as_a_prior(name):
+    try:
+        case = finish(recolour(small_case(), ColourSettings(name=name)))
+    except InputError as error:
+        assert "cannot be shown" in str(error)
+        return
+    prior = finish(follow_up(case, case.exam, earlier=replace(small_pair()[1], prior=case))).prior
+    curves = case.curves(np.flatnonzero(small_phantom().cancer))
+    colours = (each.colouring.colours(curves, None).astype(int) for each in (case, prior))
+    assert prior.colouring is not case.colouring
+    assert np.abs(np.subtract(*colours)).max() <= 1
+    assert np.array_equal(prior.enhancing, case.enhancing)
+
+
+@pytest.mark.parametrize(
+    ("times_s", "words"), [(None, "no times"), ((-5, 10, 20, 30, 40, 50), "share no time")]
+)
+def test_exams_that_cannot_be_compared_in_time_are_refused(times_s, words):
+    with pytest.raises(InputError, match=words):
+        finish(follow_up(small_case(), replace(small_case().exam, timing=Timing(6, times_s))))
+
+
+def test_the_table_has_each_figure_and_tile_and_no_identity(tmp_path):
+    result = small_pair()[1]
+    write_changes(path := tmp_path / "changes.csv", result)
+    with path.open(encoding="utf-8-sig") as file:
+        rows = [row for row in csv.DictReader(file) if row["lesion"] == "Cancer"]
+    before, now = result.changes[0].amounts("volume_cc")
+    assert float(rows[0]["change"]) == pytest.approx(100 * (now / before - 1), abs=1e-3)
+    gains = [float(row["change"]) for row in rows if row["quantity"].startswith("Tile")]
+    assert sum(gains) == pytest.approx(now - before, abs=0.01)
+    assert {row["motion_corrected"].lower() for row in rows} == {"false"}
+    assert "DEMO" not in path.read_text("utf-8")
