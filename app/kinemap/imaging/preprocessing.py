@@ -7,6 +7,8 @@ import numpy as np
 from kinemap.arrays import Array, Bytes, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.anatomy.breast import find_breasts
+from kinemap.imaging.anatomy.labels import Anatomy, TissueLabel
+from kinemap.imaging.anatomy.landmarks import Landmarks, locate_landmarks
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters.connected_components import find_components
 from kinemap.imaging.filters.morphology import dilate, erode
@@ -37,6 +39,8 @@ class Preprocessing:
     tissue: Mask
     breast: Mask | None
     enhancement: EarlyEnhancement
+    anatomy: Anatomy | None = None
+    landmarks: Landmarks = field(default_factory=Landmarks)
     moved_enhancement: list[EarlyEnhancement] = field(default_factory=list, init=False)
 
 
@@ -76,7 +80,14 @@ def preprocess_exam(exam: Exam) -> Steps[Preprocessing]:
     enhancement = yield from span(
         measure_early_enhancement(exam, tissue, noise, floor, early), 0.5, 1
     )
-    return Preprocessing(noise, floor, tissue, breast, enhancement)
+    landmarks = locate_landmarks(exam.grid, tissue, breast is not None)
+    anatomy = None
+    if breast is not None:
+        labels = tissue.view(np.uint8) * np.uint8(TissueLabel.CHEST)
+        labels[breast] = TissueLabel.FAT
+        labels[breast & ~erode(tissue, 2)] = TissueLabel.SKIN
+        anatomy = Anatomy(exam.grid, labels, breast, np.zeros_like(breast), landmarks)
+    return Preprocessing(noise, floor, tissue, breast, enhancement, anatomy, landmarks)
 
 
 def _without_holes(solid: Mask) -> Mask:

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, field
 from itertools import product
-from weakref import WeakKeyDictionary
+from typing import Protocol
 
 import numpy as np
 
-from kinemap.arrays import Doubles
+from kinemap.arrays import Doubles, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.filters.connected_components import drop_small
 from kinemap.imaging.geometry.grid import Grid, Point
-from kinemap.imaging.preprocessing import Preprocessing
 
 RIGHT, LEFT = "right", "left"
 
@@ -35,42 +34,54 @@ class Landmarks:
 
     midline_mm: float | None = None
     nipples_mm: dict[str, Point] = field(default_factory=dict)
+    axillae_mm: dict[str, Point] = field(default_factory=dict)
 
     def side(self, point_mm: Point) -> str | None:
         if self.midline_mm is None or abs(point_mm[0] - self.midline_mm) < _ON_MIDLINE_MM:
             return None
         return LEFT if point_mm[0] > self.midline_mm else RIGHT
 
+    def in_axilla(self, point_mm: Point) -> bool:
+        """Whether a point before the chest wall lies in its side's axilla."""
+        side = self.side(point_mm)
+        if side not in self.axillae_mm:
+            return False
+        start_mm = self.axillae_mm[side]
+        outward = 1 if side == LEFT else -1
+        return outward * (point_mm[0] - start_mm[0]) >= 0 and point_mm[1] >= start_mm[1]
 
-_found: WeakKeyDictionary[Preprocessing, Landmarks] = WeakKeyDictionary()
-
-
-def find_landmarks(grid: Grid, preprocessing: Preprocessing) -> Landmarks:
-    """With two breasts in view the midline lies between them, wherever the scanner's centre is.
-
-    Otherwise it is the scanner's centre, unless the file's origin is plainly not that centre.
-    A nipple is taken to be the foremost point of its breast.
-    """
-    if preprocessing not in _found:
-        _found[preprocessing] = _landmarks(grid, preprocessing) if grid.oriented else Landmarks()
-    return _found[preprocessing]
-
-
-def known_landmarks(preprocessing: Preprocessing) -> Landmarks:
-    """Those that `find_landmarks` has found so far, for a view that cannot wait."""
-    return _found.get(preprocessing, Landmarks())
-
-
-def placed_nipple(grid: Grid, preprocessing: Preprocessing, point_mm: Point) -> dict[str, Point]:
-    """A marker of the reader's, by its side."""
-    side = find_landmarks(grid, preprocessing).side(point_mm)
-    if side is None:
-        raise InputError("The exam does not show which side that is, so a nipple cannot be marked.")
-    return {side: point_mm}
+    def placed_nipple(self, point_mm: Point) -> dict[str, Point]:
+        """A marker of the reader's, by its side."""
+        side = self.side(point_mm)
+        if side is None:
+            raise InputError(
+                "The exam does not show which side that is, so a nipple cannot be marked."
+            )
+        return {side: point_mm}
 
 
-def _landmarks(grid: Grid, preprocessing: Preprocessing) -> Landmarks:
-    body = _body_mm(grid, preprocessing)
+class _Found(Protocol):
+    @property
+    def landmarks(self) -> Landmarks: ...
+
+
+def find_landmarks(grid: Grid, preprocessing: _Found) -> Landmarks:
+    return preprocessing.landmarks
+
+
+def known_landmarks(preprocessing: _Found) -> Landmarks:
+    return preprocessing.landmarks
+
+
+def placed_nipple(grid: Grid, preprocessing: _Found, point_mm: Point) -> dict[str, Point]:
+    return preprocessing.landmarks.placed_nipple(point_mm)
+
+
+def locate_landmarks(grid: Grid, tissue: Mask, breast: bool) -> Landmarks:
+    """With two breasts in view the midline lies between them, wherever the scanner's centre is."""
+    if not grid.oriented:
+        return Landmarks()
+    body = _body_mm(grid, tissue)
     if not len(body):
         return Landmarks()
     # The edge of a flat or a close mound can stand for it, so each search is centred once more.
@@ -79,7 +90,7 @@ def _landmarks(grid: Grid, preprocessing: Preprocessing) -> Landmarks:
         midline_mm = (tips[0][0] + tips[1][0]) / 2
     elif _origin_in_corner(grid):
         return Landmarks()
-    elif preprocessing.breast is None:
+    elif not breast:
         return Landmarks(0.0)
     elif _OFF_CENTRE_MM[0] <= abs(tips[0][0]) <= _OFF_CENTRE_MM[1]:
         midline_mm = 0.0
@@ -90,10 +101,10 @@ def _landmarks(grid: Grid, preprocessing: Preprocessing) -> Landmarks:
     return Landmarks(midline_mm, {LEFT if tip[0] > midline_mm else RIGHT: tip for tip in seen})
 
 
-def _body_mm(grid: Grid, preprocessing: Preprocessing) -> Doubles:
+def _body_mm(grid: Grid, tissue: Mask) -> Doubles:
     """(n, 3) points on the surfaces of the body that face forward."""
     steps = np.maximum(np.rint(_STEP_MM / np.array(grid.spacing_mm)), 1).astype(int)
-    tissue = preprocessing.tissue[:: steps[0], :: steps[1], :: steps[2]]
+    tissue = tissue[:: steps[0], :: steps[1], :: steps[2]]
     body = drop_small(tissue, min(_BODY_MM3 / grid.voxel_mm3 / steps.prod(), tissue.sum() / 10))
     backward = int(np.abs(grid.affine[1, :3] / grid.spacing_mm).argmax())
     changes = np.diff(body, axis=backward, prepend=False, append=False)
