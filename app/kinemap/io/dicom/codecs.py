@@ -12,6 +12,9 @@ JPEG = tuple(f"{_ROOT}4.{number}" for number in (50, 51, 57, 70))
 JPEG_LS = tuple(f"{_ROOT}4.{number}" for number in (80, 81))
 JPEG_2000 = tuple(f"{_ROOT}4.{number}" for number in (90, 91, 201, 202, 203))
 COMPRESSED = (RLE, *JPEG, *JPEG_LS, *JPEG_2000)
+ALWAYS_LOSSY = JPEG[:2]
+MAYBE_LOSSY = (*ALWAYS_LOSSY, JPEG_LS[1], JPEG_2000[1], JPEG_2000[4])
+"""Those that allow loss. JPEG-LS and JPEG 2000 streams under them can still be reversible."""
 START_MARKERS = (b"\xff\xd8", b"\xff\x4f")
 _END_MARKER = b"\xff\xd9"
 
