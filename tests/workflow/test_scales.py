@@ -97,7 +97,7 @@ def test_the_file_holds_numbers_only(scale, tmp_path):
         ({"format": "kinemap-classifier"}, "not a Kinemap scale"),
         ({"times_s": [400, 100]}, "do not rise"),
         ({"positions": [[0, 0]]}, "'positions'"),
-        ({"enhancement_percent": [[float("nan"), 0]] * 30}, "impossible numbers"),
+        ({"enhancement_percent": [[1e30, 0]] * 30}, "impossible numbers"),
         ({"edges": [[0, 30]]}, "'edges'"),
         ({"exams": None}, "damaged"),
         (None, "cut off"),

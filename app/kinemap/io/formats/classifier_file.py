@@ -1,16 +1,34 @@
 """Saved classifiers: numbers and class names, and nothing about any patient."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from kinemap.errors import InputError
 from kinemap.imaging.mappings.inputs import Classifier
 from kinemap.imaging.mappings.teaching import faulty_classes
-from kinemap.io.formats.model_file import numbers, read_model, rising_times_s, write_model
+from kinemap.io.formats.model_file import (
+    Matrix,
+    ModelSchema,
+    Vector,
+    floats,
+    read_model,
+    rising_times_s,
+    write_model,
+)
 
 SUFFIX = ".kclass"
+VERSION = 1
 MOST_CENTRES = 10_000
+
+
+class ClassifierFile(ModelSchema, frozen=True, tag="kinemap-classifier"):
+    """The schema of a classifier: a softmax over Gaussian radial basis functions."""
+
+    classes: list[str]
+    times_s: Vector
+    centres: Matrix
+    gamma: float
+    weights: Matrix
+    bias: Vector
 
 
 def write_classifier(path: Path, classifier: Classifier) -> None:
@@ -19,22 +37,30 @@ def write_classifier(path: Path, classifier: Classifier) -> None:
             "Without the times of the phases, a classifier cannot serve another exam. "
             "Enter them under File > Exam details, and teach it again."
         )
-    write_model(path, "classifier", asdict(classifier))
+    saved = ClassifierFile(
+        version=VERSION,
+        classes=list(classifier.classes),
+        times_s=list(map(float, classifier.times_s)),
+        centres=classifier.centres.tolist(),
+        gamma=float(classifier.gamma),
+        weights=classifier.weights.tolist(),
+        bias=classifier.bias.tolist(),
+    )
+    write_model(path, saved)
 
 
 def read_classifier(path: Path) -> Classifier:
-    return read_model(path, "classifier", _build)
+    return read_model(path, ClassifierFile, _build, VERSION)
 
 
-def _build(document: dict[str, Any]) -> Classifier:
-    classes = [str(name) for name in document["classes"]]
-    if problem := faulty_classes(classes):
+def _build(saved: ClassifierFile) -> Classifier:
+    if problem := faulty_classes(saved.classes):
         raise ValueError(problem)
-    times_s = rising_times_s(document)
-    centres = numbers(document, "centres", None, len(times_s))
-    gamma = float(numbers(document, "gamma"))
+    times_s = rising_times_s(saved.times_s)
+    centres = floats("centres", saved.centres, None, len(times_s))
+    gamma = float(floats("gamma", saved.gamma))
     if gamma <= 0 or len(centres) > MOST_CENTRES:
         raise ValueError("its kernel is not one that Kinemap makes")
-    weights = numbers(document, "weights", len(centres), len(classes))
-    bias = numbers(document, "bias", len(classes))
-    return Classifier(tuple(classes), times_s, centres, gamma, weights, bias)
+    weights = floats("weights", saved.weights, len(centres), len(saved.classes))
+    bias = floats("bias", saved.bias, len(saved.classes))
+    return Classifier(tuple(saved.classes), times_s, centres, gamma, weights, bias)

@@ -5,9 +5,9 @@ The zip's checksums reveal damage, and nothing in it can run code.
 
 import io
 import math
-import os
 import zipfile
 import zlib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,6 +17,7 @@ import numpy as np
 from kinemap.arrays import Array
 from kinemap.errors import InputError
 from kinemap.io.filesystem.atomic import replacing
+from kinemap.io.formats.schema import Schema, decode_path, encode_path
 
 T = TypeVar("T")
 LARGEST_UNPACKED_GB = 2
@@ -29,8 +30,8 @@ class _Envelope(msgspec.Struct):
     content: msgspec.Raw
 
 
-def write_container(path: Path, kind: str, version: int, content: object, private: bool) -> None:
-    """`content` is dataclasses, builtins, paths and arrays. Masks are stored as bits."""
+def write_container(path: Path, kind: str, version: int, content: Schema, private: bool) -> None:
+    """Write a schema whose fields may also hold paths and arrays. Masks are stored as bits."""
     with (
         replacing(path, private=private) as draft,
         zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
@@ -38,10 +39,7 @@ def write_container(path: Path, kind: str, version: int, content: object, privat
 
         def encode(value: object) -> object:
             if isinstance(value, Path):
-                # JSON holds no name that is not Unicode, such as a Latin-1 one on Linux.
-                text = value.as_posix()
-                is_unicode = text == text.encode(errors="ignore").decode()
-                return text if is_unicode else list(os.fsencode(text))
+                return encode_path(value)
             if isinstance(value, np.generic):
                 return value.item()
             if not isinstance(value, np.ndarray):
@@ -56,8 +54,8 @@ def write_container(path: Path, kind: str, version: int, content: object, privat
         archive.writestr(_DOCUMENT, msgspec.json.format(document))
 
 
-def read_container(path: Path, kind: str, version: int, schema: type[T]) -> T:
-    """Check the content against `schema`, a dataclass. Fields that it lacks take their defaults."""
+def read_container(path: Path, kind: str, schemas: Mapping[int, type[T]]) -> T:
+    """Read a container, and check its content against the schema of the version that it names."""
     try:
         file = path.open("rb")
     except OSError as error:
@@ -71,14 +69,13 @@ def read_container(path: Path, kind: str, version: int, schema: type[T]) -> T:
             envelope = msgspec.json.decode(archive.read(_DOCUMENT), type=_Envelope)
             if envelope.format != f"kinemap-{kind}":
                 raise InputError(f"{path} is not a Kinemap {kind}.")
-            if envelope.version > version:
+            if envelope.version > max(schemas):
                 raise InputError(f"{path} was saved by a newer Kinemap. Update Kinemap to open it.")
 
             def decode(wanted: object, value: Any) -> object:
-                if wanted is not Path:
-                    return _array(archive, **value)
-                return Path(os.fsdecode(bytes(value)) if isinstance(value, list) else value)
+                return decode_path(value) if wanted is Path else _array(archive, **value)
 
+            schema = schemas[envelope.version]
             return msgspec.json.decode(envelope.content, type=schema, dec_hook=decode)
     # What zipfile, zlib, NumPy and msgspec raise at bytes that are not as they were written.
     except (

@@ -1,59 +1,80 @@
 """The JSON files of things that Kinemap has learnt, such as scales and classifiers."""
 
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
+import msgspec
 import numpy as np
 
 from kinemap.arrays import Doubles, Floats
 from kinemap.errors import InputError
 from kinemap.io.filesystem.atomic import replacing
+from kinemap.io.formats.schema import Schema
 
 T = TypeVar("T")
-VERSION = 1
 LARGEST_MB = 200
 LARGEST_NUMBER = 1e9
 
-
-def write_model(path: Path, kind: str, fields: Mapping[str, object]) -> None:
-    document = {"format": f"kinemap-{kind}", "version": VERSION, **fields}
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(document, default=np.ndarray.tolist), encoding="utf-8")
+Vector = list[float]
+Matrix = list[list[float]]
 
 
-def read_model(path: Path, kind: str, build: Callable[[dict[str, Any]], T]) -> T:
-    """`build` makes the model from the file's fields, and raises ValueError at a faulty one."""
+class ModelSchema(Schema, frozen=True, tag_field="format"):
+    """A whole JSON file. Its tag is "kinemap-" and its kind, and `version` is its own."""
+
+    version: int
+
+
+S = TypeVar("S", bound=ModelSchema)
+
+
+class _Heading(msgspec.Struct):
+    format: object = None
+    version: object = None
+
+
+def write_model(path: Path, content: ModelSchema, private: bool = False) -> None:
+    with replacing(path, private=private) as draft:
+        draft.write_bytes(msgspec.json.encode(content, enc_hook=np.generic.item))
+
+
+def read_model(path: Path, schema: type[S], build: Callable[[S], T], newest: int = 1) -> T:
+    """Read a file of any version up to `newest`.
+
+    `build` makes the live object from the checked fields, and raises ValueError at a faulty one.
+    """
+    tag = str(schema.__struct_config__.tag)
+    kind = tag.removeprefix("kinemap-")
     try:
         if path.stat().st_size > LARGEST_MB * 1e6:
             raise InputError(f"{path} is over {LARGEST_MB} MB, too large for a Kinemap {kind}.")
-        document = json.loads(path.read_bytes())
+        content = path.read_text("utf-8-sig")
+        heading = msgspec.json.decode(content, type=_Heading)
     except OSError as error:
         raise InputError(f"Cannot read the {kind} {path}: {error.strerror or error}.") from error
-    except (ValueError, RecursionError) as error:
+    except (ValueError, msgspec.DecodeError, RecursionError) as error:
         raise InputError(f"{path} is not a Kinemap {kind}, or it is cut off.") from error
-    if not isinstance(document, dict) or document.get("format") != f"kinemap-{kind}":
+    if heading.format != tag:
         raise InputError(f"{path} is not a Kinemap {kind}.")
-    if document.get("version") != VERSION:
+    if heading.version not in range(1, newest + 1):
         raise InputError(f"{path} is in a format that this Kinemap does not know. Update Kinemap.")
     try:
-        return build(document)
-    except KeyError as error:
-        raise InputError(f"The {kind} {path} is damaged: {error} is missing.") from error
-    except (TypeError, ValueError, OverflowError) as error:
+        return build(msgspec.json.decode(content, type=schema))
+    except (msgspec.DecodeError, ValueError) as error:
         raise InputError(f"The {kind} {path} is damaged: {error}.") from error
 
 
-def numbers(document: Mapping[str, Any], name: str, *shape: int | None) -> Floats:
-    return doubles(document, name, *shape).astype(np.float32)
+def floats(name: str, values: object, *shape: int | None) -> Floats:
+    """As `doubles`, in single precision."""
+    return doubles(name, values, *shape).astype(np.float32)
 
 
 def doubles(
-    document: Mapping[str, Any], name: str, *shape: int | None, largest: float = LARGEST_NUMBER
+    name: str, values: object, *shape: int | None, largest: float = LARGEST_NUMBER
 ) -> Doubles:
-    """A field of finite numbers in a given shape, where None is any length from 1."""
-    array = np.array(document[name], np.float64)
+    """The field `name` as finite numbers in a given shape, where None is any length from 1."""
+    array = np.array(values, np.float64)
     fits = array.ndim == len(shape) and all(
         wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
     )
@@ -62,7 +83,7 @@ def doubles(
     return array
 
 
-def rising_times_s(document: Mapping[str, Any]) -> tuple[float, ...]:
-    if np.any(np.diff(numbers(document, "times_s", None)) <= 0):
+def rising_times_s(times_s: Vector) -> tuple[float, ...]:
+    if np.any(np.diff(floats("times_s", times_s, None)) <= 0):
         raise ValueError("'times_s' do not rise")
-    return tuple(map(float, document["times_s"]))
+    return tuple(times_s)

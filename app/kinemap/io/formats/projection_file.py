@@ -1,13 +1,19 @@
 """Saved projections: feature names, their preparation and the axes. They hold no rows."""
 
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from kinemap.arrays import Doubles
-from kinemap.io.formats.model_file import doubles, read_model, write_model
+from kinemap.io.formats.model_file import (
+    Matrix,
+    ModelSchema,
+    Vector,
+    doubles,
+    read_model,
+    write_model,
+)
 from kinemap.learning.projection.deterministic import METHODS, Projection
 from kinemap.learning.projection.preparation import (
     SCALINGS,
@@ -18,63 +24,91 @@ from kinemap.learning.projection.preparation import (
 from kinemap.learning.projection.projector import Projector
 
 SUFFIX = ".kprojection"
+VERSION = 1
+
+
+class ProjectionFile(ModelSchema, frozen=True, tag="kinemap-projection"):
+    """The schema of a projection. Only the centroid method has `prototypes` and `places`."""
+
+    method: str
+    features: list[str]
+    named: bool
+    label: str | None
+    fill: Vector
+    normalise: bool
+    transform: str
+    scaling: str
+    total: float
+    unit: float
+    centre: Vector
+    spread: Vector
+    chosen: list[int]
+    axes: Matrix
+    prototypes: Matrix | None = None
+    places: Matrix | None = None
 
 
 def write_projection(path: Path, projector: Projector) -> None:
     preparation, projection = projector.preparation, projector.projection
-    fields = {
-        "method": projector.method,
-        "features": projector.features,
-        "named": projector.named,
-        "label": projector.label,
-        "fill": projector.fill,
-        **asdict(preparation.recipe),
-        "total": preparation.total,
-        "unit": preparation.unit,
-        "centre": preparation.centre,
-        "spread": preparation.spread,
-        "chosen": projector.chosen,
-        "axes": projection.axes,
-        "prototypes": projection.prototypes,
-        "places": projection.places,
-    }
-    write_model(path, "projection", fields)
+    saved = ProjectionFile(
+        version=VERSION,
+        method=projector.method,
+        features=list(map(str, projector.features)),
+        named=projector.named,
+        label=projector.label,
+        fill=projector.fill.tolist(),
+        normalise=preparation.recipe.normalise,
+        transform=preparation.recipe.transform,
+        scaling=preparation.recipe.scaling,
+        total=float(preparation.total),
+        unit=float(preparation.unit),
+        centre=preparation.centre.tolist(),
+        spread=preparation.spread.tolist(),
+        chosen=projector.chosen.tolist(),
+        axes=projection.axes.tolist(),
+        prototypes=None if projection.prototypes is None else projection.prototypes.tolist(),
+        places=None if projection.places is None else projection.places.tolist(),
+    )
+    write_model(path, saved)
 
 
 def read_projection(path: Path) -> Projector:
-    return read_model(path, "projection", _build)
+    return read_model(path, ProjectionFile, _build, VERSION)
 
 
-def _build(document: dict[str, Any]) -> Projector:
-    def field(name: str, *shape: int | None) -> Doubles:
-        return doubles(document, name, *shape, largest=1e200)
+def _build(saved: ProjectionFile) -> Projector:
+    field = partial(doubles, largest=1e200)
 
-    for name, known in (("method", METHODS), ("transform", TRANSFORMS), ("scaling", SCALINGS)):
-        if document[name] not in known:
+    def one_of(name: str, word: str, known: Any) -> Any:
+        if word not in known:
             raise ValueError(f"'{name}' is none of {', '.join(known)}")
-    features = tuple(map(str, document["features"]))
-    count = len(features)
-    chosen = field("chosen", None)
+        return word
+
+    count = len(saved.features)
+    chosen = field("chosen", saved.chosen, None)
     if not np.isin(chosen, np.arange(count)).all() or (np.diff(chosen) <= 0).any():
         raise ValueError("'chosen' names features that it does not have")
-    total, unit, spread = float(field("total")), float(field("unit")), field("spread", count)
+    total, unit = float(field("total", saved.total)), float(field("unit", saved.unit))
+    spread = field("spread", saved.spread, count)
     if min(total, unit, spread.min()) <= 0:
         raise ValueError("'total', 'unit' and 'spread' must be above zero")
     recipe = PreparationSettings(
-        bool(document["normalise"]), document["transform"], document["scaling"]
+        saved.normalise,
+        one_of("transform", saved.transform, TRANSFORMS),
+        one_of("scaling", saved.scaling, SCALINGS),
     )
-    projection = Projection(field("axes", None, len(chosen)))
-    if document["method"] == "centroid":
-        prototypes = field("prototypes", None, len(chosen)).astype(np.float32)
-        places = field("places", len(prototypes), len(projection.axes))
+    projection = Projection(field("axes", saved.axes, None, len(chosen)))
+    if saved.method == "centroid":
+        prototypes = field("prototypes", saved.prototypes, None, len(chosen)).astype(np.float32)
+        places = field("places", saved.places, len(prototypes), len(projection.axes))
         projection = Projection(projection.axes, prototypes, places)
     return Projector(
-        features,
-        bool(document["named"]),
-        None if document["label"] is None else str(document["label"]),
-        field("fill", count),
-        Preparation(recipe, total, unit, field("centre", count), spread),
+        tuple(saved.features),
+        saved.named,
+        saved.label,
+        field("fill", saved.fill, count),
+        Preparation(recipe, total, unit, field("centre", saved.centre, count), spread),
         chosen.astype(np.intp),
-        document["method"],
+        one_of("method", saved.method, METHODS),
         projection,
     )

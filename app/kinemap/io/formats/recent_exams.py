@@ -3,13 +3,31 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
+
+import msgspec
 
 from kinemap.imaging.exam import Exam, Source
 from kinemap.io.filesystem.atomic import replacing
 from kinemap.io.filesystem.user_folders import user_folder
+from kinemap.io.formats.schema import Schema
 
 MOST = 10
-_VERSION = 1
+
+
+class _Entry(Schema, frozen=True):
+    label: str
+    paths: tuple[str, ...]
+    series: tuple[int, ...]
+    choice: str
+    skipped: tuple[int, ...]
+
+
+class _RecentFile(Schema, frozen=True):
+    """The schema of the list. `json` does the text, as only it keeps names that are not Unicode."""
+
+    version: Literal[1]
+    exams: list[_Entry]
 
 
 @dataclass(frozen=True)
@@ -21,21 +39,13 @@ class RecentExam:
 def recent_exams() -> list[RecentExam]:
     """The latest first. A list that cannot be read is empty: nothing of worth is lost with it."""
     try:
-        content = json.loads(_file().read_text(encoding="utf-8"))
-        return [
-            RecentExam(
-                str(entry["label"]),
-                Source(
-                    tuple(map(Path, entry["paths"])),
-                    tuple(map(int, entry["series"])),
-                    str(entry["choice"]),
-                    tuple(map(int, entry["skipped"])),
-                ),
-            )
-            for entry in (content["exams"] if content["version"] == _VERSION else ())
-        ]
-    except (OSError, ValueError, KeyError, TypeError):
+        saved = msgspec.convert(json.loads(_file().read_bytes()), _RecentFile)
+    except (OSError, ValueError, msgspec.ValidationError):
         return []
+    return [
+        RecentExam(e.label, Source(tuple(map(Path, e.paths)), e.series, e.choice, e.skipped))
+        for e in saved.exams
+    ]
 
 
 def remember(exam: Exam, workspace: Path | None = None) -> None:
@@ -59,15 +69,10 @@ def _file() -> Path:
 
 
 def _save(exams: list[RecentExam]) -> None:
-    entries = [
-        {
-            "label": exam.label,
-            "paths": [str(path) for path in exam.source.paths],
-            "series": exam.source.series,
-            "choice": exam.source.choice,
-            "skipped": exam.source.skipped,
-        }
-        for exam in exams
-    ]
+    def entry(label: str, source: Source) -> _Entry:
+        paths = tuple(map(str, source.paths))
+        return _Entry(label, paths, source.series, source.choice, source.skipped)
+
+    saved = _RecentFile(1, [entry(exam.label, exam.source) for exam in exams])
     with replacing(_file(), private=True) as draft:
-        draft.write_text(json.dumps({"version": _VERSION, "exams": entries}), encoding="utf-8")
+        draft.write_text(json.dumps(msgspec.to_builtins(saved)), encoding="utf-8")

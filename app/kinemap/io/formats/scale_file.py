@@ -1,44 +1,62 @@
 """Saved scales: prototypes, their layout and their times, and nothing about any patient."""
 
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
 from kinemap.imaging.case.scale import Scale
-from kinemap.io.formats.model_file import numbers, read_model, rising_times_s, write_model
+from kinemap.io.formats.model_file import (
+    Matrix,
+    ModelSchema,
+    Vector,
+    floats,
+    read_model,
+    rising_times_s,
+    write_model,
+)
 from kinemap.learning.prototype_map import PrototypeMap
 
 SUFFIX = ".kscale"
+VERSION = 1
 MOST_TILES = 10_000
 
 
+class ScaleFile(ModelSchema, frozen=True, tag="kinemap-scale"):
+    """The schema of a scale. A row of `enhancement_percent` is a tile's curve at `times_s`."""
+
+    model: Literal["som", "gcs"]
+    exams: int
+    times_s: Vector
+    enhancement_percent: Matrix
+    positions: Matrix
+    edges: list[tuple[int, int]]
+
+
 def write_scale(path: Path, scale: Scale) -> None:
-    fields = {
-        "model": scale.map.kind,
-        "exams": scale.exams,
-        "times_s": scale.times_s,
-        "enhancement_percent": scale.map.weights,
-        "positions": scale.map.positions,
-        "edges": scale.map.edges,
-    }
-    write_model(path, "scale", fields)
+    saved = ScaleFile(
+        version=VERSION,
+        model="gcs" if scale.map.kind == "gcs" else "som",
+        exams=scale.exams,
+        times_s=list(map(float, scale.times_s)),
+        enhancement_percent=scale.map.weights.tolist(),
+        positions=scale.map.positions.tolist(),
+        edges=scale.map.edges.tolist(),
+    )
+    write_model(path, saved)
 
 
 def read_scale(path: Path) -> Scale:
-    return read_model(path, "scale", _build)
+    return read_model(path, ScaleFile, _build, VERSION)
 
 
-def _build(document: dict[str, Any]) -> Scale:
-    times_s = rising_times_s(document)
-    weights = numbers(document, "enhancement_percent", None, len(times_s))
-    positions = numbers(document, "positions", len(weights), 2)
+def _build(saved: ScaleFile) -> Scale:
+    times_s = rising_times_s(saved.times_s)
+    weights = floats("enhancement_percent", saved.enhancement_percent, None, len(times_s))
+    positions = floats("positions", saved.positions, len(weights), 2)
     if len(weights) > MOST_TILES or np.abs(positions).max() > MOST_TILES:
         raise ValueError(f"its map is larger than {MOST_TILES:,} tiles")
-    edges = numbers(document, "edges", None, 2) if document["edges"] else np.empty((0, 2))
-    if not np.isin(edges, np.arange(len(weights))).all():
+    if not all(0 <= tile < len(weights) for edge in saved.edges for tile in edge):
         raise ValueError("'edges' join tiles that it does not have")
-    if document["model"] not in ("som", "gcs"):
-        raise ValueError("'model' is neither som nor gcs")
-    prototype_map = PrototypeMap(weights, positions, edges.astype(np.intp), document["model"])
-    return Scale(prototype_map, times_s, int(document["exams"]))
+    edges = np.array(saved.edges, np.intp).reshape(-1, 2)
+    return Scale(PrototypeMap(weights, positions, edges, saved.model), times_s, saved.exams)

@@ -6,19 +6,30 @@ stays in the user's own folder, so that nobody can try out patients' names again
 
 import hashlib
 import hmac
-import json
 import secrets
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from kinemap.errors import InputError
 from kinemap.io.filesystem.atomic import replacing
 from kinemap.io.filesystem.user_folders import user_folder
-from kinemap.io.formats.model_file import read_model, write_model
+from kinemap.io.formats.model_file import ModelSchema, read_model, write_model
 from kinemap.workflow.cohort.exam_search import STATE_FOLDER, Found
 
-_KIND = "cohort-ledger"
+
+class _NamesFile(ModelSchema, frozen=True, tag="kinemap-cohort-ledger"):
+    """The schema of the names: each exam's number, by every mark that it is known by."""
+
+    numbers: dict[str, int]
+
+
+class _WorkFile(ModelSchema, frozen=True, tag="kinemap-cohort-ledger"):
+    """The schema of one stage's result for one exam, and the digest of what it depends on."""
+
+    conditions: str
+    work: dict[str, Any]
 
 
 class Ledger:
@@ -29,7 +40,7 @@ class Ledger:
     def name(self, root: Path, exams: Sequence[Found]) -> dict[str, Found]:
         """The exams by neutral name. A name is kept for good, and never given to another."""
         path = self._folder / "names.json"
-        numbers = read_model(path, _KIND, _numbers) if path.exists() else {}
+        numbers = read_model(path, _NamesFile, lambda saved: saved.numbers) if path.exists() else {}
         last = max(numbers.values(), default=0)
         secret, sharing = _secret(), Counter(exam.place for exam in exams)
         named: dict[int, Found] = {}
@@ -44,28 +55,23 @@ class Ledger:
             last = max(last, number)
             numbers |= dict.fromkeys(marks, number)
             named[number] = exam
-        write_model(path, _KIND, {"numbers": numbers})
+        write_model(path, _NamesFile(1, numbers))
         return {f"exam-{number:03d}": named[number] for number in sorted(named)}
 
     def recall(self, entry: str, conditions: object) -> dict[str, Any] | None:
         """What was kept under the same conditions. A damaged entry is only work to do again."""
         try:
-            kept = json.loads((self._folder / f"{entry}.json").read_bytes())
-            return dict(kept["work"]) if kept["conditions"] == digest(conditions) else None
-        except (OSError, ValueError, KeyError, TypeError):
+            kept = read_model(self._folder / f"{entry}.json", _WorkFile, lambda saved: saved)
+        except InputError:
             return None
+        return kept.work if kept.conditions == digest(conditions) else None
 
     def keep(self, entry: str, conditions: object, work: dict[str, Any]) -> None:
-        fields = {"conditions": digest(conditions), "work": work}
-        write_model(self._folder / f"{entry}.json", _KIND, fields)
+        write_model(self._folder / f"{entry}.json", _WorkFile(1, digest(conditions), work))
 
 
 def digest(conditions: object) -> str:
     return hashlib.sha256(ascii(conditions).encode()).hexdigest()
-
-
-def _numbers(document: dict[str, Any]) -> dict[str, int]:
-    return {mark: int(number) for mark, number in dict(document["numbers"]).items()}
 
 
 def _secret() -> bytes:

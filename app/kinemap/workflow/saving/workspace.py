@@ -1,46 +1,34 @@
 """Workspaces: all the work on an exam, and the view of it, in one file with none of its pixels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 
-from kinemap.arrays import Mask
-from kinemap.drawing.slices.overlay import SliceStyle
+from msgspec import field
+
 from kinemap.imaging.case.case import Case
-from kinemap.imaging.geometry.grid import Point
 from kinemap.io.formats.container import read_container, write_container
+from kinemap.io.formats.schema import Schema
 from kinemap.progress import Steps
-from kinemap.workflow.saving.saved_case import SavedCase, SavedExam, restore_case
+from kinemap.workflow.saving.saved_case import SavedCase, case_from_version_1, restore_case
+from kinemap.workflow.saving.saved_exam import SavedExam, exam_from_version_1
+from kinemap.workflow.saving.saved_view import SavedView, view_from_version_1
+from kinemap.workflow.saving.version_1 import Millimetres, WorkspaceV1
 
-VERSION = 1
-
-
-@dataclass(frozen=True, eq=False)
-class SavedView:
-    """`switches` names the window's optional views and layers that are on."""
-
-    cursor_mm: Point | None = None
-    zoom: float = 1.0
-    centre_mm: Point | None = None
-    style: SliceStyle = field(default_factory=SliceStyle)
-    selected_tiles: frozenset[int] = frozenset()
-    selected_mask: Mask | None = None
-    switches: tuple[str, ...] = ()
-    other_series: tuple[str, ...] = ()
+VERSION = 2
 
 
-@dataclass(frozen=True, eq=False)
-class SavedPrior:
+class SavedPrior(Schema, frozen=True):
     """The exam that is compared with, and the points in it that the user picked, by lesion."""
 
     exam: SavedExam
-    picks_mm: dict[str, Point] = field(default_factory=dict)
+    picks_mm: dict[str, Millimetres] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, eq=False)
-class Workspace:
+class Workspace(Schema, frozen=True):
+    """The schema of the current version of the workspace."""
+
     case: SavedCase
-    view: SavedView = field(default_factory=SavedView)
+    view: SavedView = SavedView()
     prior: SavedPrior | None = None
 
 
@@ -49,9 +37,19 @@ def write_workspace(path: Path, workspace: Workspace, private: bool = False) -> 
 
 
 def read_workspace(path: Path) -> Workspace:
-    return read_container(path, "workspace", VERSION, Workspace)
+    """Read a workspace of any version, as one of the current version."""
+    schemas: dict[int, type[Workspace | WorkspaceV1]] = {1: WorkspaceV1, VERSION: Workspace}
+    saved = read_container(path, "workspace", schemas)
+    return _from_version_1(saved) if isinstance(saved, WorkspaceV1) else saved
 
 
 def open_workspace(path: Path, exam_paths: Sequence[Path] = ()) -> Steps[Case]:
     """The saved case, with its exam from `exam_paths` if they are given."""
     return (yield from restore_case(read_workspace(path).case, path.absolute().parent, exam_paths))
+
+
+def _from_version_1(old: WorkspaceV1) -> Workspace:
+    prior = None
+    if old.prior is not None:
+        prior = SavedPrior(exam_from_version_1(old.prior.exam), old.prior.picks_mm)
+    return Workspace(case_from_version_1(old.case), view_from_version_1(old.view), prior)

@@ -25,7 +25,7 @@ from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions.region_growing import growing
 from kinemap.workflow.follow_up.change_table import write_changes
 from kinemap.workflow.follow_up.visits import FollowUp, follow_up
-from kinemap.workflow.saving.saved_case import saved_exam
+from kinemap.workflow.saving.saved_exam import save_exam
 from kinemap.workflow.saving.workspace import SavedPrior
 
 CLOSE_UP_MM = 130.0
@@ -80,7 +80,7 @@ class VisitComparison(QObject):
     def saved(self, folder: Path) -> SavedPrior | None:
         if self._exam is None:
             return self.opener.awaited
-        return SavedPrior(saved_exam(self._exam, folder), self.picks_mm)
+        return SavedPrior(save_exam(self._exam, folder), self.picks_mm)
 
     def close(self) -> None:
         self.window.jobs.cancel("prior")

@@ -16,7 +16,7 @@ from kinemap.io.exams.found_exams import BadPhase, ChoiceNeeded
 from kinemap.io.exams.opening import read_source
 from kinemap.progress import Progress, Steps, single_step
 from kinemap.workflow.follow_up.visits import DEMO_PRIOR, demo_prior
-from kinemap.workflow.saving.saved_case import find_exam
+from kinemap.workflow.saving.saved_exam import find_exam
 from kinemap.workflow.saving.workspace import SavedPrior, read_workspace
 
 

@@ -83,7 +83,8 @@ class Document(QObject):
     ) -> None:
         """`found` has the new places of moved exams. A `recovered` file stays unsaved work."""
         from kinemap.gui.features.workspaces.snapshot import show_view
-        from kinemap.workflow.saving.saved_case import ExamNotFound, restore_case
+        from kinemap.workflow.saving.saved_case import restore_case
+        from kinemap.workflow.saving.saved_exam import ExamNotFound
         from kinemap.workflow.saving.workspace import Workspace, read_workspace
 
         places, read = found or {}, list[Workspace]()

@@ -7,7 +7,8 @@ from kinemap.gui.state.window_state import Camera
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import Selection
 from kinemap.workflow.saving.saved_case import saved_case
-from kinemap.workflow.saving.workspace import SavedView, Workspace
+from kinemap.workflow.saving.saved_view import SavedView, restore_style, save_style
+from kinemap.workflow.saving.workspace import Workspace
 
 
 def capture(window: Window, case: Case, folder: Path) -> Workspace:
@@ -16,7 +17,7 @@ def capture(window: Window, case: Case, folder: Path) -> Workspace:
         state.cursor_mm,
         state.camera.zoom,
         state.camera.centre_mm,
-        state.style,
+        save_style(state.style),
         state.selection.prototypes,
         state.selection.mask,
         tuple(name for name, action in window.switches.items() if action.isChecked()),
@@ -29,7 +30,7 @@ def show_view(window: Window, view: SavedView) -> None:
     state = window.state
     state.move_cursor(view.cursor_mm or state.cursor_mm)
     state.move_camera(Camera(view.zoom, view.centre_mm))
-    state.restyle(**vars(view.style))
+    state.restyle(**vars(restore_style(view.style)))
     state.select(Selection(view.selected_tiles, view.selected_mask))
     for name, action in window.switches.items():
         if action.isChecked() != (name in view.switches):

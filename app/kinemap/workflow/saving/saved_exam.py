@@ -1,0 +1,118 @@
+"""The exam in a workspace: where it is, how it was read, and finding it again."""
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import product
+from pathlib import Path
+
+from kinemap.errors import InputError
+from kinemap.imaging.exam import Corrections, Exam, Source
+from kinemap.imaging.timing.corrections import apply_corrections
+from kinemap.io.formats.schema import Schema, same_fields
+from kinemap.progress import Steps, single_step
+from kinemap.workflow.api import demo_exam
+from kinemap.workflow.saving.version_1 import CorrectionsV1, ExamV1
+
+
+class SavedCorrections(Schema, frozen=True):
+    """What the user set in place of what the files say. Phases count from 0, as they were read."""
+
+    times_s: tuple[float, ...] | None = None
+    injection_s: float = 0.0
+    baseline_frames: int | None = None
+    dropped: tuple[int, ...] = ()
+
+
+class SavedExam(Schema, frozen=True):
+    """`relative` is `paths` as seen from the workspace. An exam with neither is the demo."""
+
+    paths: tuple[Path, ...]
+    relative: tuple[Path, ...]
+    digest: str
+    shape: tuple[int, int, int]
+    series: tuple[int, ...] = ()
+    choice: str = ""
+    skipped: tuple[int, ...] = ()
+    corrections: SavedCorrections = SavedCorrections()
+
+
+class ExamNotFound(InputError):
+    """The files of a saved exam are gone, or hold another exam."""
+
+    def __init__(self, message: str, saved: SavedExam) -> None:
+        super().__init__(message)
+        self.saved = saved
+
+
+def save_corrections(corrections: Corrections) -> SavedCorrections:
+    return same_fields(SavedCorrections, corrections)
+
+
+def restore_corrections(saved: SavedCorrections) -> Corrections:
+    return same_fields(Corrections, saved)
+
+
+def corrections_from_version_1(old: CorrectionsV1) -> SavedCorrections:
+    return SavedCorrections(old.times_s, old.injection_s, old.baseline_frames, old.dropped)
+
+
+def save_exam(exam: Exam, folder: Path) -> SavedExam:
+    """The exam as a workspace in `folder` refers to it."""
+    source = exam.source
+    relative: tuple[Path, ...] = ()
+    with suppress(ValueError):  # Another drive.
+        relative = tuple(Path(os.path.relpath(path, folder)) for path in source.paths)
+    return SavedExam(
+        paths=source.paths,
+        relative=relative,
+        digest=source.digest,
+        shape=exam.grid.shape,
+        series=source.series,
+        choice=source.choice,
+        skipped=source.skipped,
+        corrections=save_corrections(source.corrections),
+    )
+
+
+def exam_from_version_1(old: ExamV1) -> SavedExam:
+    return SavedExam(
+        paths=old.paths,
+        relative=old.relative,
+        digest=old.digest,
+        shape=old.shape,
+        series=old.series,
+        choice=old.choice,
+        skipped=old.skipped,
+        corrections=corrections_from_version_1(old.corrections),
+    )
+
+
+def find_exam(saved: SavedExam, folder: Path, given: Sequence[Path] = ()) -> Steps[Exam]:
+    """Look where the exam was, where it was from the workspace, and beside the workspace."""
+    from kinemap.io.exams.opening import read_source
+
+    if not saved.paths and not given:
+        exam = yield from single_step("Making the demo", demo_exam)
+        if exam.grid.shape == saved.shape:
+            return apply_corrections(exam, restore_corrections(saved.corrections))
+    places = [
+        saved.paths,
+        tuple(Path(os.path.normpath(folder / path)) for path in saved.relative),
+        tuple(folder / path.name for path in saved.paths),
+    ]
+    problem = "The exam of this workspace is no longer where it was."
+    # Renaming NIfTI files changes their key, so try without it too: the digest decides.
+    tries = product([tuple(given)] if given else places, (saved.choice, ""))
+    for paths, choice in dict.fromkeys(tries):
+        if not given and not (paths and all(path.exists() for path in paths)):
+            continue
+        try:
+            exam = yield from read_source(Source(paths, saved.series, choice, saved.skipped))
+        except InputError as error:
+            problem = f"The exam of this workspace could not be read. {error}"
+        else:
+            if exam.source.digest == saved.digest:
+                return apply_corrections(exam, restore_corrections(saved.corrections))
+            problem = "These files hold a different exam from the one that the workspace is of."
+    raise ExamNotFound(problem, saved)

@@ -1,0 +1,145 @@
+"""What the reader drew, in a workspace: lesions, nipple markers and marks."""
+
+from dataclasses import replace
+from typing import Literal
+
+from msgspec import field
+
+from kinemap.arrays import Array
+from kinemap.imaging.case.case import Case
+from kinemap.imaging.geometry.shapes import Mark
+from kinemap.imaging.lesions.lesion import BiradsEntries, Box, FtvRule, Lesion
+from kinemap.io.formats.schema import Schema, same_fields, same_fields_or_none
+from kinemap.workflow.saving.version_1 import CaseV1, FtvRuleV1, LesionV1, Millimetres
+
+
+class SavedBox(Schema, frozen=True):
+    low_mm: Millimetres
+    high_mm: Millimetres
+
+
+class SavedFtvRule(Schema, frozen=True):
+    box: SavedBox | None
+    omit: tuple[SavedBox, ...]
+    background_percent: float
+    enhancement_percent: float
+    minimum_ser: float
+    neighbours: int
+
+
+class SavedBirads(Schema, frozen=True):
+    finding: str = ""
+    shape: str = ""
+    margin: str = ""
+    distribution: str = ""
+    internal_enhancement: str = ""
+    category: str = ""
+
+
+class SavedLesion(Schema, frozen=True):
+    """`mask` is cropped to its voxels, and `corner` is its first voxel's index (z, y, x)."""
+
+    id: str
+    name: str
+    corner: tuple[int, int, int]
+    mask: Array
+    note: str
+    reading: SavedBirads
+    ftv: SavedFtvRule
+    origin: str
+    seed_mm: Millimetres | None
+    level_percent: float | None
+
+
+class SavedMark(Schema, frozen=True):
+    shape: Literal["point", "line", "ellipse", "circle"]
+    plane: Literal["axial", "coronal", "sagittal"]
+    start_mm: Millimetres
+    end_mm: Millimetres
+
+
+class SavedFindings(Schema, frozen=True):
+    lesions: tuple[SavedLesion, ...] = ()
+    nipples_mm: dict[str, Millimetres] = field(default_factory=dict)
+    marks: tuple[SavedMark, ...] = ()
+
+
+def save_findings(case: Case) -> SavedFindings:
+    marks = tuple(same_fields(SavedMark, mark) for mark in case.marks)
+    return SavedFindings(tuple(map(save_lesion, case.lesions)), case.nipples_mm, marks)
+
+
+def restore_findings(saved: SavedFindings, case: Case) -> Case:
+    lesions = tuple(map(restore_lesion, saved.lesions))
+    marks = tuple(same_fields(Mark, mark) for mark in saved.marks)
+    return replace(case, lesions=lesions, nipples_mm=saved.nipples_mm, marks=marks)
+
+
+def findings_from_version_1(old: CaseV1) -> SavedFindings:
+    """Version 1 has no identities. A lesion's place in its list gives the same one every time."""
+    lesions = (_from_version_1(each, f"saved-{n}") for n, each in enumerate(old.lesions, 1))
+    marks = (same_fields(SavedMark, mark) for mark in old.marks)
+    return SavedFindings(tuple(lesions), old.nipples_mm, tuple(marks))
+
+
+def save_lesion(lesion: Lesion) -> SavedLesion:
+    return SavedLesion(
+        id=lesion.name,
+        name=lesion.name,
+        corner=lesion.corner,
+        mask=lesion.mask,
+        note=lesion.note,
+        reading=same_fields(SavedBirads, lesion.reading),
+        ftv=_save_ftv_rule(lesion.ftv),
+        origin=lesion.origin,
+        seed_mm=lesion.seed_mm,
+        level_percent=lesion.level_percent,
+    )
+
+
+def restore_lesion(saved: SavedLesion) -> Lesion:
+    rule = saved.ftv
+    return Lesion(
+        name=saved.name,
+        corner=saved.corner,
+        mask=saved.mask,
+        note=saved.note,
+        reading=same_fields(BiradsEntries, saved.reading),
+        ftv=FtvRule(
+            box=same_fields_or_none(Box, rule.box),
+            omit=tuple(same_fields(Box, box) for box in rule.omit),
+            background_percent=rule.background_percent,
+            enhancement_percent=rule.enhancement_percent,
+            minimum_ser=rule.minimum_ser,
+            neighbours=rule.neighbours,
+        ),
+        origin=saved.origin,
+        seed_mm=saved.seed_mm,
+        level_percent=saved.level_percent,
+    )
+
+
+def _from_version_1(old: LesionV1, identity: str) -> SavedLesion:
+    return SavedLesion(
+        id=identity,
+        name=old.name,
+        corner=old.corner,
+        mask=old.mask,
+        note=old.note,
+        reading=same_fields(SavedBirads, old.reading),
+        ftv=_save_ftv_rule(old.ftv),
+        origin=old.origin,
+        seed_mm=old.seed_mm,
+        level_percent=old.level_percent,
+    )
+
+
+def _save_ftv_rule(rule: FtvRule | FtvRuleV1) -> SavedFtvRule:
+    return SavedFtvRule(
+        box=same_fields_or_none(SavedBox, rule.box),
+        omit=tuple(same_fields(SavedBox, box) for box in rule.omit),
+        background_percent=rule.background_percent,
+        enhancement_percent=rule.enhancement_percent,
+        minimum_ser=rule.minimum_ser,
+        neighbours=rule.neighbours,
+    )

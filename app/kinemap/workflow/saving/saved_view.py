@@ -1,0 +1,52 @@
+"""The view in a workspace: where the window looked, in what style, and what was selected."""
+
+from kinemap.arrays import Array
+from kinemap.drawing.slices.overlay import SliceStyle
+from kinemap.io.formats.schema import Schema, same_fields
+from kinemap.workflow.saving.version_1 import Millimetres, ViewV1
+
+
+class SavedStyle(Schema, frozen=True):
+    phase: int | None = None
+    subtraction: bool = False
+    level: float = 0.5
+    width: float = 1.0
+    show_colours: bool = True
+    opacity: float = 0.8
+    show_distance: bool = False
+    show_region: bool = False
+    outside_in_full: bool = False
+
+
+class SavedView(Schema, frozen=True):
+    """`switches` names the window's optional views and layers that are on."""
+
+    cursor_mm: Millimetres | None = None
+    zoom: float = 1.0
+    centre_mm: Millimetres | None = None
+    style: SavedStyle = SavedStyle()
+    selected_tiles: frozenset[int] = frozenset()
+    selected_mask: Array | None = None
+    switches: tuple[str, ...] = ()
+    other_series: tuple[str, ...] = ()
+
+
+def save_style(style: SliceStyle) -> SavedStyle:
+    return same_fields(SavedStyle, style)
+
+
+def restore_style(saved: SavedStyle) -> SliceStyle:
+    return same_fields(SliceStyle, saved)
+
+
+def view_from_version_1(old: ViewV1) -> SavedView:
+    return SavedView(
+        cursor_mm=old.cursor_mm,
+        zoom=old.zoom,
+        centre_mm=old.centre_mm,
+        style=same_fields(SavedStyle, old.style),
+        selected_tiles=old.selected_tiles,
+        selected_mask=old.selected_mask,
+        switches=old.switches,
+        other_series=old.other_series,
+    )
