@@ -1,0 +1,1 @@
+"""Habitats: a map's prototypes clustered into a few named kinds of tissue."""

@@ -1,0 +1,58 @@
+"""Plain names for curves, in the words of BI-RADS: "fast, strong wash-out"."""
+
+from dataclasses import dataclass
+
+from kinemap.arrays import Floats
+from kinemap.imaging.kinetics.classes import (
+    DELAYED_NAMES,
+    INITIAL_NAMES,
+    WASHOUT,
+    delayed_change_percent,
+    delayed_classes,
+    enhancement_at,
+    initial_classes,
+    time_points,
+)
+from kinemap.imaging.timing.phase_times import Timing
+
+_SPEEDS = (*INITIAL_NAMES, "very fast")
+_AMOUNTS = ("weak", "moderate", "strong", "very strong")
+
+
+@dataclass(frozen=True)
+class NamingRule:
+    """The two grades that the names add to the BI-RADS classes, each at twice the class's limit.
+
+    very_fast_percent: the early enhancement above which a rise is "very fast".
+    strong_washout_percent: the loss of signal from the early to the late point that is "strong".
+    """
+
+    very_fast_percent: float = 200.0
+    strong_washout_percent: float = 20.0
+
+
+RULE = NamingRule()
+
+
+def curve_names(curves: Floats, timing: Timing, rule: NamingRule = RULE) -> tuple[str, ...]:
+    """A name for each of the curves (n, t). Those that would share one add their early rise."""
+    points = time_points(timing)
+    early = enhancement_at(curves, points.early)
+    grades = initial_classes(curves, points) + (early > rule.very_fast_percent)
+    if timing.times_s is None:
+        names = [f"{_AMOUNTS[grade]} enhancement" for grade in grades]
+    elif not points.delayed:
+        names = [f"{_SPEEDS[grade]} rise" for grade in grades]
+    else:
+        classes = delayed_classes(curves, points)
+        strong = (classes == WASHOUT) & (
+            delayed_change_percent(curves, points) < -rule.strong_washout_percent
+        )
+        names = [
+            f"{_SPEEDS[grade]}, {'strong ' * bool(is_strong)}{DELAYED_NAMES[delayed]}"
+            for grade, is_strong, delayed in zip(grades, strong, classes, strict=True)
+        ]
+    return tuple(
+        name if names.count(name) == 1 else f"{name} ({percent:.0f}%)"
+        for name, percent in zip(names, early.tolist(), strict=True)
+    )
