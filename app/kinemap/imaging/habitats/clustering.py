@@ -83,7 +83,8 @@ def find_habitats(
     """
     points = time_points(timing)
     if voxels is None:
-        weights = 1.0 * (enhancement_at(prototypes, points.early) >= rule.least_percent)
+        enhances = enhancement_at(prototypes, points.early) >= rule.least_percent
+        weights = enhances.astype(np.float64)
     else:
         weights = voxels.astype(np.float64)
     if not weights.any():  # A series that barely enhances still has kinds of curve.
