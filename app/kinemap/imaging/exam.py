@@ -20,6 +20,7 @@ class Identity:
     """As YYYY-MM-DD."""
     description: str = ""
     study_uid: str = ""
+    frame_of_reference: str = ""
 
     @property
     def readable_name(self) -> str:
@@ -46,6 +47,20 @@ class Corrections:
     """How much later the injection was than those times, or the files' own, assume."""
     baseline_frames: int | None = None
     dropped: tuple[int, ...] = ()
+
+
+@dataclass(frozen=True)
+class LossyCompression:
+    """A compression with loss that the images went through, as far as their headers describe it."""
+
+    ratio: float | None = None
+    method: str = ""
+    """DICOM's term for the algorithm, such as "ISO_15444_1"."""
+
+    @property
+    def note(self) -> str:
+        ratio = f" ({self.ratio:.3g}:1)" if self.ratio else ""
+        return f"The images were compressed with loss{ratio}, which alters their values."
 
 
 class ImageReference(NamedTuple):
@@ -105,6 +120,7 @@ class Exam:
     """Those of the notes that cast doubt on what is shown."""
     synthetic: bool = False
     motion_corrected: bool = False
+    lossy: LossyCompression | None = None
     as_read: AsRead | None = None
 
     @property

@@ -41,16 +41,14 @@ def write_volume(
 ) -> None:
     """Write (z, y, x) or (t, z, y, x) values on `grid` as .nii or .nii.gz. A mask becomes 0 and 1.
 
+    The voxels of an exam from volume files are written in the order of those files.
     `step_s` is the time between phases, where they are evenly spaced.
     """
     from nibabel import Nifti1Header
 
     check_name(path)
-    if not grid.oriented:
-        # With no geometry to go by, other programs overlay files voxel for voxel.
-        axial = grid.reorientation("axial")
-        grid = Grid.unoriented(axial.grid.shape, axial.grid.spacing_mm)
-        array = grid.reorientation().view_back(axial.view(array))
+    if grid.stored:
+        array, grid = grid.reorientation_like(grid.stored).view(array), grid.stored
     values = np.ascontiguousarray(array.view(np.uint8) if array.dtype == np.bool_ else array)
     header = Nifti1Header()
     header.set_data_dtype(values.dtype)

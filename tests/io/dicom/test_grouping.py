@@ -206,7 +206,7 @@ def test_ultrafast_and_standard_are_two_candidates_and_the_standard_is_first(tmp
     save(images(fast, range(100, 170, 5), 2) + images(series=(1, 3, 4, 5)), tmp_path)
     choice = refusal(tmp_path, kind=ChoiceNeeded)
     assert [(c.series, c.phases) for c in choice.candidates] == [((1, 3, 4, 5), 4), ((2,), 14)]
-    assert "--series" in str(choice)
+    assert "--series" in choice.for_command
     assert [preview.signal.shape for preview in choice.previews] == [(1, 1, 8, 10), (1, 1, 6, 8)]
     assert_exam(opened(tmp_path, series=[1, 3, 4, 5]))
     exam = opened(tmp_path, series=[2])

@@ -125,7 +125,7 @@ def go_on_without(tmp_path, phase, words, times_s=TIMES_S):
     error = refusal(tmp_path, kind=BadPhase)
     assert f"Phase {phase + 1} of 4 " in str(error)
     assert words in str(error)
-    assert f"--skip-phases {phase + 1}" in str(error)
+    assert f"--skip-phases {phase + 1}" in error.for_command
     kept = [t for t in range(4) if t != phase]
     exam = finish(read_source(error.source))
     assert_exam(exam, TRUTH.phases(*kept), times_s and [times_s[t] for t in kept])

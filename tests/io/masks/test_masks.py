@@ -53,7 +53,7 @@ def test_an_oblique_mask_agrees_with_scipy(tmp_path):
     assert np.array_equal(read_mask(save_nifti(tmp_path / "m.nii", drawn), TRUTH.grid), expected)
 
 
-def test_probabilities_count_from_one_half_and_layers_are_joined(tmp_path):
+def test_probabilities_count_from_one_half_and_a_region_joins_the_layers(tmp_path):
     layers = np.full((2, *MASK.shape), 0.3, np.float32)
     layers[0, 1][MASK[1]], layers[1, 3][MASK[3]] = 0.9, 0.6
     path = save_nrrd(tmp_path / "m.nrrd", Volumes(layers, TRUTH.affine), starts_s=None)

@@ -1,6 +1,6 @@
-"""The only place that converts between voxel indices and patient millimetres (LPS)."""
+"""The voxel grid, which converts between voxel indices and patient millimetres (LPS)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations
 from typing import Literal
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kinemap.arrays import Array, Doubles
+from kinemap.errors import InputError, Missing
 
 Plane = Literal["axial", "sagittal", "coronal"]
 Voxel = tuple[int, int, int]
@@ -29,11 +30,18 @@ class Grid:
     """`affine` (4 x 4) takes an index (z, y, x, 1) to that voxel's centre (L, P, S, 1) in mm.
 
     `oriented` is false when the file does not say how the patient lies. Then no side is named.
+    `sized` is false when it gives no real voxel size. Then 1 mm stands in for drawing and
+    filtering, and no length or volume is shown.
+    `stored` is the same voxels in the order of the volume file that they came from, if any.
     """
 
     shape: Voxel
     affine: Doubles
     oriented: bool = True
+    sized: bool = True
+    stated_by_user: bool = False
+    """Whether the user gave the size or the orientation, which other files then cannot share."""
+    stored: "Grid | None" = field(default=None, repr=False)
 
     @classmethod
     def regular(
@@ -56,7 +64,7 @@ class Grid:
         affine = np.eye(4)
         affine[:3, :3] = _DIRECTIONS["axial"].T * spacing_mm * (1, -1, 1)
         affine[:3, 3] = -affine[:3, :3] @ ((np.array(shape) - 1) / 2)
-        return cls(shape, affine, oriented=False)
+        return cls(shape, affine, oriented=False, sized=set(spacing_mm) != {1.0})
 
     @property
     def ras_affine(self) -> Doubles:
@@ -71,6 +79,18 @@ class Grid:
     @cached_property
     def voxel_mm3(self) -> float:
         return abs(float(np.linalg.det(self.affine[:3, :3])))
+
+    def volume_cc(self, voxels: float) -> float | None:
+        """The volume of so many voxels, to be shown or written. None if their size is unknown."""
+        return float(voxels) * self.voxel_mm3 / 1000 if self.sized else None
+
+    def require_size(self) -> None:
+        """Raise `InputError` unless lengths and volumes on this grid are real."""
+        if not self.sized:
+            raise InputError(
+                "The files give no real voxel size, so nothing can be measured in millimetres.",
+                missing=Missing.SPACING,
+            )
 
     @cached_property
     def inverse(self) -> Doubles:
@@ -113,9 +133,14 @@ class Grid:
 
     def slice_at(self, index: int) -> "Grid":
         """The grid of one slice."""
+        return self.block((index, 0, 0), (1, *self.shape[1:]))
+
+    def block(self, corner: ArrayLike, shape: ArrayLike) -> "Grid":
+        """The grid of a block of voxels that starts at the index `corner`."""
         affine = self.affine.copy()
-        affine[:3, 3] = self.to_mm((index, 0, 0))
-        return Grid((1, *self.shape[1:]), affine, self.oriented)
+        affine[:3, 3] = self.to_mm(corner)
+        z, y, x = np.asarray(shape).tolist()
+        return replace(self, shape=(z, y, x), affine=affine, stored=None)
 
     def reorientation(self, plane: Plane | None = None) -> "Reorientation":
         """This grid turned so that its slices show `plane` upright; by default its own slices."""
@@ -125,13 +150,24 @@ class Grid:
         orders = [order for order in permutations(range(3)) if (order[0] == 0) == own_slices]
         order = max(orders, key=lambda order: np.abs(agreement[range(3), order]).sum())
         flips = tuple(bool(agreement[new, old] < 0) for new, old in enumerate(order))
+        return self._turned(order, flips)
+
+    def reorientation_like(self, other: "Grid") -> "Reorientation":
+        """This grid turned so that its axes run as those of `other` do."""
+        agreement = (other.affine[:3, :3] / other.spacing_mm).T @ self.affine[:3, :3]
+        agreement /= self.spacing_mm
+        order = max(permutations(range(3)), key=lambda to: np.abs(agreement[range(3), to]).sum())
+        return self._turned(order, tuple((agreement[range(3), order] < 0).tolist()))
+
+    def _turned(self, order: tuple[int, ...], flips: tuple[bool, ...]) -> "Reorientation":
         to_old = np.zeros((4, 4))
         to_old[3, 3] = 1
         for new, (old, flip) in enumerate(zip(order, flips, strict=True)):
             to_old[old, new] = -1 if flip else 1
             to_old[old, 3] = self.shape[old] - 1 if flip else 0
         z, y, x = (self.shape[old] for old in order)
-        return Reorientation(order, flips, Grid((z, y, x), self.affine @ to_old, self.oriented))
+        turned = replace(self, shape=(z, y, x), affine=self.affine @ to_old)
+        return Reorientation(order, flips, turned)
 
     def side_letters(self, axis: int) -> tuple[str, str]:
         """The anatomical sides at the start and the end of an index axis, such as ("R", "L")."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from kinemap.errors import InputError
 from kinemap.imaging.exam import AsRead, Corrections, Exam
-from kinemap.imaging.timing.frame_times import ASSUMED_INJECTION, DAY_S, baseline_frames
-from kinemap.imaging.timing.phase_times import Timing
+from kinemap.imaging.timing.frame_times import DAY_S, baseline_frames
+from kinemap.imaging.timing.phase_times import Injection, Timing
 
 GIVEN = "entered by the user"
 
@@ -46,7 +46,7 @@ def corrected_times(timing: Timing, corrections: Corrections) -> tuple[float, ..
     if times is None and (times := timing.times_s) is not None:
         first = corrections.baseline_frames or 0
         # An injection that was placed by the end of the baseline moves with it.
-        if ASSUMED_INJECTION in timing.source and 0 < first < timing.phases:
+        if timing.injection is Injection.ASSUMED and 0 < first < timing.phases:
             shift_s += times[first] - times[timing.baseline_frames]
     return None if times is None else tuple(time - shift_s for time in times)
 
@@ -76,7 +76,9 @@ def corrected_timing(timing: Timing, corrections: Corrections) -> Timing:
             "and at least one phase must follow the baseline."
         )
     kept_times = None if times is None else tuple(float(times[phase]) for phase in kept)
-    return Timing(len(kept), kept_times, baseline, source)
+    given = corrections.times_s is not None or corrections.injection_s
+    injection = Injection.GIVEN if given else timing.injection
+    return Timing(len(kept), kept_times, baseline, source, injection)
 
 
 def _check_times(times_s: tuple[float, ...], phases: int) -> None:

@@ -7,9 +7,8 @@ from statistics import median_low
 import numpy as np
 
 from kinemap.arrays import Doubles
-from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES, Timing
+from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES, Injection, Timing
 
-ASSUMED_INJECTION = "injection taken as the start of the first post-contrast phase"
 DAY_S = 24 * 3600.0
 _LONGEST_EXAM_S = 6 * 3600.0
 _SHORTEST_STEP_S = 0.02
@@ -67,14 +66,15 @@ def timing_from(clock: Clock | None, kept: Sequence[int], arrival: int | None) -
     times = centres - clock.injection_s
     if _believable(times, arrival):
         baseline = baseline_frames(times.tolist(), baseline)
-        injection = "injection as recorded"
+        injection, words = Injection.RECORDED, "injection as recorded"
     else:
         times = centres - starts[first]
-        injection = ASSUMED_INJECTION
+        injection = Injection.ASSUMED
+        words = "injection taken as the start of the first post-contrast phase"
     if assumed and clock.centres_s is None:
-        injection += f"; phases taken to last {duration:.0f} s"
+        words += f"; phases taken to last {duration:.0f} s"
     rounded = tuple(np.round(times, 4).tolist())
-    return Timing(len(kept), rounded, baseline, f"{clock.name}; {injection}")
+    return Timing(len(kept), rounded, baseline, f"{clock.name}; {words}", injection)
 
 
 def _duration_s(clock: Clock, first: int) -> tuple[float, bool]:

@@ -1,12 +1,13 @@
 """When the phases were taken, and which of them are the baseline, early and late."""
 
 from dataclasses import dataclass
+from enum import Enum
 from functools import cached_property
 
 import numpy as np
 
 from kinemap.arrays import Doubles
-from kinemap.errors import InputError
+from kinemap.errors import InputError, Missing
 
 EARLY_S = 90.0
 DELAYED_FROM_S = 220.0
@@ -15,6 +16,18 @@ AVERAGE_WITHIN_S = 20.0
 """In a fast series, the frames this near to a time point are averaged."""
 FAST_FROM_PHASES = 10
 """With this many phases, some may lie between the injection and the arrival of the contrast."""
+
+
+class Injection(Enum):
+    """How the moment of the injection, from which times count, is known."""
+
+    GIVEN = "given"
+    """By the user, or with the times themselves."""
+    RECORDED = "recorded"
+    ASSUMED = "assumed"
+    """As the start of the first post-contrast phase, so it moves with the end of the baseline."""
+    UNKNOWN = "unknown"
+    """The times are as far apart as they say, but their zero cannot be the injection."""
 
 
 @dataclass(frozen=True)
@@ -28,13 +41,14 @@ class Timing:
     times_s: tuple[float, ...] | None
     baseline_frames: int = 1
     source: str = "unknown"
+    injection: Injection = Injection.GIVEN
 
     def seconds(self, purpose: str) -> Doubles:
         """The times, for a `purpose` that cannot do without them."""
         if self.times_s is None:
             raise InputError(
-                f"{purpose} needs the times of the phases, which the files do not give. "
-                "Enter them under File > Exam details, or pass --times."
+                f"{purpose} needs the times of the phases, which the files do not give.",
+                missing=Missing.TIMES,
             )
         return np.array(self.times_s)
 

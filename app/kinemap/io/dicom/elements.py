@@ -3,12 +3,15 @@
 It is tested against pydicom, which takes some twenty times as long over an exam's headers.
 """
 
+import gzip
+import io
 import os
 import struct
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import BinaryIO
 
 from kinemap.io.dicom import tags
 from kinemap.io.dicom.tags import Attribute
@@ -55,13 +58,35 @@ class _CutOff(Exception):
     """The data end before `args[0]`."""
 
 
+def open_file(path: Path) -> BinaryIO:
+    """A DICOM file's bytes. One that was gzipped by itself (.dcm.gz) is unpacked in memory."""
+    if not path.name.lower().endswith(".gz"):
+        return path.open("rb", buffering=0)
+    try:
+        with gzip.open(path) as file:
+            start = file.read(132)
+            rest = file.read(limits.MOST_HEADER_BYTES) if _may_be_dicom(start) else b""
+    except (EOFError, zlib.error) as error:
+        raise gzip.BadGzipFile("the file is damaged or cut off") from error
+    return io.BytesIO(start + rest)
+
+
+def _may_be_dicom(start: bytes) -> bool:
+    return start[128:132] == b"DICM" or start[:2] in (b"\x02\x00", b"\x08\x00")
+
+
 def read_header(path: Path) -> Header | None:
     """The header of a file, with or without a preamble, or None if the file is not DICOM."""
-    with path.open("rb", buffering=0) as file:
+    try:
+        file = open_file(path)
+    except gzip.BadGzipFile:
+        return Header(path, 0, damaged=True) if ".dcm" in path.name.lower() else None
+    with file:
         data = file.read(_FIRST_BYTES)
-        if data[128:132] != b"DICM" and data[:2] not in (b"\x02\x00", b"\x08\x00"):
+        if not _may_be_dicom(data):
             return None
-        size = os.fstat(file.fileno()).st_size
+        size = file.seek(0, os.SEEK_END)
+        file.seek(len(data))
         while True:
             header = Header(path, size)
             try:

@@ -16,6 +16,7 @@ from kinemap.imaging.timing.frame_times import timing_from
 from kinemap.io.dicom import stacks
 from kinemap.io.dicom.clocks import clock_of
 from kinemap.io.dicom.frames import Frame
+from kinemap.io.dicom.lossy import lossy_compression
 from kinemap.io.dicom.phases import Phase
 from kinemap.io.dicom.runs import Run
 from kinemap.io.exams.assembly import STAGE
@@ -141,14 +142,17 @@ class FoundDicomExam(FoundExam):
             header=frames[0][0].pixels.header_bytes(),
         )
         cautions = []
-        if len({phase[0].series.frame_of_reference for phase in frames}) > 1:
+        if len({phase[0].series.identity.frame_of_reference for phase in frames}) > 1:
             cautions.append(
                 "The phases differ in frame of reference: the patient may have been moved."
             )
         if "PixelSpacing" not in frames[0][0].values:
             cautions.append("The files give no pixel size; 1 mm is assumed, so sizes are not real.")
+        if lossy := lossy_compression(frame.values for phase in frames for frame in phase):
+            cautions.append(lossy.note)
         return replace(
             exam,
+            lossy=lossy,
             timing=timing_from(clock_of(self.phases, kept), kept, arrival),
             acquisition=Acquisition(*(v if v > 0 else None for v in settings)),
             source=source,

@@ -89,20 +89,24 @@ class PixelData:
 
     def header_bytes(self) -> bytes:
         """The file up to its pixels. A deflated one cannot be cut, and is given whole."""
-        with self.header.path.open("rb") as file:
+        with elements.open_file(self.header.path) as file:
             deflated = self.header.syntax == elements.DEFLATED
             return file.read(-1 if deflated else self.header.pixel_element_at)
 
     def _open(self) -> BinaryIO:
-        if self.header.syntax != elements.DEFLATED:
-            return self.header.path.open("rb", buffering=0)
-        if self.frames > 1:
-            return io.BytesIO(self._inflated)
-        return io.BytesIO(elements.inflated(self.header.path.read_bytes()))
+        packed = self.header.syntax == elements.DEFLATED or self.header.path.suffix == ".gz"
+        if not packed:
+            return elements.open_file(self.header.path)
+        return io.BytesIO(self._kept if self.frames > 1 else self._unpacked())
+
+    def _unpacked(self) -> bytes:
+        with elements.open_file(self.header.path) as file:
+            data = file.read()
+        return elements.inflated(data) if self.header.syntax == elements.DEFLATED else data
 
     @cached_property
-    def _inflated(self) -> bytes:
-        return elements.inflated(self.header.path.read_bytes())
+    def _kept(self) -> bytes:
+        return self._unpacked()
 
     @cached_property
     def _fragments(self) -> list[list[tuple[int, int]]]:

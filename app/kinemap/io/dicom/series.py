@@ -85,7 +85,6 @@ class Series:
     identity: Identity
     uid: str
     number: int | None
-    frame_of_reference: str
     kind: str
     image_type: tuple[str, ...]
     signature: tuple[object, ...]
@@ -148,7 +147,6 @@ def series_of(values: Values) -> Series:
         identity=identity,
         uid=text(values, "SeriesInstanceUID"),
         number=None if math.isnan(series_number) else int(series_number),
-        frame_of_reference=text(values, "FrameOfReferenceUID"),
         kind=kind,
         image_type=tuple(words),
         signature=(*words, text(values, "EchoNumbers"), f"{echo_ms:.1f}", f"{flip_deg:.0f}"),
@@ -199,6 +197,7 @@ def _identity(values: Values) -> Identity:
         "-".join(day.groups()) if day else "",
         _decoded(values, "SeriesDescription"),
         text(values, "StudyInstanceUID"),
+        text(values, "FrameOfReferenceUID"),
     )
 
 

@@ -67,6 +67,9 @@ _TEXT = {
     0x00280030: "PixelSpacing",
     0x00281052: "RescaleIntercept",
     0x00281053: "RescaleSlope",
+    0x00282110: "LossyImageCompression",
+    0x00282112: "LossyImageCompressionRatio",
+    0x00282114: "LossyImageCompressionMethod",
     0x00620001: "SegmentationType",
 }
 _BINARY = {
@@ -82,6 +85,7 @@ _BINARY = {
     0x00280100: ("BitsAllocated", "H"),
     0x00280101: ("BitsStored", "H"),
     0x00280103: ("PixelRepresentation", "H"),
+    0x0062000B: ("ReferencedSegmentNumber", "H"),
     0x0062000E: ("MaximumFractionalValue", "H"),
 }
 _GROUPS = {
@@ -98,6 +102,7 @@ _GROUPS = {
     0x00209171: "UnassignedPerFrameConvertedAttributesSequence",
     0x00289110: "PixelMeasuresSequence",
     0x00289145: "PixelValueTransformationSequence",
+    0x0062000A: "SegmentIdentificationSequence",
     0x52009229: "SharedFunctionalGroupsSequence",
 }
 # Each in the block where its maker puts it; any block that the maker reserved will do.

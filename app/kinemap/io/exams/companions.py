@@ -63,8 +63,8 @@ def _find(exam: Exam, files: FoundFiles) -> Steps[dict[Companion, FoundDicomExam
         frame
         for frame in scan.frames
         if ours
-        and (frame.series.visit, frame.series.frame_of_reference)
-        == (ours.visit, ours.frame_of_reference)
+        and (frame.series.visit, frame.series.identity.frame_of_reference)
+        == (ours.visit, ours.identity.frame_of_reference)
         and frame.reference not in own
     ]
     runs = yield from runs_of(others)

@@ -104,13 +104,14 @@ class BadPhase(InputError):
     """Phases cannot be used. `read_source(error.source)` goes on without them."""
 
     def __init__(self, problem: str, phases: tuple[int, ...], source: Source) -> None:
-        super().__init__(problem, phases, source)
+        super().__init__(problem)
         self.problem, self.phases, self.source = problem, phases, source
 
-    def __str__(self) -> str:
+    @property
+    def option_hint(self) -> str:
         numbers = ",".join(str(phase + 1) for phase in self.source.skipped)
         them = "it" if len(self.phases) == 1 else "them"
-        return f"{self.problem} To go on without {them}, pass --skip-phases {numbers}."
+        return f"To go on without {them}, pass --skip-phases {numbers}."
 
 
 class ChoiceNeeded(InputError):
@@ -122,21 +123,24 @@ class ChoiceNeeded(InputError):
     def __init__(
         self, candidates: Sequence[Candidate], previews: Sequence[Exam | None], source: Source
     ) -> None:
-        super().__init__(candidates, previews, source)
+        if _visits(candidates) > 1:
+            problem = "These files hold more than one patient or visit."
+        elif all(candidate.rank == Rank.ON_REQUEST for candidate in candidates):
+            problem = "Nothing in these files looks like a contrast-enhanced dynamic series."
+        else:
+            problem = f"These files hold {counted(len(candidates), 'series')} that can be opened."
+        super().__init__(problem)
+        self.problem = problem
         self.candidates, self.previews, self.source = candidates, previews, source
 
     @property
-    def problem(self) -> str:
-        if _visits(self.candidates) > 1:
-            return "These files hold more than one patient or visit."
-        if all(candidate.rank == Rank.ON_REQUEST for candidate in self.candidates):
-            return "Nothing in these files looks like a contrast-enhanced dynamic series."
-        return f"These files hold {counted(len(self.candidates), 'series')} that can be opened."
+    def option_hint(self) -> str:
+        numbered = any(candidate.series for candidate in self.candidates)
+        return f"Pick one with {'--series N,N,... or ' * numbered}--choice N."
 
-    def __str__(self) -> str:
-        numbers = [number for candidate in self.candidates for number in candidate.series]
-        how = "--series N,N,... or --choice N" if numbers else "--choice N"
-        lines = [f"{self.problem} Pick one with {how}:"]
+    @property
+    def for_command(self) -> str:
+        lines = [f"{self} {self.option_hint[:-1]}:"]
         for number, candidate in enumerate(self.candidates, 1):
             who = candidate.identity
             patient = " ".join(

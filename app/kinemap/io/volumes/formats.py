@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kinemap.arrays import Array
-from kinemap.errors import InputError
+from kinemap.errors import InputError, Message, private
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.io.exams.limits import check_voxels
 from kinemap.io.volumes.volume_file import DAMAGE, Damaged, Malformed, VolumeFile
@@ -19,6 +19,8 @@ FORMATS = {
     ".hdr.gz": "nifti",
     ".nrrd": "nrrd_header",
     ".nhdr": "nrrd_header",
+    ".mha": "metaimage",
+    ".mhd": "metaimage",
 }
 
 
@@ -43,13 +45,14 @@ def header_path(path: Path) -> Path:
 def describe(path: Path) -> VolumeFile:
     """Read a header. Raises `InputError` with the cause."""
     module = import_module(f"{__package__}.{FORMATS[suffix_of(path)]}")
+    name = private(path.name)
     try:
         volume: VolumeFile = module.describe(path)
     except Malformed as error:
-        raise InputError(f"“{path.name}” cannot be read: {error}.") from error
+        raise InputError(Message.of("{} cannot be read: {}.", name, error)) from error
     except (ValueError, *DAMAGE) as error:
         cause = getattr(error, "strerror", None) or "its header is damaged or cut off"
-        raise InputError(f"“{path.name}” cannot be read: {cause}.") from error
+        raise InputError(Message.of("{} cannot be read: {}.", name, cause)) from error
     check_voxels(volume.phases, volume.grid.shape)
     return volume
 
@@ -58,7 +61,9 @@ def read_volumes(path: Path) -> tuple[Array, Grid]:
     """All the real values (t, z, y, x) of one file, as it stores them, and their grid."""
     path = header_path(path)
     if not suffix_of(path):
-        raise InputError(f"“{path.name}” is not a NIfTI, Analyze or NRRD file.")
+        raise InputError(
+            Message.of("{} is not a NIfTI, Analyze, NRRD or MetaImage file.", private(path.name))
+        )
     volume = describe(path)
     try:
         if volume.whole_phases() < volume.phases:
@@ -66,7 +71,10 @@ def read_volumes(path: Path) -> tuple[Array, Grid]:
         values = np.empty((volume.phases, *volume.grid.shape), volume.dtype)
         finish(volume.read_into(values, range(volume.phases)))
     except Damaged as damage:
-        raise InputError(f"“{volume.data_path.name}” is cut off, damaged or missing.") from damage
+        name = private(volume.data_path.name)
+        raise InputError(Message.of("{} is cut off, damaged or missing.", name)) from damage
     except MemoryError:
-        raise InputError(f"There is not enough memory for “{path.name}”.") from None
+        raise InputError(
+            Message.of("There is not enough memory for {}.", private(path.name))
+        ) from None
     return values, volume.grid

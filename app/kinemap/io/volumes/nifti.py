@@ -10,12 +10,17 @@ import numpy as np
 
 from kinemap.imaging.geometry.grid import Grid, Voxel
 from kinemap.imaging.timing.frame_times import Clock
-from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
 from kinemap.io.exams.limits import check_voxels
-from kinemap.io.volumes.volume_file import Malformed, VolumeFile, checked_grid, unoriented_grid
+from kinemap.io.volumes.volume_file import (
+    Malformed,
+    VolumeFile,
+    checked_grid,
+    step_clock,
+    unoriented_grid,
+)
 
 _MM = {1: 1000.0, 3: 0.001}
-_SECONDS = {0: 1.0, 8: 1.0, 16: 1e-3, 24: 1e-6}
+_SECONDS = {0: None, 8: 1.0, 16: 1e-3, 24: 1e-6}
 """By the unit codes of nifti1.h."""
 _DIMENSIONS = {348: "40x8h", 540: "16x8q"}
 """Where `dim` lies, by `sizeof_hdr`."""
@@ -36,7 +41,7 @@ def describe(path: Path) -> VolumeFile:
     header = _header(path, block)
     try:
         stored = header.get_data_dtype()
-        grid = _grid(header, shape)
+        grid = header_grid(header, shape)
     except (KeyError, HeaderDataError) as error:
         raise Malformed("its header is malformed") from error
     if stored.kind not in "iuf":
@@ -46,7 +51,7 @@ def describe(path: Path) -> VolumeFile:
     if not 0 <= offset < 2**31:
         raise Malformed("its header is malformed")
     slope, intercept, notes = _scale(header)
-    clock = _clock(header, phases) if phases > 1 else None
+    clock = header_clock(header, phases) if phases > 1 else None
     if phases > 1 and clock is None and header["pixdim"][4] not in (0, 1):
         notes += (f"The header's time step, {header['pixdim'][4]:.4g}, is not a plausible one.",)
     return VolumeFile(
@@ -107,7 +112,7 @@ def _data_path(path: Path) -> Path:
     return next(filter(Path.exists, names), names[0])
 
 
-def _grid(header: Any, shape: Voxel) -> Grid:
+def header_grid(header: Any, shape: Voxel) -> Grid:
     if "sform_code" not in header:
         return unoriented_grid(shape, header["pixdim"][1:4])
     to_mm = _MM.get(int(header["xyzt_units"]) & 7, 1.0)
@@ -138,14 +143,6 @@ def _scale(header: Any) -> tuple[float, float, tuple[str, ...]]:
     return slope, intercept if math.isfinite(intercept) else 0.0, ()
 
 
-def _clock(header: Any, phases: int) -> Clock | None:
-    """The time step, unless it is a default of 1 or looks like a repetition time."""
+def header_clock(header: Any, phases: int) -> Clock | None:
     unit = int(header["xyzt_units"]) & 56 if "xyzt_units" in header else 0
-    stated = float(header["pixdim"][4])
-    step_s = stated * _SECONDS.get(unit, math.nan)
-    fast = phases >= FAST_FROM_PHASES and step_s * phases >= 30 and (stated != 1 or unit > 0)
-    in_small_units = unit > 8 and step_s >= 1
-    if not (0.05 <= step_s <= 1200 and (step_s >= 10 or fast or in_small_units)):
-        return None
-    name = "the header's time step" + ("" if unit else ", taken as seconds")
-    return Clock(name, round(step_s, 5) * np.arange(phases, dtype=np.float64))
+    return step_clock(float(header["pixdim"][4]), _SECONDS.get(unit, math.nan), phases)

@@ -16,6 +16,8 @@ _MOST_HEADER_BYTES = 2**22
 _COMPRESSIONS = {"raw": "", "gzip": "gzip", "gz": "gzip", "bzip2": "bzip2", "bz2": "bzip2"}
 _TO_RAS = {"RAS": (1, 1, 1, 1), "LAS": (-1, 1, 1, 1), "LPS": (-1, -1, 1, 1)}
 _SECONDS = {"ms": 1e-3, "s": 1.0, "sec": 1.0, "min": 60.0}
+_SECONDS |= {"msec": 1e-3, "second": 1.0, "seconds": 1.0, "minute": 60.0, "minutes": 60.0}
+_MM = {"m": 1000.0, "cm": 10.0, "um": 1e-3, "micron": 1e-3, "microns": 1e-3}
 
 
 def describe(path: Path) -> VolumeFile:
@@ -32,7 +34,7 @@ def _lines(path: Path) -> tuple[list[str], int]:
     fields: dict[str, str] = {}
     with path.open("rb") as file:
         while line := file.readline(_MOST_HEADER_BYTES - file.tell()).rstrip():
-            words = line.decode("ascii", "ignore")
+            words = line.decode("utf-8", "ignore")
             fields.setdefault(words.partition(":")[0].strip(), words)
         return list(fields.values()) or [""], file.tell()
 
@@ -72,7 +74,20 @@ def _described(path: Path, header: dict[str, Any], start: int) -> VolumeFile:
                 for name in ("RepetitionTime", "FlipAngle")
             )
         ),
+        segment_names=_segment_names(header),
     )
+
+
+def _segment_names(header: dict[str, Any]) -> dict[tuple[int, int], str]:
+    """Slicer's segments. Before it shared layers, each was label 1 of a layer of its own."""
+    names: dict[tuple[int, int], str] = {}
+    while (name := header.get(f"Segment{(index := len(names))}_Name")) is not None:
+        layer = int(header.get(f"Segment{index}_Layer", index))
+        place = layer, int(header.get(f"Segment{index}_LabelValue", 1))
+        if place in names:
+            break
+        names[place] = name
+    return names
 
 
 def _dtype(header: dict[str, Any]) -> np.dtype:
@@ -98,15 +113,19 @@ def _grid(header: dict[str, Any], shape: Voxel, axes: list[int]) -> Grid:
     signs = _TO_RAS.get("".join(word[:1] for word in space.split("-")) if "-" in space else space)
     if "space directions" not in header:
         spacings = header.get("spacings", np.ones(4))
-        return unoriented_grid(shape, [*(spacings[axis] for axis in axes), 1.0][:3])
+        units = header.get("units", [""] * 4)
+        sizes_mm = [spacings[axis] * _MM.get(units[axis], 1.0) for axis in axes]
+        return unoriented_grid(shape, [*sizes_mm, 1.0][:3])
+    to_mm = np.array([_MM.get(unit, 1.0) for unit in header.get("space units", [""])])
     directions = np.array([header["space directions"][axis] for axis in axes], np.float64)
+    directions *= to_mm
     if not space and "space dimension" not in header:
         raise Malformed("it gives directions, but not the space in which they lie")
     if signs is None:
         return unoriented_grid(shape, [*np.linalg.norm(directions, axis=1), 1.0][:3])
     affine = np.diag([0.0, 0, 0, 1])
     affine[:3, : len(axes)] = directions.T
-    affine[:3, 3] = header.get("space origin", 0.0)
+    affine[:3, 3] = header.get("space origin", 0.0) * to_mm
     return checked_grid(shape, np.diag(signs) @ affine)
 
 
@@ -119,7 +138,11 @@ def _clock(header: dict[str, Any], phases: int, axis: int | None) -> Clock | Non
         unit = header.get("MultiVolume.FrameIdentifyingDICOMTagUnits", "ms")
         values = labels.split(",")
     else:
-        unit = header.get(f"axis {axis} index unit", header.get(f"axis {axis} index units", "s"))
+        own = header["units"][axis] if "units" in header and axis is not None else ""
+        named = (header.get(f"axis {axis} index {word}") for word in ("unit", "units"))
+        # A sequence that is counted in frames, or by anything but time, has no times.
+        label = header["labels"][axis] if "labels" in header and axis is not None else ""
+        unit = next(filter(None, (*named, own)), "s" if label.lower() in ("", "time") else "")
         numeric = header.get(f"axis {axis} index type") == "numeric"
         values = header.get(f"axis {axis} index values", "").split() if numeric else []
     if len(values) != phases or phases < 2:

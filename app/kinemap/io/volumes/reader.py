@@ -108,7 +108,7 @@ class FoundVolumeExam(FoundExam):
         )
 
     def grid(self) -> Grid:
-        return self._grid
+        return replace(self._grid, stored=self._grid)
 
     def faults(self) -> dict[int, str]:
         faults = {}

@@ -4,18 +4,20 @@ import bz2
 import io
 import math
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import cast
 
 import numpy as np
 from isal import igzip, isal_zlib
+from numpy.typing import ArrayLike
 
 from kinemap.arrays import Array, Doubles
 from kinemap.imaging.exam import Acquisition
 from kinemap.imaging.geometry.grid import Grid, Voxel
 from kinemap.imaging.timing.frame_times import Clock
+from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
 from kinemap.io.exams.assembly import STAGE
 from kinemap.progress import Progress, Steps
 
@@ -23,7 +25,7 @@ _ISAL_ERROR = cast(type[Exception], isal_zlib.error)
 DAMAGE = (EOFError, zlib.error, _ISAL_ERROR, OSError)
 """What a damaged stream raises."""
 _PIECE_BYTES = 2**21
-_TIGHTEST = {"": 1, "gzip": 1040, "bzip2": math.inf}
+_TIGHTEST = {"": 1, "gzip": 1040, "zlib": 1040, "bzip2": math.inf}
 
 
 class Malformed(Exception):
@@ -59,6 +61,8 @@ class VolumeFile:
     acquisition: Acquisition = field(default_factory=Acquisition)
     notes: tuple[str, ...] = ()
     cautions: tuple[str, ...] = ()
+    segment_names: Mapping[tuple[int, int], str] = field(default_factory=dict)
+    """For a segmentation, by layer and label."""
 
     @property
     def dtype(self) -> np.dtype:
@@ -124,6 +128,9 @@ class VolumeFile:
         file.seek(self.start)
         if self.compression == "gzip":
             return igzip.IGzipFile(fileobj=file)
+        if self.compression == "zlib":
+            size = self.skip + self.phases * math.prod(self.grid.shape) * self.stored.itemsize
+            return io.BytesIO(isal_zlib.decompressobj().decompress(file.read(), size + 512))
         return bz2.BZ2File(file) if self.compression else file
 
     def _put(self, stored: Array, out: Array) -> None:
@@ -133,7 +140,10 @@ class VolumeFile:
 
 
 def checked_grid(shape: Voxel, ras_affine: Doubles) -> Grid:
-    """Raises `Malformed` unless the affine spans space. A single slice need have no thickness."""
+    """Raises `Malformed` unless the affine spans space. A single slice need have no thickness.
+
+    The identity, in RAS or in LPS, is what a bare array is saved with, and is no geometry.
+    """
     affine = np.array(ras_affine, np.float64)
     if not np.all(np.abs(affine) < 1e6):
         raise Malformed("its geometry is malformed")
@@ -144,7 +154,28 @@ def checked_grid(shape: Voxel, ras_affine: Doubles) -> Grid:
     lengths = np.linalg.norm(axes, axis=0)
     if lengths.min() < 1e-4 or abs(np.linalg.det(axes / lengths)) < 0.1:
         raise Malformed("its geometry is malformed")
-    return Grid.from_ras(shape, affine)
+    grid = Grid.from_ras(shape, affine)
+    bare = any(np.allclose(affine, np.diag([s, s, 1, 1]), atol=1e-6) for s in (1, -1))
+    return replace(grid, oriented=False, sized=False) if bare else grid
+
+
+def lps_grid(shape: Voxel, axes: ArrayLike, origin_mm: Sequence[float]) -> Grid:
+    """From ITK's kind of geometry: a column for each of x, y and perhaps z, in LPS."""
+    affine = np.eye(4)
+    count = len(origin_mm)
+    affine[:count, :count], affine[:count, 3] = axes, origin_mm
+    return checked_grid(shape, np.diag([-1.0, -1, 1, 1]) @ affine)
+
+
+def step_clock(stated: float, unit_s: float | None, phases: int) -> Clock | None:
+    """A header's time step, unless it is a default of 1 or looks like a repetition time."""
+    step_s = stated * (unit_s or 1.0)
+    fast = phases >= FAST_FROM_PHASES and step_s * phases >= 30 and (stated != 1 or bool(unit_s))
+    in_small_units = (unit_s or 1.0) < 1 <= step_s
+    if not (0.05 <= step_s <= 1200 and (step_s >= 10 or fast or in_small_units)):
+        return None
+    name = "the header's time step" + ("" if unit_s else ", taken as seconds")
+    return Clock(name, round(step_s, 5) * np.arange(phases, dtype=np.float64))
 
 
 def unoriented_grid(shape: Voxel, spacing_mm: Sequence[float]) -> Grid:
