@@ -7,7 +7,8 @@ from concurrent.futures import ProcessPoolExecutor
 
 from kinemap.imaging.exam import Source
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
-from kinemap.imaging.registration import correct_motion, estimate_motion
+from kinemap.imaging.registration.motion_correction import correct_motion
+from kinemap.imaging.registration.motion_estimate import estimate_motion
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
 from kinemap.workflow.follow_up.visits import follow_up

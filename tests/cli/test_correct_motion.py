@@ -1,4 +1,4 @@
-"""`--correct-motion`, and that every output says whether it was used."""
+"""Motion is corrected unless the user declines, and every output says which it was."""
 
 import json
 import subprocess
@@ -22,7 +22,9 @@ def run(tmp_path, capsys, corrected):
     write_exam(path := tmp_path / "exam.nii", moved_phantom().exam)
 
     def run(command, *words):
-        assert main([command, str(path), *map(str, words), *["--correct-motion"] * corrected]) == 0
+        if corrected == (command == "convert"):  # Only `convert` leaves the exam alone unasked.
+            words += ("--correct-motion" if corrected else "--no-correct-motion",)
+        assert main([command, str(path), *map(str, words)]) == 0
         return capsys.readouterr().out
 
     return run

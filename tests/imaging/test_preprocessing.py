@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from kinemap.imaging.enhancement.gate import enhancing_voxels
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
@@ -12,7 +13,6 @@ from kinemap.imaging.case.labelling import label_voxels
 from kinemap.imaging.case.sampling import draw_sample
 from kinemap.imaging.filters.noise import estimate_noise
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.progress import finish
 from tests.imaging.preprocessed import (
@@ -193,7 +193,7 @@ def test_the_unit_of_the_signal_does_not_matter():
     scaled = preprocessing(with_signal(phantom.exam, phantom.exam.signal / 2**20))
     assert scaled.floor == pytest.approx(found.floor / 2**20)
     assert np.array_equal(scaled.breast, found.breast)
-    assert np.array_equal(scaled.kinetics.percent, found.kinetics.percent)
+    assert np.array_equal(scaled.enhancement.percent, found.enhancement.percent)
 
 
 def test_blank_images_are_refused():

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from kinemap.cli.colour_options import add_colour_arguments, colour_settings
-from kinemap.cli.exam_options import numbers, seconds
+from kinemap.cli.exam_options import add_motion_argument, numbers, seconds
 from kinemap.cli.map_options import add_map_arguments, map_settings
 from kinemap.cli.terminal import show_result, with_progress
 from kinemap.errors import InputError
@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--key", type=Path, metavar="FILE", help="write which exam has which neutral name")
     add("--times", type=seconds, metavar="S,S,...", help="the phase times of every exam")
     add("--series", type=numbers, default=(), metavar="N,N,...", help="the series of every exam")
-    add("--correct-motion", action="store_true", help="align each exam's phases first")
+    add_motion_argument(parser)
     add("--json", action="store_true", help="print the outcome as JSON")
     tiles = parser.add_mutually_exclusive_group().add_argument
     tiles("--train-scale", action="store_true", help="train one scale for all the exams")

@@ -8,7 +8,7 @@ from kinemap.errors import InputError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_exam_arguments(parser, motion=True)
+    add_exam_arguments(parser, motion=False)
     parser.add_argument("out", type=Path, metavar="OUT.nii.gz", help="the file to write")
 
 

@@ -11,8 +11,9 @@ if TYPE_CHECKING:
 
 
 def add_exam_arguments(
-    parser: argparse.ArgumentParser, motion: bool = False, *, required: bool = True
+    parser: argparse.ArgumentParser, motion: bool | None = None, *, required: bool = True
 ) -> None:
+    """`motion` is the default of `--correct-motion`, or None for a command without it."""
     parser.add_argument(
         "exam",
         nargs="+" if required else "*",
@@ -42,11 +43,19 @@ def add_exam_arguments(
         metavar="N,N,...",
         help="go on without these phases, counted from 1",
     )
-    parser.set_defaults(correct_motion=False)
-    if motion:
-        parser.add_argument(
-            "--correct-motion", action="store_true", help="align the phases with each other first"
-        )
+    if motion is not None:
+        add_motion_argument(parser, motion)
+    else:
+        parser.set_defaults(correct_motion=False)
+
+
+def add_motion_argument(parser: argparse.ArgumentParser, default: bool = True) -> None:
+    parser.add_argument(
+        "--correct-motion",
+        action=argparse.BooleanOptionalAction,
+        default=default,
+        help=f"align the phases if the patient moved (default: {'yes' if default else 'no'})",
+    )
 
 
 def seconds(text: str) -> tuple[float, ...]:
@@ -70,7 +79,7 @@ def exam_from(arguments: argparse.Namespace) -> "Exam":
 
     exam = with_progress(read_source(source_from(arguments)))
     if arguments.correct_motion:
-        from kinemap.imaging.registration import correct_motion
+        from kinemap.imaging.registration.motion_correction import correct_motion
 
         exam = with_progress(correct_motion(exam)).exam
     return exam

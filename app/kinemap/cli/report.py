@@ -25,9 +25,8 @@ def run(arguments: Namespace) -> int:
         raise InputError(f"A report's name must end in .pdf: {arguments.out.name}")
     if arguments.workspace is None:
         case = with_progress(analyse_exam(exam_from(arguments)))
-    elif any(
-        vars(arguments)[name]
-        for name in ("times", "series", "choice", "skip_phases", "correct_motion")
+    elif not arguments.correct_motion or any(
+        vars(arguments)[name] for name in ("times", "series", "choice", "skip_phases")
     ):
         raise InputError(
             "A workspace sets the series, times and corrections. Leave those options out."

@@ -9,11 +9,12 @@ from kinemap.cli.exam_options import add_exam_arguments, source_from
 from kinemap.cli.map_options import add_map_arguments, map_settings
 from kinemap.cli.terminal import show_result, with_progress
 from kinemap.errors import InputError
+from kinemap.progress import Steps, span
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "Each EXAM is one exam. Give an exam of several files as their folder."
-    add_exam_arguments(parser)
+    add_exam_arguments(parser, motion=True)
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="FILE", help="the scale, such as site.kscale")
     add("--json", action="store_true", help="print the summary as JSON")
@@ -21,6 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
+    from kinemap.imaging.exam import Exam
+    from kinemap.imaging.registration.motion_correction import corrected_exam
     from kinemap.io.exams.opening import read_source
     from kinemap.io.formats.scale_file import write_scale
     from kinemap.workflow.scales import train_scale
@@ -34,7 +37,12 @@ def run(arguments: Namespace) -> int:
             raise InputError(f"There is no file or folder {path}.")
         if out.exists() and out.samefile(path):
             raise InputError(f"The scale would replace {path}, an exam. Choose another name.")
-    readers = [partial(read_source, replace(source, paths=(path,))) for path in source.paths]
+
+    def read(path: Path) -> Steps[Exam]:
+        exam = yield from span(read_source(replace(source, paths=(path,))), 0, 0.2)
+        return (yield from span(corrected_exam(exam, arguments.correct_motion), 0.2, 1))
+
+    readers = [partial(read, path) for path in source.paths]
     scale = with_progress(train_scale(readers, settings))
     write_scale(out, scale)
     summary = {"exams": scale.exams, "tiles": len(scale.map), "times_s": scale.times_s}

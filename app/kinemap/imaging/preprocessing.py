@@ -4,16 +4,18 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from kinemap.arrays import Array, Bytes, Mask
+from kinemap.arrays import Array, Bytes, Floats, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.anatomy.breast import find_breasts
 from kinemap.imaging.anatomy.labels import Anatomy, TissueLabel
 from kinemap.imaging.anatomy.landmarks import Landmarks, locate_landmarks
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters.connected_components import find_components
+from kinemap.imaging.filters.denoising import denoise
 from kinemap.imaging.filters.morphology import dilate, erode
 from kinemap.imaging.filters.noise import air_limit, estimate_noise
 from kinemap.imaging.geometry.coarse_grid import CoarseGrid
+from kinemap.imaging.kinetics.curves import to_curves
 from kinemap.imaging.kinetics.early_enhancement import EarlyEnhancement, measure_early_enhancement
 from kinemap.jit import kernel
 from kinemap.parallel import in_steps
@@ -30,6 +32,7 @@ class Preprocessing:
     """`noise` is one frame's standard deviation, and `floor` the least divisor of a curve.
 
     `breast` is a part of `tissue`, or None when the exam is not seen to be of a breast.
+    `denoised` is the signal from which the map, the labels and the colours are made.
     `enhancement` is for the default early frames; the gate keeps the latest other one in
     `moved_enhancement`.
     """
@@ -38,10 +41,16 @@ class Preprocessing:
     floor: float
     tissue: Mask
     breast: Mask | None
+    denoised: Array
     enhancement: EarlyEnhancement
     anatomy: Anatomy | None = None
     landmarks: Landmarks = field(default_factory=Landmarks)
     moved_enhancement: list[EarlyEnhancement] = field(default_factory=list, init=False)
+
+    def curves(self, exam: Exam, voxels: Array) -> Floats:
+        """The denoised curves (n, t) of the voxels with these flat indices."""
+        signal = self.denoised.reshape(len(self.denoised), -1).take(voxels, axis=1)
+        return to_curves(signal, exam.timing.baseline_frames, self.floor)
 
 
 def preprocess_exam(exam: Exam) -> Steps[Preprocessing]:
@@ -77,8 +86,9 @@ def preprocess_exam(exam: Exam) -> Steps[Preprocessing]:
             np.logical_and(tissue[slab], blocks.spread(breasts.zone[layer]), out=breast[slab])
 
     yield from span(in_steps("Finding the tissue", outline, len(levels), 1), 0.35, 0.5)
+    denoised = yield from span(denoise(exam.signal, exam.grid.spacing_mm, noise, tissue), 0.5, 0.9)
     enhancement = yield from span(
-        measure_early_enhancement(exam, tissue, noise, floor, early), 0.5, 1
+        measure_early_enhancement(exam, tissue, noise, floor, early), 0.9, 1
     )
     landmarks = locate_landmarks(exam.grid, tissue, breast is not None)
     anatomy = None
@@ -87,7 +97,7 @@ def preprocess_exam(exam: Exam) -> Steps[Preprocessing]:
         labels[breast] = TissueLabel.FAT
         labels[breast & ~erode(tissue, 2)] = TissueLabel.SKIN
         anatomy = Anatomy(exam.grid, labels, breast, np.zeros_like(breast), landmarks)
-    return Preprocessing(noise, floor, tissue, breast, enhancement, anatomy, landmarks)
+    return Preprocessing(noise, floor, tissue, breast, denoised, enhancement, anatomy, landmarks)
 
 
 def _without_holes(solid: Mask) -> Mask:

@@ -1,8 +1,8 @@
 """Short vectors of float32, float64 or int32 that numba kernels keep in registers.
 
 Each operation is generic LLVM vector code, so it compiles for any processor: 32 lanes are four
-registers with AVX2 and eight with SSE2 or NEON. `+ - * < <= ==` work lane by lane on vectors of one
-type. Places in arrays are flat indices into C-contiguous memory, and are not checked.
+registers with AVX2 and eight with SSE2 or NEON. `+ - * / < <= ==` work lane by lane on vectors of
+one type. Places in arrays are flat indices into C-contiguous memory, and are not checked.
 """
 
 import operator
@@ -96,6 +96,7 @@ def _define_comparison(sign: Any, symbol: str) -> None:
 _define(operator.add, lambda builder, a, b: builder.fadd(a, b, flags=["nsz"]), ir.IRBuilder.add)
 _define(operator.sub, ir.IRBuilder.fsub, ir.IRBuilder.sub)
 _define(operator.mul, ir.IRBuilder.fmul, ir.IRBuilder.mul)
+_define(operator.truediv, ir.IRBuilder.fdiv, ir.IRBuilder.sdiv)
 _define_comparison(operator.lt, "<")
 _define_comparison(operator.le, "<=")
 _define_comparison(operator.eq, "==")

@@ -14,6 +14,7 @@ from kinemap.imaging.case.case import Case, Magnification, MapSettings
 from kinemap.imaging.case.sampling import MAGNIFY_STRENGTH
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.progress import Steps, finish, span
 from kinemap.workflow.analysis import RegionChoice, analyse_exam, prepare_case
 
@@ -32,11 +33,7 @@ def open_exam(
 
     paths = [path] if isinstance(path, str | PathLike) else path
     exam = finish(read_exam([Path(each) for each in paths], series=series, times_s=times_s))
-    if correct_motion:
-        from kinemap.imaging import registration as motion
-
-        return finish(motion.correct_motion(exam)).exam
-    return exam
+    return finish(corrected_exam(exam, correct_motion))
 
 
 def demo_exam() -> Exam:
@@ -58,6 +55,7 @@ def analyse(
     magnify: FilePath | Array | None = None,
     scale: FilePath | None = None,
     seed: int = 0,
+    correct_motion: bool = True,
     out: FilePath | None = None,
 ) -> Case:
     """Train a map on an exam. With `out`, also write the files of `kinemap analyse` there.
@@ -71,6 +69,7 @@ def analyse(
     settings = MapSettings(model, rows, cols, cells, sampling=sampling, seed=seed)
     colours = mapping if isinstance(mapping, ColourSettings) else ColourSettings(mapping)
     exam = exam if isinstance(exam, Exam) else open_exam(exam)
+    exam = finish(corrected_exam(exam, correct_motion))
     case = finish(analysis_steps(exam, settings, colours, region, magnify, scale))
     if out is not None:
         from kinemap.workflow.export.analysis_files import write_outputs

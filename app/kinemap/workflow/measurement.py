@@ -20,6 +20,7 @@ from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion
 from kinemap.imaging.lesions.measurements import Measurements, measure_lesion
 from kinemap.imaging.lesions.region_growing import grow_lesion
 from kinemap.imaging.preprocessing import Preprocessing, preprocess_exam
+from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.progress import finish
 
 Numbers = Sequence[float] | Array
@@ -36,6 +37,7 @@ def measure(
     neighbours: int = FtvRule.neighbours,
     omit: Sequence[Numbers] = (),
     nipple: Numbers | None = None,
+    correct_motion: bool = True,
 ) -> Record:
     """Measure one lesion, and give what `kinemap measure --json` prints.
 
@@ -46,6 +48,7 @@ def measure(
     `nipple` (x, y, z) takes the place of the estimate.
     """
     rule = ftv_rule(box, omit, neighbours=neighbours)
+    exam = finish(corrected_exam(exam, correct_motion))
     preprocessing = finish(preprocess_exam(exam))
     lesion = chosen_lesion(exam, preprocessing, rule, at, mask)
     return summary(exam, lesion, measure_chosen(exam, preprocessing, lesion, nipple))

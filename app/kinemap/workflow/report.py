@@ -14,7 +14,8 @@ from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.candidates import find_candidates
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.mip import subtraction_columns
-from kinemap.imaging.registration import estimate_motion
+from kinemap.imaging.registration.motion_correction import is_registered
+from kinemap.imaging.registration.motion_estimate import estimate_motion
 from kinemap.imaging.timing.phase_times import minutes_and_seconds
 from kinemap.io.filesystem.atomic import replacing
 from kinemap.progress import Progress, Steps, span
@@ -71,7 +72,7 @@ def _candidates_caveat(count: int) -> str:
 def _cautions(case: Case) -> Steps[list[str]]:
     """What the window warns of, for someone who sees only the report."""
     cautions = list(case.exam.cautions)
-    if not case.exam.motion_corrected:
+    if not is_registered(case.exam):
         motion = yield from estimate_motion(case.exam, case.region.mask)
         if motion.matters:
             cautions.append(

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from kinemap.errors import InputError
 from kinemap.imaging.anatomy.landmarks import find_landmarks, placed_nipple
 from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.kinetics.settings import KineticSettings
 from kinemap.imaging.lesions.diameters import measure_diameters
 from kinemap.imaging.lesions.ftv import measure_ftv
 from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion
 from kinemap.imaging.lesions.lesion_kinetics import measure_kinetics
 from kinemap.imaging.lesions.measurements import measure_lesion
-from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.imaging.timing.phase_times import Timing
 from tests.imaging.lesions.made import ellipsoid, points_mm, turned
@@ -122,7 +122,7 @@ def test_shares_and_curves_come_from_the_voxels():
     washout, plateau = (100, 260, 230, 208), (100, 200, 200, 185)
     persistent, flat = (100, 140, 170, 200), (100, 101, 100, 102)
     exam, lesion = slabs(washout, plateau, plateau, persistent, flat)
-    uptake = measure_kinetics(exam, 1, lesion, ColourSettings())
+    uptake = measure_kinetics(exam, 1, lesion, KineticSettings())
     assert uptake.shares_percent == (25, 50, 25)
     np.testing.assert_allclose(uptake.mean.percent, (0, 80.2, 80, 76), atol=1e-3)
     assert uptake.mean.words == "medium 80%, plateau −2%"
@@ -132,13 +132,15 @@ def test_shares_and_curves_come_from_the_voxels():
 def test_one_noisy_voxel_is_not_the_most_suspicious_curve():
     exam, lesion = slabs((100, 220, 220, 220), (100, 220, 220, 220))
     exam.signal[:, 1, 3, 4] = 100, 300, 200, 140
-    assert measure_kinetics(exam, 1, lesion, ColourSettings()).suspicious.delayed == "plateau"
+    assert measure_kinetics(exam, 1, lesion, KineticSettings()).suspicious.delayed == "plateau"
 
 
 @pytest.mark.parametrize(("times_s", "initial"), [((0, 60, 120), "fast"), (None, None)])
 def test_no_delayed_class_without_a_late_phase(times_s, initial):
     exam, lesion = slabs((100, 260, 200))
-    uptake = measure_kinetics(replace(exam, timing=Timing(3, times_s)), 1, lesion, ColourSettings())
+    uptake = measure_kinetics(
+        replace(exam, timing=Timing(3, times_s)), 1, lesion, KineticSettings()
+    )
     assert (uptake.mean.initial, uptake.mean.delayed, uptake.shares_percent) == (
         initial,
         None,

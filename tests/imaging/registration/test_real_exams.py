@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.registration import correct_motion, estimate_motion
 from kinemap.imaging.registration.displacement import voxel_axes
+from kinemap.imaging.registration.motion_correction import correct_motion
+from kinemap.imaging.registration.motion_estimate import estimate_motion
 from kinemap.imaging.timing.phase_times import Timing
 from kinemap.progress import finish
 from tests.imaging.preprocessed import preprocessing

@@ -19,7 +19,7 @@ from kinemap.workflow.analysis import analyse_exam
 from kinemap.workflow.cohort.reasons import neutral_note, neutral_reason
 from kinemap.workflow.cohort.run import run_cohort
 from kinemap.workflow.cohort.tasks import CohortSettings
-from tests.io.exam_files import opened, section
+from tests.io.exam_files import cut, opened
 from tests.workflow.cohort.making import PRIVATE, InThisProcess, make_exam, rows
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -66,9 +66,9 @@ def test_a_row_holds_what_the_exam_gives_alone(folder, out):
 
 
 def test_broken_exams_are_recorded_and_nobody_is_named(folder, out, tmp_path):
-    section(next(make_exam(folder, 6).glob("series-002/0007.dcm")), -100)
-    section(make_exam(folder, 7), 5000)
-    section(make_exam(folder, 8), 5000)
+    cut(next(make_exam(folder, 6).glob("series-002/0007.dcm")), -100)
+    cut(make_exam(folder, 7), 5000)
+    cut(make_exam(folder, 8), 5000)
     (folder / f"{PRIVATE} 9. Empty").mkdir()
     (folder / f"{PRIVATE} 10").mkdir()
     (folder / f"{PRIVATE} 10/{PRIVATE}.dcm").write_text(PRIVATE)
@@ -160,7 +160,7 @@ def test_names_stay_when_exams_come_go_and_change(folder, out, tmp_path):
         key = {row["path"].rpartition(" ")[2]: row["exam"] for row in rows(tmp_path / "key.csv")}
         return key, outcome.resumed, list(outcome.failed)
 
-    section(folder / f"{PRIVATE} 4.nii.gz", 5000)
+    cut(folder / f"{PRIVATE} 4.nii.gz", 5000)
     first = {"2.zip": "exam-001", "3": "exam-002", "4.nii.gz": "exam-003"}
     assert names() == (first, 0, ["exam-003"])
     make_exam(folder, 4)
@@ -174,7 +174,7 @@ def test_only_work_that_still_holds_is_reused(folder, tmp_path, monkeypatch):
     out = folder / "results"
     run(folder, out)
     table = (out / "cohort.csv").read_bytes()
-    section(next(out.rglob("exam-002*")), 100)
+    cut(next(out.rglob("exam-002*")), 100)
     monkeypatch.setenv("KINEMAP_HOME", str(tmp_path / "another user"))
     assert run(folder, out).resumed == 2
     assert (out / "cohort.csv").read_bytes() == table

@@ -10,6 +10,7 @@ import sys
 import time
 import zipfile
 from dataclasses import fields, is_dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -25,6 +26,7 @@ from kinemap.imaging.geometry.shapes import Mark
 from kinemap.imaging.lesions.lesion import BiradsEntries, Box, FtvRule, Lesion
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.inputs import InputFunction, Lesson, T1Map
+from kinemap.imaging.registration.motion_correction import change_under_correction
 from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.io.nifti_output import write_exam, write_volume
 from kinemap.progress import finish
@@ -259,7 +261,8 @@ def test_a_phase_dropped_after_motion_correction_gives_the_same_voxels(tmp_path)
     moved, path = moved_phantom(), tmp_path / "work.kinemap"
     write_exam(tmp_path / "exam.nii", moved.exam)
     exam = open_exam(tmp_path / "exam.nii", correct_motion=True)
-    exam = apply_corrections(exam, Corrections(dropped=(1,)))
+    dropping = partial(apply_corrections, corrections=Corrections(dropped=(1,)))
+    exam = finish(change_under_correction(exam, dropping))
     write_workspace(path, Workspace(saved_case(finish(prepare_case(exam)), tmp_path)))
     again = finish(open_workspace(path)).exam
     assert np.array_equal(again.signal, exam.signal)

@@ -20,7 +20,7 @@ from kinemap.imaging.lesions.region_growing import grow_lesion
 from kinemap.imaging.mappings import MAPPINGS
 from kinemap.imaging.mappings.inputs import Lesson
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
-from kinemap.imaging.registration import correct_motion
+from kinemap.imaging.registration.motion_correction import correct_motion
 from kinemap.progress import finish
 from kinemap.workflow.api import analyse, open_exam
 from kinemap.workflow.colour_inputs import teach_and_recolour

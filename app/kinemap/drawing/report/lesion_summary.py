@@ -14,13 +14,16 @@ from kinemap.imaging.lesions.location import Location
 from kinemap.imaging.lesions.measurements import Measurements
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.palette import delayed_ramps
+from kinemap.imaging.registration.motion_correction import is_registered
 
 SHARES_HEIGHT = 34
 _CLOCK_REACH_MM = 60.0
 
 
 def motion_text(exam: Exam) -> str:
-    return "Motion was corrected" if exam.motion_corrected else "Motion was not corrected"
+    if exam.motion_corrected:
+        return "Motion was corrected"
+    return "The patient lay still" if is_registered(exam) else "Motion was not corrected"
 
 
 def volume_text(volume_cc: float) -> str:

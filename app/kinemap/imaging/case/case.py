@@ -11,7 +11,6 @@ from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.geometry.shapes import Mark
-from kinemap.imaging.kinetics.curves import curves_at
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mappings.base import Colouring, ColourSettings
 from kinemap.imaging.preprocessing import Preprocessing
@@ -126,8 +125,8 @@ class Case:
         return self.colouring.colours(self.map.weights, None)
 
     def curves(self, voxels: Array) -> Floats:
-        """(n, t) in % enhancement, for flat voxel indices."""
-        return curves_at(self.exam, self.preprocessing.floor, voxels)
+        """The denoised curves (n, t) in % enhancement, for flat voxel indices."""
+        return self.preprocessing.curves(self.exam, voxels)
 
     def colours(self, voxels: Array) -> Bytes:
         """(n, 4) RGBA from the voxels' own curves, before the gate."""

@@ -19,7 +19,7 @@ _VALUES_AT_ONCE = 2**19
 def label_voxels(exam: Exam, preprocessing: Preprocessing, weights: Floats) -> Steps[Array]:
     """A uint16 volume: 0 where there is no tissue, else the nearest prototype's index plus 1."""
     search = Search(weights)
-    signal = exam.signal.reshape(len(exam.signal), -1)
+    signal = preprocessing.denoised.reshape(len(exam.signal), -1)
     tissue = preprocessing.tissue.ravel()
     labels = np.zeros(len(tissue), np.uint16)
 

@@ -7,7 +7,6 @@ from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters.connected_components import find_runs
 from kinemap.imaging.geometry.grid import Grid, Voxel
-from kinemap.imaging.kinetics.curves import curves_at
 from kinemap.imaging.kinetics.early_enhancement import STEPS_PER_DOUBLING
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.jit import kernel
@@ -55,7 +54,7 @@ def draw_sample(
         count -= len(parts[-1])
     parts.append(_evenly(region, count, random))
     voxels = random.permutation(np.concatenate(parts))
-    return np.ascontiguousarray(curves_at(exam, preprocessing.floor, voxels))
+    return np.ascontiguousarray(preprocessing.curves(exam, voxels))
 
 
 def _evenly(mask: Mask, count: int, random: np.random.Generator) -> Array:

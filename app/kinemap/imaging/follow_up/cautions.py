@@ -4,6 +4,7 @@ import re
 
 from kinemap.imaging.exam import Exam, Identity
 from kinemap.imaging.follow_up.common_times import Times, common_times, same_times, times_of
+from kinemap.imaging.registration.motion_correction import is_registered
 from kinemap.imaging.timing.phase_times import minutes_and_seconds
 from kinemap.imaging.timing.protocols import covers, span_label
 
@@ -40,8 +41,8 @@ def cautions(current: Exam, prior: Exam, aligned: bool) -> tuple[str, ...]:
         )
     if not covers(before_s, now_s):
         found.append("The prior exam spans less time, so do not compare the slices by colour.")
-    if current.motion_corrected != prior.motion_corrected:
-        which = "current" if current.motion_corrected else "prior"
+    if is_registered(current) != is_registered(prior):
+        which = "current" if is_registered(current) else "prior"
         found.append(f"Only the {which} exam is motion corrected.")
     differing = [
         name

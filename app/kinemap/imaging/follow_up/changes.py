@@ -99,7 +99,7 @@ def measure_visit(case: Case, lesion: Lesion, times_s: Times, current: Case) -> 
         inner.voxels * voxel_cc,
         ftv.volume_cc,
         ftv.rule,
-        measure_kinetics(block, preprocessing.floor, inner, current.colour_settings),
+        measure_kinetics(block, preprocessing.floor, inner, current.colour_settings.kinetics),
         (0.0, *times_s),
         _tile_counts(block, preprocessing.floor, inner, current) * voxel_cc,
     )

@@ -66,4 +66,6 @@ def block_at_times(
     grid = Grid(shape_of(crop), affine, exam.grid.oriented)
     breast = None if preprocessing.breast is None else preprocessing.breast[crop]
     block = Exam(signal, grid, Timing(len(signal), (min(0.0, times_s[0] - 1), *times_s)))
-    return block, replace(preprocessing, tissue=preprocessing.tissue[crop], breast=breast)
+    return block, replace(
+        preprocessing, denoised=signal, tissue=preprocessing.tissue[crop], breast=breast
+    )

@@ -18,7 +18,7 @@ def to_curves(signal: Array, baseline_frames: int, floor: float) -> Floats:
 
 
 def curves_at(exam: Exam, floor: float, voxels: Array) -> Floats:
-    """The curves (n, t) of the voxels with these flat indices."""
+    """The measured curves (n, t) of the voxels with these flat indices, with no denoising."""
     signal = exam.signal.reshape(len(exam.signal), -1)
     return to_curves(signal.take(voxels, axis=1), exam.timing.baseline_frames, floor)
 

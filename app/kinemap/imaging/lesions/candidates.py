@@ -9,6 +9,7 @@ from kinemap.arrays import Array, Mask
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters.morphology import distance_to_mm
 from kinemap.imaging.geometry.grid import Voxel
+from kinemap.imaging.kinetics.settings import KineticSettings
 from kinemap.imaging.lesions.crops import spot_at, with_margin
 from kinemap.imaging.lesions.lesion import Crop, Lesion, corner_of
 from kinemap.imaging.lesions.lesion_kinetics import (
@@ -22,7 +23,6 @@ from kinemap.imaging.lesions.peaks import STAGE, find_peaks
 from kinemap.imaging.lesions.ranking import in_order
 from kinemap.imaging.lesions.region_growing import as_lesion, growth_near, widest
 from kinemap.imaging.lesions.segmentation import LEVEL_PERCENT, is_thin
-from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.progress import Steps, relay, span
 
@@ -75,7 +75,7 @@ def _search(exam: Exam, preprocessing: Preprocessing, enhancing: Mask) -> Steps[
                 exam,
                 found,
                 area,
-                measure_kinetics(exam, preprocessing.floor, area, ColourSettings()),
+                measure_kinetics(exam, preprocessing.floor, area, KineticSettings()),
             )
     ranked = in_order(exam, found)[:MOST_CANDIDATES]
     return tuple(replace(area, name=f"Candidate {rank}") for rank, area in enumerate(ranked, 1))

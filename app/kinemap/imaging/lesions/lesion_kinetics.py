@@ -11,11 +11,9 @@ from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.kinetics import classes as kinetics
 from kinemap.imaging.kinetics.classes import TimePoints
 from kinemap.imaging.kinetics.curves import curves_at, to_curves
+from kinemap.imaging.kinetics.settings import KineticSettings, delayed_rule, why_no_delayed
 from kinemap.imaging.lesions.crops import mean_signal
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.mappings.base import ColourSettings
-from kinemap.imaging.mappings.birads import FAST_ABOVE, MEDIUM_FROM
-from kinemap.imaging.mappings.delayed import PLATEAU_WITHIN, delayed_rule, why_no_delayed
 
 ENHANCING_FROM_PERCENT = 20.0
 """A curve that stays below this at both time points is flat, which is not a plateau."""
@@ -61,10 +59,10 @@ class LesionKinetics:
 
 
 def measure_kinetics(
-    exam: Exam, floor: float, lesion: Lesion, settings: ColourSettings
+    exam: Exam, floor: float, lesion: Lesion, settings: KineticSettings
 ) -> LesionKinetics:
     """Of a lesion with at least one voxel. `floor` is the least divisor of a curve."""
-    points, within = settings.points(exam), PLATEAU_WITHIN.value(settings)
+    points, within = settings.points(exam.timing), settings.plateau_percent
     voxels = np.ravel_multi_index(tuple(lesion.indices().T), exam.grid.shape)
     classes = np.concatenate(
         [
@@ -113,8 +111,8 @@ def akin(exam: Exam, area: Lesion, other: Lesion) -> bool:
     return not abs(course(exam, area) - course(exam, other)) > OTHER_COURSE
 
 
-def _rises(settings: ColourSettings) -> tuple[float, float]:
-    return MEDIUM_FROM.value(settings), FAST_ABOVE.value(settings)
+def _rises(settings: KineticSettings) -> tuple[float, float]:
+    return settings.medium_percent, settings.fast_percent
 
 
 def _delayed(curves: Floats, points: TimePoints, within_percent: float) -> Array:
@@ -124,7 +122,7 @@ def _delayed(curves: Floats, points: TimePoints, within_percent: float) -> Array
     return np.where(judged, classes, UNCLASSED)
 
 
-def _most_suspicious(exam: Exam, floor: float, lesion: Lesion, settings: ColourSettings) -> Lesion:
+def _most_suspicious(exam: Exam, floor: float, lesion: Lesion, settings: KineticSettings) -> Lesion:
     """The neighbourhood with the most wash-out among those that enhance well.
 
     Those with at least a medium rise compete on their delayed change; if there are none, or there
@@ -133,7 +131,7 @@ def _most_suspicious(exam: Exam, floor: float, lesion: Lesion, settings: ColourS
     """
     from scipy.ndimage import uniform_filter
 
-    points, baseline = settings.points(exam), slice(exam.timing.baseline_frames)
+    points, baseline = settings.points(exam.timing), slice(exam.timing.baseline_frames)
     reach = np.rint(NEIGHBOURHOOD_MM / 2 / np.array(exam.grid.spacing_mm) - 0.49).astype(int)
     reach[1:] = np.maximum(reach[1:], 1)
 
@@ -150,7 +148,7 @@ def _most_suspicious(exam: Exam, floor: float, lesion: Lesion, settings: ColourS
     )
     rise = 100 * (s1 - s0) / np.maximum(s0, floor)
     full = filled >= 0.95 * filled.max()
-    brisk = full & (rise >= MEDIUM_FROM.value(settings))
+    brisk = full & (rise >= settings.medium_percent)
     if points.delayed and brisk.any():
         best = np.where(brisk, (s1 - s2) / np.maximum(s1, floor), -np.inf).argmax()
     else:
@@ -160,8 +158,8 @@ def _most_suspicious(exam: Exam, floor: float, lesion: Lesion, settings: ColourS
     return lesion.with_mask(lesion.mask_in(crop), tuple(centre - reach))
 
 
-def _rule(exam: Exam, settings: ColourSettings) -> str:
-    timing, points = exam.timing, settings.points(exam)
+def _rule(exam: Exam, settings: KineticSettings) -> str:
+    timing, points = exam.timing, settings.points(exam.timing)
     initial = f"Rise to {timing.label(points.early)}, (S1 − S0) / S0"
     if exam.times_s is None:
         return f"{initial}. No kinetic classes: the times of the phases are unknown."
@@ -169,6 +167,6 @@ def _rule(exam: Exam, settings: ColourSettings) -> str:
     if not points.delayed:
         return f"{initial} {why_no_delayed(timing, points)}"
     return (
-        f"{initial} {delayed_rule(timing, points, PLATEAU_WITHIN.value(settings))}. "
+        f"{initial} {delayed_rule(timing, points, settings.plateau_percent)}. "
         f"Shares are of the voxels that enhance by {ENHANCING_FROM_PERCENT:g}% or more."
     )

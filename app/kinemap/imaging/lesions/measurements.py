@@ -9,12 +9,12 @@ from kinemap.imaging.anatomy.landmarks import find_landmarks
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Point
+from kinemap.imaging.kinetics.settings import KineticSettings
 from kinemap.imaging.lesions.diameters import measure_diameters
 from kinemap.imaging.lesions.ftv import Ftv, measure_ftv
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.lesion_kinetics import LesionKinetics, measure_kinetics
 from kinemap.imaging.lesions.location import Location, locate
-from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.preprocessing import Preprocessing
 
 
@@ -34,7 +34,7 @@ def measure_lesion(
     exam: Exam,
     preprocessing: Preprocessing,
     lesion: Lesion,
-    settings: ColourSettings | None = None,
+    settings: KineticSettings | None = None,
     nipples_mm: dict[str, Point] | None = None,
 ) -> Measurements:
     """`settings` give the time points and thresholds; `nipples_mm` the reader's own markers."""
@@ -46,7 +46,7 @@ def measure_lesion(
         lesion.volume_cc(grid),
         measure_diameters(lesion, grid),
         locate(lesion, grid, find_landmarks(grid, preprocessing), nipples_mm or {}),
-        measure_kinetics(exam, preprocessing.floor, lesion, settings or ColourSettings()),
+        measure_kinetics(exam, preprocessing.floor, lesion, settings or KineticSettings()),
         None if exam.times_s is None else measure_ftv(exam, lesion),
     )
 
@@ -59,7 +59,7 @@ def measured(case: Case, lesion: Lesion) -> Measurements:
     known = already_measured(case, lesion)
     if known is None:
         known = measure_lesion(
-            case.exam, case.preprocessing, lesion, case.colour_settings, case.nipples_mm
+            case.exam, case.preprocessing, lesion, case.colour_settings.kinetics, case.nipples_mm
         )
         _latest[lesion] = (_conditions(case), known)
     return known
@@ -80,5 +80,4 @@ def annotated(lesion: Lesion, **entries: Any) -> Lesion:
 
 def _conditions(case: Case) -> object:
     """The exam is held weakly, so that an old lesion does not keep its signal in memory."""
-    settings = case.colour_settings
-    return ref(case.exam), settings.early_s, settings.late_s, settings.parameters, case.nipples_mm
+    return ref(case.exam), case.colour_settings.kinetics, case.nipples_mm

@@ -7,6 +7,7 @@ from kinemap.arrays import Array, Bytes, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.kinetics.classes import TimePoints, time_points
+from kinemap.imaging.kinetics.settings import KineticSettings
 from kinemap.imaging.mappings.inputs import Classifier, InputFunction, Lesson, T1Map
 
 Colour = tuple[int, int, int]
@@ -31,6 +32,12 @@ class ColourSettings:
     """None is Parker's population curve."""
     lessons: tuple[Lesson, ...] = ()
     classifier: Classifier | None = None
+
+    @property
+    def kinetics(self) -> KineticSettings:
+        """The part of these settings that measurements share with the colours."""
+        thresholds = (each.value(self) for each in (MEDIUM_FROM, FAST_ABOVE, PLATEAU_WITHIN))
+        return KineticSettings(self.early_s, self.late_s, *thresholds)
 
     def points(self, exam: Exam) -> TimePoints:
         return time_points(exam.timing, self.early_s, self.late_s)
@@ -69,6 +76,17 @@ class Parameter:
             limits = f"{self.minimum:g} and {self.maximum:g} {self.unit}".strip()
             raise InputError(f"{self.label} ({self.name}) must lie between {limits}.")
         return value
+
+
+MEDIUM_FROM = Parameter(
+    "medium_percent", "Medium rise from", KineticSettings.medium_percent, 0, 500, "%"
+)
+FAST_ABOVE = Parameter(
+    "fast_percent", "Fast rise above", KineticSettings.fast_percent, 0, 1000, "%"
+)
+PLATEAU_WITHIN = Parameter(
+    "plateau_percent", "Plateau within ±", KineticSettings.plateau_percent, 0, 50, "%"
+)
 
 
 @dataclass(frozen=True)

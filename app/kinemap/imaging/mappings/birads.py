@@ -5,28 +5,20 @@ import numpy as np
 from kinemap.arrays import Array, Bytes, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.kinetics import classes as kinetics
+from kinemap.imaging.kinetics.settings import delayed_rule, why_no_delayed
 from kinemap.imaging.mappings import palette
 from kinemap.imaging.mappings.base import (
+    FAST_ABOVE,
+    MEDIUM_FROM,
+    PLATEAU_WITHIN,
     Colouring,
     Key,
     Legend,
     Mapping,
     MappingInput,
-    Parameter,
     needs_times,
 )
-from kinemap.imaging.mappings.delayed import (
-    PLATEAU_WITHIN,
-    delayed_concern,
-    delayed_rule,
-    kinetic_values,
-    why_no_delayed,
-)
-
-MEDIUM_FROM = Parameter(
-    "medium_percent", "Medium rise from", kinetics.MEDIUM_FROM_PERCENT, 0, 500, "%"
-)
-FAST_ABOVE = Parameter("fast_percent", "Fast rise above", kinetics.FAST_ABOVE_PERCENT, 0, 1000, "%")
+from kinemap.imaging.mappings.delayed import delayed_concern, kinetic_values
 
 
 def _prepare(given: MappingInput) -> Colouring:

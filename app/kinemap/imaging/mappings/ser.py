@@ -6,6 +6,7 @@ from kinemap.arrays import Array, Bytes, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.kinetics.classes import enhancement_at
+from kinemap.imaging.kinetics.settings import why_no_delayed
 from kinemap.imaging.mappings import palette
 from kinemap.imaging.mappings.base import (
     Colouring,
@@ -17,7 +18,6 @@ from kinemap.imaging.mappings.base import (
     Parameter,
     needs_times,
 )
-from kinemap.imaging.mappings.delayed import why_no_delayed
 
 BOUNDS = tuple(
     Parameter(f"ser_{band}", f"Band {band} ends at", bound, 0, 10)

@@ -2,8 +2,10 @@
 
 from kinemap.arrays import Array, Bytes, Floats
 from kinemap.imaging.kinetics.classes import DELAYED_NAMES, delayed_classes, enhancement_at
+from kinemap.imaging.kinetics.settings import delayed_rule, why_no_delayed
 from kinemap.imaging.mappings import palette
 from kinemap.imaging.mappings.base import (
+    PLATEAU_WITHIN,
     Colouring,
     Key,
     Legend,
@@ -12,13 +14,7 @@ from kinemap.imaging.mappings.base import (
     Parameter,
     needs_times,
 )
-from kinemap.imaging.mappings.delayed import (
-    PLATEAU_WITHIN,
-    delayed_concern,
-    delayed_rule,
-    kinetic_values,
-    why_no_delayed,
-)
+from kinemap.imaging.mappings.delayed import delayed_concern, kinetic_values
 
 # The ramp's ends are set as enhancement, not as rates: a protocol whose early phase comes at three
 # minutes measures a third of the rate of one at one minute, and would be dim throughout.

@@ -87,6 +87,18 @@ class Displacement:
     def with_controls(self, controls_mm: Array) -> Self:
         return replace(self, controls_mm=np.ascontiguousarray(controls_mm, np.float32))
 
+    def spans(self, grid: Grid) -> bool:
+        """Whether these are finite controls that reach exactly across a grid."""
+        if self.controls_mm.ndim != 4 or not len(self.controls_mm) == len(self.step_mm) == 3:
+            return False
+        counts, voxels = np.array(self.controls_mm.shape[1:]), np.array(grid.shape)
+        reach_mm = np.maximum(counts - 3, 0) * self.step_mm
+        return bool(
+            np.isfinite(self.controls_mm).all()
+            and np.array_equal(counts == 1, voxels == 1)
+            and np.allclose(reach_mm, (voxels - 1) * grid.spacing_mm, atol=0.1)
+        )
+
     def halved(self) -> Self:
         """No displacement, on controls that lie half as far apart as these."""
         counts = [max(2 * count - 3, 1) for count in self.controls_mm.shape[1:]]

@@ -8,14 +8,13 @@ from kinemap.arrays import Mask
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.registration.displacement import Displacement, voxel_axes
+from kinemap.imaging.registration.motion_correction import FEWEST_VOXELS
 from kinemap.imaging.registration.multiresolution import SCALES
 from kinemap.imaging.registration.tracking import runs_of, track
 from kinemap.progress import Steps
 
 MATTERS_MM = 1.5
 """Less than this, or than a voxel, mixes a lesion's edge with little that it did not hold."""
-FEWEST_VOXELS = 24
-"""Across a slice. A smaller patch has too few edges to tell motion from enhancement."""
 MOST_RUNS = 8
 FRAMES_PER_RUN = 3
 

@@ -8,13 +8,13 @@ from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.lesions.crops import with_margin
 from kinemap.imaging.lesions.lesion import Lesion, corner_of
 from kinemap.imaging.registration.displacement import Displacement
-from kinemap.imaging.registration.motion_correction import Correction
+from kinemap.imaging.registration.motion_correction import MotionCorrection
 from kinemap.progress import Progress, Steps
 
 _VOXELS_PER_STEP = 1_000_000
 
 
-def carried(lesion: Lesion, correction: Correction, back: bool = False) -> Steps[Lesion]:
+def carried(lesion: Lesion, correction: MotionCorrection, back: bool = False) -> Steps[Lesion]:
     """A lesion of the original exam on the corrected one, or `back`, as the early phase moved."""
     grid = correction.exam.grid
     field = correction.fields.get(correction.exam.timing.early().stop - 1)

@@ -58,7 +58,7 @@ class CohortSettings:
     colours: ColourSettings = field(default_factory=ColourSettings)
     times_s: tuple[float, ...] | None = None
     series: tuple[int, ...] = ()
-    correct_motion: bool = False
+    correct_motion: bool = True
 
     def __post_init__(self) -> None:
         if self.colours.t1_map is not None:
@@ -129,7 +129,7 @@ def analyse_one(recipe: CohortSettings, scale: Scale | None, paths: list[Path]) 
 def _read(recipe: CohortSettings, paths: list[Path]) -> Steps[Exam]:
     exam = yield from read_exam(paths, series=recipe.series, times_s=recipe.times_s)
     if recipe.correct_motion:
-        from kinemap.imaging.registration import correct_motion
+        from kinemap.imaging.registration.motion_correction import correct_motion
 
         exam = (yield from correct_motion(exam)).exam
     return exam

@@ -9,11 +9,10 @@ from kinemap.arrays import Array
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.kinetics import classes as kinetics
 from kinemap.imaging.kinetics.curves import curves_at
+from kinemap.imaging.kinetics.settings import KineticSettings
 from kinemap.imaging.lesions.birads import LABELS
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import Measurements
-from kinemap.imaging.mappings.base import ColourSettings
-from kinemap.imaging.mappings.delayed import PLATEAU_WITHIN
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.io.csv_output import write_csv
 from kinemap.io.filesystem.atomic import refuse_to_replace, write_json
@@ -37,7 +36,7 @@ def write_all(
     write_mask(folder / "lesion.nii.gz", exam, [lesion])
     write_lesions(folder / "lesions.csv", exam, [(lesion, found)])
     pairs = [(lesion, found)] if found else []
-    write_voxels(folder / "voxels.csv", exam, preprocessing, pairs, ColourSettings())
+    write_voxels(folder / "voxels.csv", exam, preprocessing, pairs, KineticSettings())
     write_json(folder / "summary.json", summary(exam, lesion, found))
 
 
@@ -72,15 +71,15 @@ def write_voxels(
     exam: Exam,
     preprocessing: Preprocessing,
     lesions: Sequence[tuple[Lesion, Measurements]],
-    settings: ColourSettings,
+    settings: KineticSettings,
     labels: Array | None = None,
 ) -> None:
     """A row for each voxel: its place, class and curve in %, and with `labels` its tile."""
-    points, times_s = settings.points(exam), exam.times_s
+    points, times_s = settings.points(exam.timing), exam.times_s
     conditions = {
         "early_s": times_s and float(np.mean(times_s[points.early])),
         "late_s": times_s and float(np.mean(times_s[points.late])),
-        "plateau_within_percent": PLATEAU_WITHIN.value(settings),
+        "plateau_within_percent": settings.plateau_percent,
         "motion_corrected": exam.motion_corrected,
     }
     names = (*kinetics.DELAYED_NAMES, None)

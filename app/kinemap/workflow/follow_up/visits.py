@@ -18,7 +18,11 @@ from kinemap.imaging.follow_up.common_times import carrying, common_times, times
 from kinemap.imaging.follow_up.pairing import Site, compare
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.mappings.base import Colouring, ColourSettings
-from kinemap.imaging.registration import correct_motion, correction_of
+from kinemap.imaging.registration.motion_correction import (
+    correct_motion,
+    correction_of,
+    is_registered,
+)
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.analysis import counted, prepare_case, recolour
 
@@ -107,7 +111,7 @@ def _sites(case: Case, picks_mm: Mapping[str, Point]) -> list[Site]:
 
 
 def _corrected_alike(prior: Exam, current: Exam) -> Steps[Exam]:
-    if current.motion_corrected:
+    if is_registered(current):
         return (yield from correct_motion(prior)).exam
     correction = correction_of(prior)
     return correction.original if correction else prior

@@ -1,46 +1,57 @@
-"""Motion correction in a workspace. It is repeated on opening, with the same result."""
+"""Motion correction in a workspace, as the displacement of each phase that was moved."""
 
+from kinemap.arrays import Array
+from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.timing.corrections import apply_corrections
+from kinemap.imaging.registration.displacement import Displacement
+from kinemap.imaging.registration.motion_correction import (
+    apply_displacements,
+    corrected_exam,
+    correction_of,
+)
 from kinemap.io.formats.schema import Schema
 from kinemap.progress import Steps
-from kinemap.workflow.saving.saved_exam import (
-    SavedCorrections,
-    corrections_from_version_1,
-    restore_corrections,
-    save_corrections,
-)
 from kinemap.workflow.saving.version_1 import ExamV1
 
 
+class SavedDisplacement(Schema, frozen=True):
+    """A cubic B-spline: `controls_mm` is (3, cz, cy, cx), and the controls lie `step_mm` apart."""
+
+    phase: int
+    controls_mm: Array
+    step_mm: tuple[float, ...]
+
+
 class SavedMotion(Schema, frozen=True):
-    """`under` is the corrections that motion was corrected under; later ones do not redo it."""
+    """With `corrected` but no `displacements`, as in version 1, the correction is repeated."""
 
     corrected: bool = False
-    under: SavedCorrections | None = None
+    displacements: tuple[SavedDisplacement, ...] | None = None
 
 
 def save_motion(exam: Exam) -> SavedMotion:
-    if not exam.motion_corrected:
+    if (correction := correction_of(exam)) is None:
         return SavedMotion()
-    from kinemap.imaging.registration.motion_correction import made_under
-
-    under = made_under(exam)
-    return SavedMotion(True, None if under is None else save_corrections(under))
+    fields = correction.fields.items()
+    return SavedMotion(
+        True, tuple(SavedDisplacement(phase, f.controls_mm, f.step_mm) for phase, f in fields)
+    )
 
 
 def restore_motion(saved: SavedMotion, exam: Exam) -> Steps[Exam]:
-    """`exam` is as scanned, with the user's latest corrections."""
-    if not saved.corrected:
-        return exam
-    from kinemap.imaging.registration import correct_motion
-
-    latest = exam.source.corrections
-    if saved.under is not None:
-        exam = apply_corrections(exam, restore_corrections(saved.under))
-    return apply_corrections((yield from correct_motion(exam)).exam, latest)
+    """`exam` is as scanned, with the user's corrections."""
+    if saved.displacements is None:
+        return (yield from corrected_exam(exam, saved.corrected))
+    fields = {each.phase: _displacement(each, exam) for each in saved.displacements}
+    return (yield from apply_displacements(exam, fields)).exam
 
 
 def motion_from_version_1(old: ExamV1) -> SavedMotion:
-    under = None if old.motion_under is None else corrections_from_version_1(old.motion_under)
-    return SavedMotion(old.motion_corrected, under)
+    return SavedMotion(old.motion_corrected)
+
+
+def _displacement(saved: SavedDisplacement, exam: Exam) -> Displacement:
+    field = Displacement(saved.controls_mm, saved.step_mm).with_controls(saved.controls_mm)
+    if saved.phase not in range(exam.timing.phases) or not field.spans(exam.grid):
+        raise InputError("The workspace's motion correction does not fit this exam.")
+    return field

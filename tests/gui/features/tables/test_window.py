@@ -149,8 +149,8 @@ def test_a_saved_projection_is_applied_with_its_preparation(table, open_table, t
     other.pick(saved)
     other.trigger("Apply a saved projection")
     assert other.projected.points == pytest.approx(table.projected.points[:20], abs=1e-5)
-    assert other.crop.controls.transform.currentText() == "Square root"
-    assert not other.crop.controls.transform.isEnabled()
+    assert other.window.controls.transform.currentText() == "Square root"
+    assert not other.window.controls.transform.isEnabled()
 
 
 def test_pictures_and_coordinates_export(table, tmp_path):

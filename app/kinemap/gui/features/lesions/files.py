@@ -56,7 +56,12 @@ class LesionFiles:
         def write(path: Path) -> None:
             labels = case.labels if case.training else None
             lesion_files.write_voxels(
-                path, case.exam, case.preprocessing, _all(case), case.colour_settings, labels
+                path,
+                case.exam,
+                case.preprocessing,
+                _all(case),
+                case.colour_settings.kinetics,
+                labels,
             )
 
         self._save("voxels.csv", _CSV, write)

@@ -17,7 +17,8 @@ from kinemap.progress import Progress, Steps
 
 if TYPE_CHECKING:
     from kinemap.gui.features.motion.switch import Switch
-    from kinemap.imaging.registration import Correction, Motion
+    from kinemap.imaging.registration.motion_correction import MotionCorrection
+    from kinemap.imaging.registration.motion_estimate import Motion
 
 BEFORE = "BEFORE correction"
 
@@ -63,11 +64,11 @@ class MotionTools:
         self._state.case_changed.connect(self._refresh)
         self._refresh()
 
-    def _correction(self) -> "Correction | None":
+    def _correction(self) -> "MotionCorrection | None":
         case = self._state.ready
         if case is None or not case.exam.motion_corrected:
             return None
-        from kinemap.imaging.registration import correction_of
+        from kinemap.imaging.registration.motion_correction import correction_of
 
         return correction_of(case.exam)
 
@@ -175,7 +176,7 @@ class MotionTools:
 
 def _estimating(case: Case) -> Steps["Motion"]:
     yield Progress("Measuring motion", 0)
-    from kinemap.imaging.registration import estimate_motion
+    from kinemap.imaging.registration.motion_estimate import estimate_motion
 
     return (yield from estimate_motion(case.exam, case.region.mask))
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.registration import Correction, Motion, correct_motion, largest_motion
+from kinemap.imaging.registration.motion_correction import MotionCorrection, correct_motion
+from kinemap.imaging.registration.motion_estimate import Motion, largest_motion
 from kinemap.imaging.registration.outlines import carried
 from kinemap.progress import Steps, finish, span
 
@@ -14,7 +15,7 @@ from kinemap.progress import Steps, finish, span
 class Switch:
     """The correction was applied, or taken `back`."""
 
-    correction: Correction
+    correction: MotionCorrection
     back: bool
     largest: Motion
     outlines: dict[Lesion, Lesion]
@@ -28,7 +29,7 @@ class Switch:
         return self.outlines.get(lesion) or finish(carried(lesion, self.correction, self.back))
 
 
-def switch(case: Case, undone: Correction | None) -> Steps[Switch]:
+def switch(case: Case, undone: MotionCorrection | None) -> Steps[Switch]:
     """Correct the case's exam, unless there is a correction to be `undone`."""
     correction = undone or (yield from span(correct_motion(case.exam), 0, 0.95))
     back, outlines = undone is not None, {}

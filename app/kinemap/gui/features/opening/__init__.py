@@ -7,9 +7,9 @@ from kinemap.gui.features.opening.recent import Recent
 from kinemap.gui.shell.window import Window
 from kinemap.gui.widgets import ask
 from kinemap.imaging.exam import Corrections, Source
+from kinemap.imaging.registration.motion_correction import change_under_correction
 from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.io.exams.found_exams import ASK, BadPhase, ChoiceNeeded
-from kinemap.progress import single_step
 
 
 class Opening:
@@ -30,7 +30,7 @@ class Opening:
         exam, runner = case.exam, self._window.runner
 
         def correct(corrections: Corrections) -> None:
-            work = single_step("Correcting the exam", lambda: apply_corrections(exam, corrections))
+            work = change_under_correction(exam, lambda read: apply_corrections(read, corrections))
             runner.replace_exam("Correct the exam", work)
 
         details = Details(self._window, exam)
