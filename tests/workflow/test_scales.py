@@ -59,7 +59,7 @@ def test_curves_are_read_off_at_the_exams_times(scale):
         ((-60, 150, 900), "do not cover"),
         ((-60, 45, 500), "do not cover"),
         ((-60, 150, 240), "too little"),
-        (None, "--times"),
+        (None, "times of the phases"),
     ],
 )
 def test_an_exam_with_other_times_is_refused(scale, times_s, cause):

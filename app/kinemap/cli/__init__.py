@@ -65,7 +65,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         return int(command.run(parser.parse_args(_with_values_joined(words))))
     except InputError as error:
-        print(f"kinemap: {error}", file=sys.stderr)
+        print(f"kinemap: {error.for_command}", file=sys.stderr)
     except OSError as error:
         print(f"kinemap: {InputError.from_os_error(error)}", file=sys.stderr)
     except MemoryError:

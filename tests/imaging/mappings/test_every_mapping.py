@@ -65,7 +65,7 @@ def test_without_times_the_default_needs_none_and_says_why():
     ]
     assert possible == ["peak", "pca", "kpca"]
     for name, choice in ("3tp", {}), ("tofts", {}), (None, {"early_s": 60}):
-        with pytest.raises(InputError, match="--times"):
+        with pytest.raises(InputError, match="times of the phases"):
             colouring(name, exam=exam, **choice)
 
 
