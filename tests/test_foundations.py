@@ -26,7 +26,7 @@ def test_importing_and_help_load_nothing_heavy(code):
 
 
 def test_the_first_screen_needs_no_numpy():
-    script = "import sys, kinemap.gui.shell.application; print(*sys.modules)"
+    script = "import sys, kinemap.gui.application; print(*sys.modules)"
     assert "numpy" not in subprocess.check_output([sys.executable, "-c", script], text=True).split()
 
 

@@ -62,9 +62,9 @@ def inputs(files, tmp_path):
     """The files that examples name in capitals."""
     exams = {exam.name: exam for exam in (files / "FOLDER").iterdir()}
     driver = open_window()
-    driver.window.features["files"].open_paths([exams["EXAM1"]])
+    driver.features.files.open_paths([exams["EXAM1"]])
     driver.settle()
-    assert driver.window.features["workspaces"].document.save_to(tmp_path / "work.kinemap")
+    assert driver.features.workspaces.document.save_to(tmp_path / "work.kinemap")
     driver.close()
     return exams | {
         "EXAM": exams["EXAM1"],

@@ -24,10 +24,9 @@ def test_every_dependency_is_pinned_to_a_version_that_it_allows():
 
 def test_what_is_imported_by_name_is_bundled():
     from kinemap.cli import COMMANDS
-    from kinemap.gui.features import FEATURES
 
     named = {f"kinemap.cli.{name.replace('-', '_')}" for name in COMMANDS}
-    assert named | {f"kinemap.gui.features.{name}" for name in FEATURES} < set(hidden_imports())
+    assert named < set(hidden_imports())
 
 
 @pytest.mark.parametrize(

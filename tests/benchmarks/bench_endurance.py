@@ -17,7 +17,7 @@ ACTIONS, EXAMS = 5000, 30
 def in_a_row():
     driver, process, after = open_window(), psutil.Process(), []
     for number in range(EXAMS):
-        driver.window.features["files"].open_paths([sample(BREAST_EXAMS[number % 3])])
+        driver.features.files.open_paths([sample(BREAST_EXAMS[number % 3])])
         driver.settle()
         driver.click_tile(0)
         gc.collect()

@@ -38,7 +38,7 @@ def click_s(driver, editor, point_mm):
 
 
 def rows_of(driver, name, point_mm, budget_s):
-    feature, view = driver.window.features["lesions"], driver.view
+    feature, view = driver.features.lesions, driver.view
     editor, case = feature.editor, driver.state.case
     driver.press("L")
     first_s, *later_s = (click_s(driver, editor, point_mm) for _ in range(4))
@@ -70,10 +70,10 @@ def rows_of(driver, name, point_mm, budget_s):
 
 def run():
     driver = open_window((1920, 1080))
-    driver.window.guard = lambda go_on: go_on()
+    driver.session.runner.guard = lambda go_on: go_on()
     gc.freeze()  # As the application does.
     for name, (point_mm, budget_s) in CLICKS.items():
-        driver.window.features["files"].open_paths([sample(name)])
+        driver.features.files.open_paths([sample(name)])
         driver.settle()
         yield from rows_of(driver, name, point_mm, budget_s)
     driver.close()

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kinemap.gui.state.job_kinds import COLOURING
 from kinemap.imaging.mappings import MAPPINGS
 from kinemap.imaging.mappings.inputs import Lesson
 from kinemap.imaging.perfusion.concentration import GradientEcho
@@ -86,24 +87,18 @@ def tofts(step_s, extended):
 def recolouring():
     """From the change to the repainted slice and lattice of duke-153."""
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
-    from kinemap.gui.shell.application import make_application
-    from kinemap.gui.shell.window import Window
-    from tests.gui.driver import Driver
+    from tests.gui.driver import open_window
 
-    make_application()
-    window = Window()
-    window.assemble()
-    window.resize(1600, 900)
-    window.show()
-    driver, control = Driver(window), window.features["colours"].control
+    driver = open_window((1600, 900))
+    window, control = driver.window, driver.features.colours.control
     driver.open(finish(read_exam([sample("duke-153")])))
-    case = window.state.case
+    case = driver.session.state.case
     usual = case.colour_settings
 
     def show(settings):
         start = time.perf_counter()
         control.apply("Change colours", settings)
-        driver.wait_until(lambda: not window.jobs.running("colour"))
+        driver.wait_until(lambda: not driver.session.jobs.running(COLOURING))
         window.repaint()
         shown_s = time.perf_counter() - start
         driver.settle()
@@ -118,7 +113,7 @@ def recolouring():
     lessons = Lesson("malignant", np.flatnonzero(lesion)), Lesson("normal", np.flatnonzero(rest))
     teaching_s = change_s(usual, with_lessons(usual, lessons))
     yield within("Teach a classifier and recolour, duke-153", teaching_s, 1.0)
-    taught = window.state.case.colour_settings
+    taught = driver.session.state.case.colour_settings
     names = [name for name, each in MAPPINGS.items() if not each.obstacle(case.exam, taught)]
     times_s = {name: change_s(usual, replace(taught, name=name)) for name in names}
     slowest = max(times_s, key=times_s.get)

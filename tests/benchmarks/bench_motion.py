@@ -28,20 +28,15 @@ def run():
 
 def correct_in_window():
     """The bytes of the pixels, the most that the process has held, and the longest stall."""
-    from kinemap.gui.shell.application import make_application
-    from kinemap.gui.shell.window import Window
     from tests.benchmarks.bench_window import longest_stall_s
-    from tests.gui.driver import Driver
+    from tests.gui.driver import open_window
 
-    make_application()
-    window = Window()
-    window.assemble()
-    window.show()
-    driver, tools = Driver(window), window.features["motion"]
-    window.runner.open_source(Source((sample("duke-153"),)))
+    driver = open_window()
+    tools = driver.features.motion
+    driver.session.runner.open_source(Source((sample("duke-153"),)))
     driver.settle()
     stall_s = max(longest_stall_s(driver, each.trigger) for each in (tools.correct, tools.flip))
-    pixel_bytes = window.state.case.exam.signal.nbytes
+    pixel_bytes = driver.session.state.case.exam.signal.nbytes
     driver.close()
     return pixel_bytes, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024, stall_s
 

@@ -39,11 +39,10 @@ def open_in_window():
     from tests.gui.driver import open_window
 
     driver = open_window((1920, 1080))
-    window = driver.window
-    window.runner.open_source(Source((sample("duke-153"),)))
+    driver.session.runner.open_source(Source((sample("duke-153"),)))
     driver.settle()
     driver.click_tile(0)
-    pixel_bytes = window.state.case.exam.signal.nbytes
+    pixel_bytes = driver.session.state.case.exam.signal.nbytes
     driver.close()
     return pixel_bytes, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
 

@@ -78,11 +78,11 @@ def slowest(work, actions):
 
 
 def exam_view(driver):
-    driver.window.features["files"].open_paths([sample("duke-153")])
+    driver.features.files.open_paths([sample("duke-153")])
     driver.settle()
     start = time.perf_counter()
     driver.trigger("Projection of all curves")
-    panel = driver.window.features["projection"].widget()
+    panel = driver.features.projection.widget()
     name = f"{len(panel.plane.scatter) / 1e6:.1f} million curves of `duke-153`"
     yield within(f"Open the projection of {name}", time.perf_counter() - start, 2)
     driver.wait_until(lambda: panel.view.sharp)

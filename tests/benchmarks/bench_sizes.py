@@ -29,8 +29,8 @@ def run():
     gc.freeze()
 
     def in_window(path):
-        driver.window.features["files"].open_paths([path])
-        driver.wait_until(lambda: not any(map(driver.window.jobs.running, ("open", "map"))))
+        driver.features.files.open_paths([path])
+        driver.wait_until(lambda: not any(map(driver.session.jobs.running, ("open", "map"))))
 
     for name, (shape, times_s) in EXAMS.items():
         with tempfile.TemporaryDirectory() as folder:

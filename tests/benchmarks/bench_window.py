@@ -66,19 +66,23 @@ def pointer_actions(driver):
 
 def run():
     driver = open_window((1920, 1080))
-    window = driver.window
     gc.freeze()  # As the application does.
-    state, view, runner, folder = driver.state, driver.view, window.runner, sample("duke-153")
+    state, view, runner, folder = (
+        driver.state,
+        driver.view,
+        driver.session.runner,
+        sample("duke-153"),
+    )
     driver.settle()
 
-    stall_s = longest_stall_s(driver, lambda: window.features["files"].open_paths([folder]))
+    stall_s = longest_stall_s(driver, lambda: driver.features.files.open_paths([folder]))
     yield within("Longest stall while opening and training", stall_s, 0.1)
     yield within("Longest stall while retraining", longest_stall_s(driver, runner.retrain), 0.1)
     home = state.cursor_mm
     for work, action in pointer_actions(driver):
         yield within(work, typical_s(action), FRAME_S)
 
-    planes = window.features["image_tools"].planes
+    planes = driver.features.image_tools.planes
     stall_s = longest_stall_s(driver, planes.action.trigger)
     yield within("Longest stall while the MIP is made", stall_s, 0.1)
     start = driver.place(home)

@@ -7,9 +7,12 @@ import pytest
 
 from kinemap.cli import main, self_test
 from kinemap.cli.self_test import reading, window
-from kinemap.gui.shell.offscreen import unseen_window
+from kinemap.gui.offscreen import unseen_window
+from kinemap.gui.state.job_kinds import JobKind
 from kinemap.io.filesystem.user_folders import user_folder
 from kinemap.progress import single_step
+
+_ANY_JOB = JobKind("any")
 
 
 def test_a_failure_is_named_and_the_other_checks_go_on(monkeypatch, capsys):
@@ -39,7 +42,7 @@ def test_a_highlight_that_is_not_drawn_fails(monkeypatch, tmp_path):
 
 def test_an_error_in_a_job_fails():
     with unseen_window() as user:
-        user.window.jobs.start("any", single_step("Failing", lambda: 1 / 0), print)
+        user.session.jobs.start(_ANY_JOB, single_step("Failing", lambda: 1 / 0), print)
         with pytest.raises(ZeroDivisionError):
             user.wait()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from kinemap.gui.shell.application import make_application
+from kinemap.gui.application import make_application
 from tests.gui.driver import open_window, small_phantom
 
 
@@ -15,7 +15,7 @@ def empty(themed, qtbot):
     driver = open_window()
     yield driver
     driver.close()
-    assert not driver.window.jobs.running()
+    assert not driver.session.jobs.running()
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ from PySide6.QtGui import QAction, QColor, QImage, QKeySequence, QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QMessageBox
 
-from kinemap.gui.shell.application import make_application
+from kinemap.gui.application import make_application
+from kinemap.gui.assembly import Workstation
 from kinemap.gui.shell.window import Window
 from kinemap.progress import single_step
 from tests.cases import small_phantom as small_phantom
@@ -48,17 +49,19 @@ def open_window(size=(1366, 768)):
     """A driver of a new window with no exam."""
     make_application()
     window = Window()
-    window.assemble()
+    driver = Driver(window)
     window.resize(*size)
     window.show()
     QTest.qWaitForWindowActive(window)
-    return Driver(window)
+    return driver
 
 
 class Driver:
     def __init__(self, window):
-        self.window, self.state = window, window.state
-        self.view, self.lattice = window.viewer.main.view, window.lattice
+        self.window, self.workstation = window, Workstation(window)
+        self.session, self.views = self.workstation.session, self.workstation.views
+        self.state, self.features = self.session.state, self.workstation.features
+        self.view, self.lattice = self.views.viewer.main.view, self.views.lattice
 
     def wait_until(self, condition, timeout_s=300):
         end = time.monotonic() + timeout_s
@@ -70,12 +73,12 @@ class Driver:
 
     def settle(self):
         """Wait until no job runs and all is painted."""
-        self.wait_until(lambda: not self.window.jobs.running())
+        self.wait_until(lambda: not self.session.jobs.running())
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
-        self.wait_until(lambda: not self.window.jobs.running())
+        self.wait_until(lambda: not self.session.jobs.running())
 
     def open(self, exam):
-        self.window.runner.open_exam(single_step("Reading", lambda: exam))
+        self.session.runner.open_exam(single_step("Reading", lambda: exam))
         self.settle()
 
     def action(self, text):
@@ -129,7 +132,7 @@ class Driver:
         return message
 
     def close(self):
-        self.window.guard = lambda go_on: go_on()
+        self.session.runner.guard = lambda go_on: go_on()
         self.window.close()
         self.window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

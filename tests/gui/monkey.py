@@ -97,9 +97,9 @@ class Monkey:
                 patches.enter_context(mock.patch.object(owner, name, value))
             patches.callback(sys.settrace, sys.gettrace())
             sys.settrace(_normalise_errors)
-            self.window.features["files"].open_paths([self.folder / "axial"])
+            self.features.files.open_paths([self.folder / "axial"])
             for number in range(actions):
-                self.during_jobs += self.window.jobs.running()
+                self.during_jobs += self.session.jobs.running()
                 try:
                     self._act()
                 except Exception:

@@ -24,7 +24,7 @@ def test_exams_opened_in_a_row_are_let_go(empty):
         empty.click_tile(0)
         for keys in ("N", "F5", "Ctrl+M"):
             empty.press(keys)
-        empty.window.guard = lambda go_on: go_on()
+        empty.session.runner.guard = lambda go_on: go_on()
         threads.append(threading.active_count())
     del exam
     gc.collect()

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from kinemap.imaging.enhancement.gate import enhancing_voxels
 from scipy import ndimage
 from scipy.spatial.transform import Rotation
 
@@ -13,6 +12,7 @@ from kinemap.imaging.case.labelling import label_voxels
 from kinemap.imaging.case.sampling import draw_sample
 from kinemap.imaging.filters.noise import estimate_noise
 from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.progress import finish
 from tests.imaging.preprocessed import (

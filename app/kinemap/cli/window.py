@@ -9,7 +9,7 @@ from kinemap.errors import InputError
 from kinemap.system_libraries import check_window_libraries
 
 if TYPE_CHECKING:
-    from kinemap.gui.shell.window import Window
+    from kinemap.gui.assembly import Workstation
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,12 +25,12 @@ def run(arguments: Namespace) -> int:
     if arguments.demo and arguments.exam:
         raise InputError("Give an exam or --demo, not both.")
     check_window_libraries()
-    from kinemap.gui.shell.application import run_window
+    from kinemap.gui.application import run_window
 
-    def begin(window: "Window") -> None:
+    def begin(workstation: "Workstation") -> None:
         if arguments.demo:
-            window.features["files"].open_demo()
+            workstation.features.files.open_demo()
         elif arguments.exam:
-            window.features["files"].open(source_from(arguments))
+            workstation.session.runner.open(source_from(arguments))
 
     return run_window(begin)

@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPlainTextEdit,
     QSizePolicy,
+    QSplitter,
     QTextEdit,
     QWidget,
 )
@@ -196,3 +197,11 @@ class Canvas(QWidget):
     def redraw(self) -> None:
         """`update`, in a form that any signal can be connected to."""
         self.update()
+
+
+def splitter(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
+    parted = QSplitter(orientation, childrenCollapsible=False)
+    for widget in shares:
+        parted.addWidget(widget)
+    parted.setSizes([1000 * share for share in shares.values()])
+    return parted

@@ -12,6 +12,7 @@ from kinemap.gui.features.follow_up.panel import ChangesPanel
 from kinemap.gui.state.window_state import Camera
 from kinemap.imaging.exam import Identity
 from kinemap.imaging.phantom.synthetic_exam import make_phantom
+from kinemap.imaging.registration.motion_correction import is_registered
 from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from tests.gui.driver import CTRL, LEFT, PLAIN, has_colour, pixels, small_phantom, wheel
 from tests.gui.features.test_motion import click_notice
@@ -33,7 +34,7 @@ def written(exam, folder, patient_id, date):
 def marked(empty, tmp_path):
     """The current exam from files, with its cancer outlined."""
     folder = written(small_phantom().exam, tmp_path / "now", "17", "2020-06-01")
-    empty.window.features["files"].open_paths([folder])
+    empty.features.files.open_paths([folder])
     empty.settle()
     empty.press("L")
     empty.click_at(small_phantom().cancer_mm)
@@ -60,7 +61,7 @@ def pair(marked, open_prior):
 
 
 def comparison(driver):
-    return driver.window.features["follow_up"].comparison
+    return driver.features.follow_up.comparison
 
 
 def panel(driver):
@@ -83,7 +84,7 @@ def reopen(driver, path):
     driver.open(small_phantom().exam)
     assert driver.state.prior is None
     assert not driver.window.isWindowModified()
-    driver.window.features["files"].open_paths([path])
+    driver.features.files.open_paths([path])
     driver.settle()
 
 
@@ -106,7 +107,7 @@ def test_both_visits_are_shown_with_dates_outlines_and_the_change(pair):
 
     pair.trigger("Close the prior exam")
     assert (state.prior, state.camera, dates.text()) == (None, Camera(), "")
-    assert pair.window.viewer.panes == [pair.window.viewer.main]
+    assert pair.views.viewer.panes == [pair.views.viewer.main]
     assert not has_colour(pixels(pair.lattice), PRIOR).any()
 
 
@@ -134,7 +135,7 @@ def test_the_prior_follows_a_new_map_and_motion_correction(pair):
     weights = pair.state.prior.case.map.weights
     assert comparison(pair).result.current.training is pair.state.case.training
     pair.press("Ctrl+M")
-    assert pair.state.prior.exam.motion_corrected
+    assert is_registered(pair.state.prior.exam)
     pair.press("Ctrl+Z")
     assert not pair.state.prior.exam.motion_corrected
     assert np.array_equal(pair.state.prior.case.map.weights, weights)
@@ -165,7 +166,7 @@ def test_a_wrong_pairing_can_be_mended_and_taken_back(pair):
 
 def test_a_cancelled_comparison_says_so_and_can_go_on(pair):
     pair.state.commit("Clear", lesions=())
-    pair.window.jobs.cancel_all(quiet_too=False)
+    pair.session.jobs.cancel_all(quiet_too=False)
     pair.settle()
     assert "out of date" in pair.window.notices.texts["stopped"]
     assert not comparison(pair).changes
@@ -177,7 +178,7 @@ def test_a_workspace_keeps_the_prior_and_its_picks_even_while_it_is_missing(
     pair, open_prior, tmp_path
 ):
     window, path = pair.window, tmp_path / "work.kinemap"
-    document = window.features["workspaces"].document
+    document = pair.features.workspaces.document
     document.save_to(path)
     click_in_prior(pair, earlier().benign_mm)
     press_button(pair, "Add")
@@ -205,11 +206,11 @@ def test_a_workspace_keeps_the_prior_and_its_picks_even_while_it_is_missing(
 
 
 def test_the_demo_has_a_prior_that_its_workspace_finds_again(empty, tmp_path):
-    empty.window.features["files"].open_demo()
+    empty.features.files.open_demo()
     empty.settle()
     empty.trigger("The demo's prior exam")
     times_s = empty.state.prior.exam.times_s
-    empty.window.features["workspaces"].document.save_to(tmp_path / "demo.kinemap")
+    empty.features.workspaces.document.save_to(tmp_path / "demo.kinemap")
     reopen(empty, tmp_path / "demo.kinemap")
     assert empty.state.prior.exam.times_s == times_s != empty.state.case.exam.times_s
 
@@ -220,6 +221,6 @@ def test_a_pinned_curve_keeps_its_own_times_while_the_prior_is_pointed_at(pair):
     click_in_prior(pair, earlier().cancer_mm)
     pair.settle()
     assert pair.state.pointer.case is pair.state.prior.case
-    pinned = pair.window.curve_plot.traces[0]
+    pinned = pair.views.curve_plot.traces[0]
     assert pinned.x * 60 == pytest.approx(pair.state.case.exam.timing.axis_s)
-    assert has_colour(pixels(pair.window.curve_plot), pinned.colour).any()
+    assert has_colour(pixels(pair.views.curve_plot), pinned.colour).any()

@@ -49,7 +49,7 @@ def red_patch(widget):
 def test_every_view_shows_a_ball_round_and_on_its_own_side(empty, plane, tilt_deg):
     empty.open(ball_exam(plane, tilt_deg))
     empty.press("3")
-    planes = empty.window.features["image_tools"].planes
+    planes = empty.features.image_tools.planes
     empty.state.move_cursor(RIGHT_FRONT_TOP_MM)
     empty.settle()
     views = [empty.view, *(pane.view for pane in planes.panes)]
@@ -73,7 +73,7 @@ def test_every_view_shows_a_ball_round_and_on_its_own_side(empty, plane, tilt_de
 def test_a_ruler_is_true_across_thick_oblique_slices(empty):
     empty.open(ball_exam("sagittal", 15))
     empty.press("3")
-    for pane in empty.window.features["image_tools"].planes.panes:
+    for pane in empty.features.image_tools.planes.panes:
         middle = empty.place(RIGHT_FRONT_TOP_MM, pane.view)
         _, (width, _) = red_patch(pane.view)
         half = QPoint(int(width) // 2, 0)
@@ -87,7 +87,7 @@ def test_a_ruler_is_true_across_thick_oblique_slices(empty):
 def test_a_click_in_the_mip_brings_the_point_into_a_zoomed_view(driver):
     driver.press("3")
     wheel(driver.view, 10, QPoint(10, 10), CTRL)
-    mip = driver.window.features["image_tools"].planes.mip
+    mip = driver.features.image_tools.planes.mip
     row, column = mip.turn().place_of(small_phantom().benign_mm)
     place = mip_transform(mip.turn(), mip.rect().toRectF()).map(QPointF(column, row))
     QTest.mouseClick(mip, LEFT, pos=place.toPoint())
@@ -116,7 +116,7 @@ def test_odd_exams_show_in_every_view_and_mapping(empty, change):
     empty.click_tile(int(empty.state.case.labels.max()) - 1)
     assert has_colour(pixels(empty.view), HIGHLIGHT).any()
     empty.press("M")
-    colours = empty.window.features["colours"]
+    colours = empty.features.colours
     for name in MAPPINGS:
         if colours.menu.entries[name].isEnabled():
             colours.menu.entries[name].trigger()
@@ -153,25 +153,25 @@ def test_the_regions_outline_leaves_out_speckle_unless_it_is_the_users_own(drive
 
 
 def test_a_workspace_brings_other_series_back_in_their_order(empty, tmp_path):
-    features = empty.window.features
-    features["files"].open_paths([sample("ispy1-1002")])
+    features = empty.features
+    features.files.open_paths([sample("ispy1-1002")])
     empty.settle()
-    companions = features["image_tools"].companions
+    companions = features.image_tools.companions
     companions.menu.aboutToShow.emit()
     empty.settle()
     for place in (2, 0, 1):
         companions.menu.actions()[place].trigger()
         empty.settle()
-    before = pixels(empty.window.viewer)
-    features["workspaces"].document.save_to(tmp_path / "work.kinemap")
-    features["files"].open_paths([tmp_path / "work.kinemap"])
+    before = pixels(empty.views.viewer)
+    features.workspaces.document.save_to(tmp_path / "work.kinemap")
+    features.files.open_paths([tmp_path / "work.kinemap"])
     empty.settle()
-    assert np.array_equal(pixels(empty.window.viewer), before)
+    assert np.array_equal(pixels(empty.views.viewer), before)
 
 
 def test_the_sliders_of_all_three_planes_count_the_same_selection(driver):
     for keys in ("W", "3", "F5", "W"):
         driver.press(keys)
-    panes = [driver.window.viewer.main, *driver.window.features["image_tools"].planes.panes]
+    panes = [driver.views.viewer.main, *driver.features.image_tools.planes.panes]
     assert len({tuple(pane.slider.counts().sum(axis=0)) for pane in panes}) == 1
     assert all(has_colour(pixels(pane.view), HIGHLIGHT).any() for pane in panes)

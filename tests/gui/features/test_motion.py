@@ -3,6 +3,7 @@ import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPushButton
 
+from kinemap.gui.features.motion import _MOTION_JOB
 from kinemap.io.nifti_output import write_exam
 from tests.gui.driver import LEFT, pixels, small_phantom
 from tests.imaging.registration.known_motion import moved_phantom
@@ -11,7 +12,7 @@ from tests.imaging.registration.known_motion import moved_phantom
 @pytest.fixture
 def moved(empty, tmp_path):
     write_exam(tmp_path / "exam.nii", moved_phantom().exam)
-    empty.window.features["files"].open_paths([tmp_path / "exam.nii"])
+    empty.features.files.open_paths([tmp_path / "exam.nii"])
     empty.settle()
     return empty
 
@@ -34,8 +35,8 @@ def test_a_still_patient_gets_no_notice(driver):
 
 
 def test_motion_is_looked_for_only_once_the_lattice_is_there(empty):
-    jobs, trained = empty.window.jobs, []
-    jobs.changed.connect(lambda: jobs.running("motion") and trained.append(empty.lattice.live))
+    jobs, trained = empty.session.jobs, []
+    jobs.changed.connect(lambda: jobs.running(_MOTION_JOB) and trained.append(empty.lattice.live))
     empty.open(moved_phantom().exam)
     assert trained
     assert all(trained)
@@ -99,7 +100,7 @@ def test_outlines_follow_the_correction_and_its_removal(moved):
 def test_cancelling_leaves_the_exam_as_it_was(moved):
     case, action = moved.state.case, moved.action("Correct motion")
     action.trigger()
-    moved.window.jobs.cancel_all(quiet_too=False)
+    moved.session.jobs.cancel_all(quiet_too=False)
     moved.settle()
     assert moved.state.case is case
     assert not action.isChecked()
@@ -110,10 +111,10 @@ def test_a_workspace_repeats_the_correction(moved, tmp_path):
     moved.press("Ctrl+M")
     moved.trigger("Show the displacement")
     case = moved.state.case
-    window.features["workspaces"].document.save_to(tmp_path / "work.kinemap")
+    moved.features.workspaces.document.save_to(tmp_path / "work.kinemap")
     moved.trigger("Show the displacement")
     moved.open(small_phantom().exam)
-    window.features["files"].open_paths([tmp_path / "work.kinemap"])
+    moved.features.files.open_paths([tmp_path / "work.kinemap"])
     moved.settle()
     assert np.array_equal(moved.state.case.exam.signal, case.exam.signal)
     assert np.array_equal(moved.state.case.labels, case.labels)

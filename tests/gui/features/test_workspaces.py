@@ -20,7 +20,7 @@ def working(empty, tmp_path, monkeypatch):
     (tmp_path / "exam").mkdir()
     write_dicom_exam(small_phantom().exam, tmp_path / "exam")
     monkeypatch.setattr(document, "file_to_save", lambda *_: tmp_path / "work.kinemap")
-    empty.window.features["files"].open_paths([tmp_path / "exam"])
+    empty.features.files.open_paths([tmp_path / "exam"])
     empty.settle()
     assert not empty.window.isWindowModified()
     empty.press("U")
@@ -42,7 +42,7 @@ def test_a_reopened_workspace_looks_the_same(working, tmp_path):
     before = pixels(working.view), pixels(working.lattice)
     working.trigger("Voxels per tile")
     working.open(small_phantom().exam)
-    window.features["files"].open_paths([tmp_path / "work.kinemap"])
+    working.features.files.open_paths([tmp_path / "work.kinemap"])
     working.settle()
     assert np.array_equal(pixels(working.view), before[0])
     assert np.array_equal(pixels(working.lattice), before[1])
@@ -74,7 +74,7 @@ def test_a_moved_exam_is_asked_for(working, tmp_path, monkeypatch):
     working.press("Ctrl+S")
     moved = (tmp_path / "exam").rename(tmp_path / "moved")
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(moved))
-    working.window.features["files"].open_paths([tmp_path / "work.kinemap"])
+    working.features.files.open_paths([tmp_path / "work.kinemap"])
     working.settle()
     working.answer("Find its folder…")
     assert working.state.case.exam.source.paths == (moved,)
@@ -82,16 +82,15 @@ def test_a_moved_exam_is_asked_for(working, tmp_path, monkeypatch):
 
 
 def test_unsaved_work_is_private_and_offered_after_a_crash(working):
-    path = working.window.features["workspaces"].autosave.path
+    path = working.features.workspaces.autosave.path
     working.wait_until(path.exists)
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
     assert stat.S_IMODE(path.parent.stat().st_mode) == 0o700
     shutil.copy(path, path.with_stem("crashed"))
 
     window = Window()
-    window.assemble()
-    window.show()
     second = Driver(window)
+    window.show()
     try:
         # The first window still runs, so its own file is not offered.
         assert list(window.notices.texts) == ["crashed.kinemap"]
@@ -101,7 +100,7 @@ def test_unsaved_work_is_private_and_offered_after_a_crash(working):
         assert second.state.case.marks == working.state.case.marks
         assert window.isWindowModified()
         assert "crashed.kinemap" not in window.notices.texts
-        assert window.features["workspaces"].autosave.path.exists()
+        assert second.features.workspaces.autosave.path.exists()
     finally:
         second.close()
     working.press("Ctrl+S")
@@ -121,7 +120,7 @@ def test_a_name_with_a_dot_replaces_no_other_workspace(working, tmp_path, monkey
 def test_the_recent_list_leads_back_to_saved_work(working):
     working.press("Ctrl+S")
     working.open(small_phantom().exam)
-    entry, _separator, _clear = working.window.features["opening"].recent.menu.actions()
+    entry, _separator, _clear = working.features.opening.recent.menu.actions()
     assert entry.text().startswith("work.kinemap")
     entry.trigger()
     working.settle()

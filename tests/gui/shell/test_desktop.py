@@ -22,7 +22,7 @@ BOTH = ("slice", "lattice")
 
 
 def test_figures_carry_their_legend_and_no_identity(empty, tmp_path):
-    figures = empty.window.features["figures"]
+    figures = empty.features.figures
     empty.open(small_phantom().exam)
     anonymous = render(figures.figure(BOTH), 1)
     empty.open(
@@ -48,7 +48,7 @@ def test_a_key_copies_the_figure(driver):
 
 def test_the_manual_opens_offline_and_follows_only_its_own_links(empty):
     empty.trigger("Manual")
-    page = empty.window.features["help"].page
+    page = empty.features.help.page
     page.anchorClicked.emit(QUrl("lattice.md"))
     text = page.toPlainText()
     assert text.startswith("Reading the lattice")
@@ -77,16 +77,15 @@ def test_the_window_fits_a_small_screen(driver):
 def test_layout_and_settings_are_remembered(driver):
     driver.press("3")
     driver.press("S")
-    driver.window.viewer.opacity.setValue(40)
+    driver.views.viewer.opacity.setValue(40)
     driver.window.close()
     window = Window()
-    window.assemble()
     again = Driver(window)
     again.open(small_phantom().exam)
     remembered = (
         again.state.style.opacity,
         again.state.style.subtraction,
-        len(window.viewer.panes),
+        len(again.views.viewer.panes),
     )
     again.close()
     assert remembered == (0.4, True, 4)

@@ -46,7 +46,7 @@ def test_a_workspace_opens_from_the_menu(empty, tmp_path, monkeypatch):
     empty.trigger("Open the demo")
     empty.press("K")
     marks = empty.state.case.marks
-    assert empty.window.features["workspaces"].document.save_to(path)
+    assert empty.features.workspaces.document.save_to(path)
     assert str(tmp_path) in empty.window.statusBar().currentMessage()
     empty.trigger("Open the demo")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))

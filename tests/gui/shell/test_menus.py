@@ -54,7 +54,7 @@ def test_with_no_exam_no_submenu_invites_a_look(empty):
 
 
 def test_a_docks_key_raises_it_from_behind_another_and_then_closes_it(driver):
-    dock = driver.window.features["lesions"].dock
+    dock = driver.features.lesions.dock
     for keys, in_front in (("Ctrl+L", True), ("Ctrl+T", False), ("Ctrl+L", True)):
         driver.press(keys)
         driver.wait_until(lambda wanted=in_front: dock.visibleRegion().isEmpty() != wanted, 5)

@@ -12,6 +12,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from kinemap.gui.shell.faults import Faults
+from kinemap.gui.state.job_kinds import COLOURING, TRAINING, JobKind
 from kinemap.imaging.case.case import MapSettings
 from kinemap.imaging.exam import Corrections
 from kinemap.imaging.geometry.shapes import Mark
@@ -24,12 +25,13 @@ from kinemap.workflow.colour_inputs import with_lessons
 from tests.cases import small_phantom
 from tests.gui.driver import LEFT, PLAIN, pixels
 
+_KIND_JOB = JobKind("kind")
 ENDLESS = MapSettings("som", 30, 30, steps=100_000_000)
 
 
 def train_endlessly(driver):
-    driver.window.runner.map_settings = ENDLESS
-    driver.window.runner.retrain()
+    driver.session.runner.map_settings = ENDLESS
+    driver.session.runner.retrain()
     driver.wait_until(lambda: driver.state.growing is not None)
 
 
@@ -40,20 +42,20 @@ def test_the_lattice_unfolds_while_training_and_cancel_keeps_the_old_map(driver)
     driver.wait_until(lambda: not np.array_equal(pixels(driver.lattice), first))
     QTest.mouseClick(driver.lattice, LEFT)
     assert not driver.state.selection
-    cancel = driver.window.progress.cancel
+    cancel = driver.workstation.progress.cancel
     driver.wait_until(cancel.isVisible)
     QTest.mouseClick(cancel, LEFT)
     driver.settle()
     driver.lattice.pointer_left()
     assert driver.state.case is before
     assert np.array_equal(pixels(driver.lattice), picture)
-    assert driver.window.runner.map_settings == before.training.settings
+    assert driver.session.runner.map_settings == before.training.settings
 
 
 def test_opening_another_exam_ends_the_training(driver):
     before = driver.state.case
     train_endlessly(driver)
-    driver.window.runner.map_settings = MapSettings()
+    driver.session.runner.map_settings = MapSettings()
     driver.open(small_phantom().exam)
     assert driver.state.case is not before
     assert len(driver.state.case.map) == 100
@@ -62,13 +64,13 @@ def test_opening_another_exam_ends_the_training(driver):
 def test_closing_in_mid_run_leaves_no_thread(driver):
     train_endlessly(driver)
     assert driver.window.close()
-    assert not driver.window.jobs.running()
+    assert not driver.session.jobs.running()
 
 
 def test_a_replaced_jobs_result_is_dropped(empty):
-    jobs, results, go = empty.window.jobs, [], threading.Event()
-    jobs.start("kind", single_step("", lambda: go.wait() and "old"), results.append)
-    jobs.start("kind", single_step("", QThread.currentThread), results.append)
+    jobs, results, go = empty.session.jobs, [], threading.Event()
+    jobs.start(_KIND_JOB, single_step("", lambda: go.wait() and "old"), results.append)
+    jobs.start(_KIND_JOB, single_step("", QThread.currentThread), results.append)
     empty.wait_until(lambda: results)
     go.set()
     empty.settle()
@@ -78,7 +80,7 @@ def test_a_replaced_jobs_result_is_dropped(empty):
 
 def test_work_done_during_a_job_is_kept(driver):
     marks, before = (Mark("line", "axial", (0, 0, 0), (9, 0, 0)),), driver.state.case.training
-    driver.window.runner.retrain()
+    driver.session.runner.retrain()
     driver.state.commit("Ruler", marks=marks)
     driver.settle()
     assert driver.state.case.marks == marks
@@ -93,7 +95,7 @@ def test_slices_show_before_the_exam_is_ready(empty):
         go.wait()
         return small_phantom().exam
 
-    empty.window.runner.open_exam(reading())
+    empty.session.runner.open_exam(reading())
     try:
         empty.wait_until(empty.view.isVisible)
         assert empty.state.case is None
@@ -107,7 +109,7 @@ def test_a_failure_is_one_plain_message_and_the_exam_stays(driver, tmp_path):
     folder = tmp_path / "<b>empty"
     folder.mkdir()
     before, picture = driver.state.case, pixels(driver.view)
-    driver.window.features["files"].open_paths([folder])
+    driver.features.files.open_paths([folder])
     driver.settle()
     assert driver.messages()[0].textFormat() == Qt.TextFormat.PlainText
     assert "<b>empty" in driver.answer("OK")
@@ -142,7 +144,7 @@ def test_an_unexpected_error_is_shown_and_logged_without_its_words(driver, monke
     def fail():
         raise KeyError("/exams/" + "SECRET")
 
-    driver.window.jobs.start("kind", single_step("", fail), print)
+    driver.session.jobs.start(_KIND_JOB, single_step("", fail), print)
     driver.wait_until(driver.messages)
     (box,) = driver.messages()
     for text in (box.detailedText(), log_path().read_text()):
@@ -159,16 +161,16 @@ def lessons_of(phantom):
 
 
 def test_labels_colours_and_a_map_chosen_during_a_correction_are_kept(driver):
-    window, state, go = driver.window, driver.state, threading.Event()
-    control = window.features["colours"].control
+    state, go = driver.state, threading.Event()
+    control = driver.features.colours.control
     corrected = apply_corrections(state.case.exam, Corrections(injection_s=10))
-    window.runner.replace_exam("Correct", single_step("", lambda: go.wait() and corrected))
+    driver.session.runner.replace_exam("Correct", single_step("", lambda: go.wait() and corrected))
     try:
         taught = with_lessons(control.settings, lessons_of(small_phantom()))
         control.apply("Label", replace(taught, gate_percent=90))
-        window.runner.map_settings = MapSettings("som", 4, 4)
-        window.runner.retrain()
-        driver.wait_until(lambda: not any(map(window.jobs.running, ("colour", "map"))))
+        driver.session.runner.map_settings = MapSettings("som", 4, 4)
+        driver.session.runner.retrain()
+        driver.wait_until(lambda: not any(map(driver.session.jobs.running, (COLOURING, TRAINING))))
         enhancing = state.case.enhancing
     finally:
         go.set()
@@ -181,17 +183,17 @@ def test_labels_colours_and_a_map_chosen_during_a_correction_are_kept(driver):
 
 def test_labels_outlive_a_correction_that_the_mapping_cannot_carry(driver):
     lessons = lessons_of(small_phantom())
-    driver.window.features["colours"].control.change("Label", lessons=lessons, name="ser")
+    driver.features.colours.control.change("Label", lessons=lessons, name="ser")
     driver.settle()
     short = apply_corrections(driver.state.case.exam, Corrections(dropped=(3, 4, 5)))
-    driver.window.runner.replace_exam("Correct", single_step("", lambda: short))
+    driver.session.runner.replace_exam("Correct", single_step("", lambda: short))
     driver.settle()
     assert driver.state.case.colouring.name == "3tp"
     assert driver.state.case.colour_settings.lessons is lessons
 
 
 def test_undo_takes_back_a_change_of_colours_that_is_still_being_made(driver):
-    control = driver.window.features["colours"].control
+    control = driver.features.colours.control
     control.change("Move the gate", gate_percent=90)
     driver.settle()
     before = driver.state.case

@@ -19,8 +19,8 @@ def commonest_tile(case, mask):
 
 
 def train(driver, settings):
-    driver.window.runner.map_settings = settings
-    driver.window.runner.retrain()
+    driver.session.runner.map_settings = settings
+    driver.session.runner.retrain()
     driver.settle()
 
 
@@ -41,7 +41,7 @@ def test_a_click_lights_up_exactly_the_tiles_voxels(empty, model, plane):
     phantom = make_phantom(
         phantom_grid((30, 90, 120) if plane == "axial" else (90, 40, 90), plane=plane)
     )
-    empty.window.runner.map_settings = MapSettings(model, 6, 6, 36)
+    empty.session.runner.map_settings = MapSettings(model, 6, 6, 36)
     empty.open(phantom.exam)
     case = empty.state.case
     tile = commonest_tile(case, phantom.cancer)
@@ -52,7 +52,7 @@ def test_a_click_lights_up_exactly_the_tiles_voxels(empty, model, plane):
     assert shown == expected.sum(axis=(1, 2)).argmax()
     assert np.array_equal(lit_voxels(empty), expected[shown])
     volume_cc = expected.sum() * case.exam.grid.voxel_mm3 / 1000
-    assert f"{expected.sum():,} voxels, {volume_cc:.2f} cc" in empty.window.status.text()
+    assert f"{expected.sum():,} voxels, {volume_cc:.2f} cc" in empty.views.status.text()
     assert has_colour(pixels(empty.lattice), HIGHLIGHT).any()
 
 
@@ -71,7 +71,7 @@ def test_the_view_stays_if_some_of_the_selection_is_in_it(driver):
     driver.view.go_to_slice(lesser)
     driver.click_tile(tile)
     assert driver.view.viewport().section.index == lesser
-    assert driver.window.viewer.main.slider.counts()[:, 1].tolist() == counts.tolist()
+    assert driver.views.viewer.main.slider.counts()[:, 1].tolist() == counts.tolist()
     driver.press("G")
     assert driver.view.viewport().section.index == counts.argmax()
 
@@ -102,7 +102,7 @@ def test_pointing_at_a_voxel_marks_its_tile_and_a_click_selects_it(driver):
     driver.settle()
     edge = driver.lattice.tile_layout().rect(tile)
     assert has_colour(pixels(driver.lattice), POINTER)[round(edge.top()), round(edge.center().x())]
-    prototype, own = driver.window.curve_plot.traces
+    prototype, own = driver.views.curve_plot.traces
     signal = case.exam.signal[:, *voxel].astype(float)
     assert own.values == pytest.approx(100 * (signal / signal[0] - 1), abs=1e-3)
     assert np.array_equal(prototype.values, case.map.weights[tile])
@@ -127,7 +127,7 @@ def test_hovering_over_a_tile_gives_its_count(driver):
     tile = int(np.flatnonzero(case.tile_colours[:, 3] == 0)[0])
     QTest.mouseMove(driver.lattice, driver.tile_place(tile))
     count = ((case.labels == tile + 1) & case.region.mask).sum()
-    assert f"{count:,} voxels" in driver.window.status.text()
+    assert f"{count:,} voxels" in driver.views.status.text()
     assert f"{count:,} voxels" in driver.lattice.describe(tile)
 
 
@@ -180,7 +180,7 @@ def test_magnify_spreads_a_drawn_area_over_more_tiles_and_back_returns(driver):
     driver.settle()
     strong = tiles_of_the_mass()
     assert strong > 1.5 * before
-    driver.window.features["maps"].magnifier.strength.setValue(15)
+    driver.features.maps.magnifier.strength.setValue(15)
     driver.settle()
     assert tiles_of_the_mass() < strong
     driver.trigger("Back from magnifying")
@@ -201,7 +201,7 @@ def test_a_selected_mask_is_plotted_as_its_mean_curve(driver, large):
     mask = case.preprocessing.tissue if large else small_phantom().cancer
     driver.state.select(Selection(mask=mask))
     driver.settle()
-    (trace,) = driver.window.curve_plot.traces
+    (trace,) = driver.views.curve_plot.traces
     assert (trace.label == "Mean of the selection") != large
     expected = case.curves(np.flatnonzero(mask)).mean(axis=0, dtype=float)
     assert trace.values == pytest.approx(expected, abs=3 if large else 1e-3)

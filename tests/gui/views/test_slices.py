@@ -23,8 +23,8 @@ def test_wheel_and_keys_step_through_slices_and_phases(driver):
     wheel(view, -100)
     assert view.viewport().section.index == 0
     driver.press("Right")
-    assert driver.window.viewer.phase.value() == 2
-    slider = driver.window.viewer.main.slider
+    assert driver.views.viewer.phase.value() == 2
+    slider = driver.views.viewer.main.slider
     QTest.mouseClick(slider, LEFT, pos=QPoint(5, 1))
     assert view.viewport().section.index == 35
 
@@ -76,7 +76,7 @@ def test_the_distance_overlay_has_its_own_legend(driver):
     driver.place(small_phantom().cancer_mm)
     before = pixels(driver.view)
     driver.press("D")
-    assert driver.window.viewer.legend.legend.title == "Distance to the map"
+    assert driver.views.viewer.legend.legend.title == "Distance to the map"
     assert not np.array_equal(pixels(driver.view), before)
 
 
@@ -91,7 +91,7 @@ def test_double_click_maximises_and_restores(driver):
 
 
 def test_three_planes_share_the_crosshair_colours_and_highlight(driver):
-    phantom, planes = small_phantom(), driver.window.features["image_tools"].planes
+    phantom, planes = small_phantom(), driver.features.image_tools.planes
     driver.press("3")
     views = [driver.view, *(pane.view for pane in planes.panes)]
     assert [view.viewport().section.grid.plane for view in views] == [
@@ -110,13 +110,13 @@ def test_three_planes_share_the_crosshair_colours_and_highlight(driver):
     red, green, blue = np.moveaxis(pixels(planes.mip).astype(int), 2, 0)
     assert ((red > blue + 60) & (green > blue + 60)).any()
     driver.press("3")
-    assert driver.window.viewer.panes == [driver.window.viewer.main]
+    assert driver.views.viewer.panes == [driver.views.viewer.main]
 
 
 def test_the_projection_turns_and_a_click_goes_to_that_point(driver):
     phantom = small_phantom()
     driver.press("3")
-    mip = driver.window.features["image_tools"].planes.mip
+    mip = driver.features.image_tools.planes.mip
     before = pixels(mip)
     drag(mip, [QPoint(200, 100), QPoint(120, 100)])
     assert mip.angle_deg == 40
@@ -131,11 +131,11 @@ def test_cine_plays_through_the_phases(driver):
     driver.press("Space")
     driver.wait_until(lambda: driver.state.style.phase == 2, 30)
     driver.press("Space")
-    assert not driver.window.features["image_tools"].cine.action.isChecked()
+    assert not driver.features.image_tools.cine.action.isChecked()
 
 
 def test_ruler_ellipse_and_pins(driver):
-    phantom, plot = small_phantom(), driver.window.curve_plot
+    phantom, plot = small_phantom(), driver.views.curve_plot
     middle = driver.place(phantom.benign_mm)
     per_mm = driver.view.viewport().per_mm
     driver.press("U")
@@ -161,9 +161,9 @@ def test_ruler_ellipse_and_pins(driver):
 
 
 def test_the_t2_series_of_a_real_study_follows_the_crosshair(empty):
-    empty.window.features["files"].open_paths([sample("ispy1-1002")])
+    empty.features.files.open_paths([sample("ispy1-1002")])
     empty.settle()
-    companions = empty.window.features["image_tools"].companions
+    companions = empty.features.image_tools.companions
     companions.menu.aboutToShow.emit()
     empty.settle()
     (action,) = [each for each in companions.menu.actions() if "T2" in each.text()]

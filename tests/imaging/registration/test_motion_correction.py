@@ -14,8 +14,9 @@ from kinemap.imaging.kinetics.curves import curves_at
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.region_growing import grow_lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.registration import tracking
 from kinemap.imaging.registration.displacement import Displacement, voxel_axes
-from kinemap.imaging.registration.motion_correction import correct_motion, correction_of, tracking
+from kinemap.imaging.registration.motion_correction import correct_motion, correction_of
 from kinemap.imaging.registration.motion_estimate import estimate_motion
 from kinemap.imaging.registration.outlines import carried
 from kinemap.imaging.timing.phase_times import Timing

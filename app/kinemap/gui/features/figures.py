@@ -12,9 +12,13 @@ from kinemap.drawing.slices.overlay import legend_of
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.errors import InputError
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Subject
+from kinemap.gui.views.exam_views import Views
 from kinemap.gui.widgets import ask, file_to_save, folder_to_use, saved_text
 
+_ANALYSIS_JOB = JobKind("analysis")
 PICTURE_KINDS = "PNG image (*.png);;SVG drawing (*.svg);;PDF (*.pdf)"
 _PARTS = {
     "&Slice and lattice": ("slice", "lattice"),
@@ -24,8 +28,8 @@ _PARTS = {
 
 
 class Figures:
-    def __init__(self, window: Window) -> None:
-        self._window = window
+    def __init__(self, window: Window, session: Session, views: Views) -> None:
+        self._window, self._session, self._views = window, session, views
         copy = window.add_menu("Edit/copy", "&Copy figure")
         export = window.add_menu("Export/pictures", "&Figure")
         for text, parts in _PARTS.items():
@@ -39,22 +43,22 @@ class Figures:
 
     def figure(self, parts: tuple[str, ...]) -> Figure:
         """What is on screen, without the patient's identity."""
-        window, state = self._window, self._window.state
+        session, views, state = self._session, self._views, self._session.state
         case, tiles, viewport = (
             state.ready,
-            window.lattice.tiles,
-            window.viewer.main.view.viewport(),
+            views.lattice.tiles,
+            views.viewer.main.view.viewport(),
         )
-        if case is None or tiles is None or viewport is None or not window.lattice.live:
+        if case is None or tiles is None or viewport is None or not views.lattice.live:
             raise InputError("Wait until the map is trained.")
         subject = Subject(case.exam, case)
 
         def draw_layers(painter: QPainter, fitted: Viewport) -> None:
-            window.layers.draw_on_slice(painter, fitted, subject)
+            session.layers.draw_on_slice(painter, fitted, subject)
 
         panels = {
             "slice": slice_panel(case, viewport, state.style, state.selection, draw_layers),
-            "lattice": lattice_panel(tiles, state.selection.prototypes, window.layers.lattice),
+            "lattice": lattice_panel(tiles, state.selection.prototypes, session.layers.lattice),
         }
         legend = legend_of(case, state.style) if "slice" in parts else case.colouring.legend
         return figure_of([panels[part] for part in parts], legend, case)
@@ -66,9 +70,9 @@ class Figures:
     def export_analysis(self, folder: Path) -> None:
         from kinemap.workflow.export.analysis_files import write_outputs
 
-        if (case := self._window.state.ready) is not None:
+        if (case := self._session.state.ready) is not None:
             steps, told = write_outputs(case, folder), f"Saved the analysis in {folder}."
-            self._window.jobs.start("analysis", steps, lambda _: self._window.tell(told))
+            self._session.jobs.start(_ANALYSIS_JOB, steps, lambda _: self._window.tell(told))
 
     def _ask_file(self, parts: tuple[str, ...]) -> None:
         if path := file_to_save(
@@ -87,5 +91,5 @@ class Figures:
             export()
 
 
-def install(window: Window) -> Figures:
-    return Figures(window)
+def install(window: Window, session: Session, views: Views) -> Figures:
+    return Figures(window, session, views)

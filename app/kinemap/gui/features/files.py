@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QDropEvent
 
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import files_to_open, folder_to_use
 from kinemap.imaging.exam import Source
 from kinemap.progress import single_step
@@ -14,9 +15,9 @@ from kinemap.workflow.api import demo_exam
 
 
 class ExamFiles(QObject):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Window, session: Session) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._session = window, session
         for place, text, slot, shortcut in (
             ("File/open", "Open &folder…", self._ask_folder, "Ctrl+O"),
             ("File/open", "&Open files…", self._ask_files, "Ctrl+Shift+O"),
@@ -28,21 +29,12 @@ class ExamFiles(QObject):
         window.setAcceptDrops(True)
         window.installEventFilter(self)
 
-    def open(self, source: Source) -> None:
-        """An exam, or a file that a feature has registered an opener for."""
-        if len(source.paths) == 1:
-            for accepts, opener in self._window.openers:
-                if accepts(source.paths[0]):
-                    opener(source.paths[0])
-                    return
-        self._window.runner.open_source(source)
-
     def open_paths(self, paths: Sequence[str | Path]) -> None:
         if paths:
-            self.open(Source(tuple(map(Path, paths))))
+            self._session.runner.open(Source(tuple(map(Path, paths))))
 
     def open_demo(self) -> None:
-        self._window.runner.open_exam(single_step("Making the demo", demo_exam))
+        self._session.runner.open_exam(single_step("Making the demo", demo_exam))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QDropEvent):
@@ -64,5 +56,5 @@ class ExamFiles(QObject):
         self.open_paths(files_to_open(self._window, title))
 
 
-def install(window: Window) -> ExamFiles:
-    return ExamFiles(window)
+def install(window: Window, session: Session) -> ExamFiles:
+    return ExamFiles(window, session)

@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import settings
 
 _SWITCHES = ("three_planes", "bars")
 
 
-def install(window: Window) -> None:
-    state, runner, stored = window.state, window.runner, settings()
+def install(window: Window, session: Session) -> None:
+    state, runner, stored = session.state, session.runner, settings()
 
     def flag(name: str) -> bool:
         return stored.value(f"view/{name}") in (True, "true")
@@ -20,7 +21,7 @@ def install(window: Window) -> None:
     state.restyle(subtraction=flag("subtraction"))
     runner.colour_defaults = replace(runner.colour_defaults, colour_blind=flag("colour_blind"))
     for name in filter(flag, _SWITCHES):
-        window.switches[name].trigger()
+        session.switches[name].trigger()
 
     def remember() -> None:
         colours = state.case.colour_settings if state.case else runner.colour_defaults
@@ -28,7 +29,7 @@ def install(window: Window) -> None:
             "opacity_percent": round(100 * state.style.opacity),
             "subtraction": state.style.subtraction,
             "colour_blind": colours.colour_blind,
-            **{name: window.switches[name].isChecked() for name in _SWITCHES},
+            **{name: session.switches[name].isChecked() for name in _SWITCHES},
         }
         for name, value in values.items():
             stored.setValue(f"view/{name}", value)

@@ -6,7 +6,10 @@ from PySide6.QtGui import QAction, QKeySequence
 
 from kinemap.drawing.slices.overlay import SliceStyle
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import COLOURING
+from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Camera
+from kinemap.gui.views.exam_views import Views
 from kinemap.imaging.case.selection import Selection
 
 # A field of SliceStyle: its place, text, key and tip.
@@ -30,14 +33,15 @@ _SWITCHES = {
 
 
 class Viewing:
-    def __init__(self, window: Window) -> None:
-        self._window, self._state = window, window.state
+    def __init__(self, window: Window, session: Session, views: Views) -> None:
+        self._session, self._views = session, views
+        self._state = session.state
         add, keys = window.add_action, QKeySequence.StandardKey
         self._undo = add("Edit/undo", "&Undo", self._step_back, keys.Undo, needs="nothing")
         self._redo = add("Edit/undo", "&Redo", self._step_on, needs="nothing")
         self._redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
         add("Edit/selection", "Clear &selection", self._escape, "Esc")
-        reveal = partial(window.viewer.main.reveal_selection, always=True)
+        reveal = partial(views.viewer.main.reveal_selection, always=True)
         tip = "Show the slice with most of the selected voxels"
         add("Edit/selection", "&Go to the selection", reveal, "G", tip=tip)
         self._switches: dict[str, QAction] = {
@@ -45,36 +49,36 @@ class Viewing:
             for name, (place, text, key, tip) in _SWITCHES.items()
         }
         add("View/image", "Reset &zoom and contrast", self._reset, "Home")
-        window.switches["raw_signal"] = add(
-            "View/curves", "Ra&w signal in the plot", window.curve_plot.show_raw, checkable=True
+        session.switches["raw_signal"] = add(
+            "View/curves", "Ra&w signal in the plot", views.curve_plot.show_raw, checkable=True
         )
-        window.viewer.add_button(self._switches["subtraction"])
-        window.viewer.add_button(self._switches["show_colours"])
-        window.state.style_changed.connect(self._refresh)
-        window.state.case_changed.connect(self._refresh)
+        views.viewer.add_button(self._switches["subtraction"])
+        views.viewer.add_button(self._switches["show_colours"])
+        session.state.style_changed.connect(self._refresh)
+        session.state.case_changed.connect(self._refresh)
         self._refresh()
 
     def _step_back(self) -> None:
         """A change of colours or labels that is still being worked on is the latest step."""
-        if self._window.jobs.running("colour"):
-            self._window.jobs.cancel("colour")
+        if self._session.jobs.running(COLOURING):
+            self._session.jobs.cancel(COLOURING)
         else:
             self._state.undo()
 
     def _step_on(self) -> None:
-        if not self._window.jobs.running("colour"):
+        if not self._session.jobs.running(COLOURING):
             self._state.redo()
 
     def _switch(self, name: str, on: bool) -> None:
         self._state.restyle(**{name: on})
 
     def _escape(self) -> None:
-        if self._window.layers.tool is not None:
-            self._window.layers.use(None)
+        if self._session.layers.tool is not None:
+            self._session.layers.use(None)
         elif self._state.selection:
             self._state.select(Selection())
         else:
-            self._window.viewer.maximise(None)
+            self._views.viewer.maximise(None)
 
     def _reset(self) -> None:
         self._state.move_camera(Camera())
@@ -92,5 +96,5 @@ class Viewing:
             action.setText(f"{verb}: {steps[-1][0].replace('&', '&&')}" if steps else verb)
 
 
-def install(window: Window) -> Viewing:
-    return Viewing(window)
+def install(window: Window, session: Session, views: Views) -> Viewing:
+    return Viewing(window, session, views)

@@ -1,12 +1,10 @@
-"""The main window, and what it offers to features.
+"""The frame of the main window: its menus, toolbar, docks and messages.
 
 This module loads nothing heavy, so that the window is on screen before NumPy and numba are.
 """
 
 from collections.abc import Callable
-from importlib import import_module
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QAction, QCloseEvent, QKeyEvent, QKeySequence
@@ -14,48 +12,39 @@ from PySide6.QtWidgets import (
     QDockWidget,
     QMainWindow,
     QMenu,
-    QSplitter,
     QStackedWidget,
     QVBoxLayout,
     QWidget,
 )
 
 from kinemap.errors import InputError
-from kinemap.gui.features import FEATURES
-from kinemap.gui.shell.job_progress import JobProgress
 from kinemap.gui.shell.menus import Menus
 from kinemap.gui.shell.notices import Notices
 from kinemap.gui.shell.welcome import Welcome
-from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.widgets import ElidedLabel, settings, show_error
 
 if TYPE_CHECKING:
-    from kinemap.gui.state.layers import Tool
+    from kinemap.gui.state.layers import Layers, Tool
 
-Needs = Literal["nothing", "exam", "map"]
+Needs = Literal["nothing", "exam", "map", "settled"]
+"""What a control needs to be enabled. "settled" is a map of images that will not change unasked."""
 
 
 class Window(QMainWindow):
     closing = Signal()
     closed = Signal()
-    """After the last job has ended."""
+    """After all that listens to `closing` has run."""
 
     def __init__(self) -> None:
         super().__init__()
         self.setWindowTitle("Kinemap")
-        self.jobs = Jobs(self)
-        self.jobs.failed.connect(self.show_error)
         self.menus = Menus(self.menuBar())
         self.notices = Notices()
         self.welcome = Welcome()
-        self.features: dict[str, Any] = {}
-        """What each feature's `install` returned."""
         self.guard: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
-        """Called with what would discard the open case; it may ask the user first."""
-        self.openers: list[tuple[Callable[[Path], bool], Callable[[Path], object]]] = []
-        """For files that are not exams: a test, and what opens a file that passes it."""
-        self.switches: dict[str, QAction] = {}
-        """Checkable actions whose state a workspace keeps, by a name that never changes."""
+        """Called with what closes the window; it may ask the user first."""
+        self._keys_to: QWidget | None = None
+        self._met: set[Needs] = set()
         self._needs: dict[QAction | QWidget, Needs] = {}
         self._may_close = False
         self._pages = QStackedWidget()
@@ -67,49 +56,32 @@ class Window(QMainWindow):
         column.addWidget(self.notices)
         column.addWidget(self._pages, 1)
         self.setCentralWidget(middle)
-        self.progress = JobProgress(self.statusBar(), self.jobs)
         self.resize(self.screen().availableSize() * 0.9)
         self.restoreGeometry(settings().value("window/geometry", b""))  # type: ignore[arg-type]
 
-    def assemble(self) -> None:
-        """Load and build all that the first screen does without."""
-        from kinemap.gui.shell.selection_status import SelectionStatus
-        from kinemap.gui.state.layers import Layers
-        from kinemap.gui.state.runner import Runner
-        from kinemap.gui.state.window_state import State
-        from kinemap.gui.views.curve_plot import CurvePlot
-        from kinemap.gui.views.exam_lattice import ExamLattice
-        from kinemap.gui.views.viewer import Viewer
-
-        self.state, self.layers = State(self), Layers(self)
-        self.runner = Runner(self)
-        self.viewer = Viewer(self.state, self.layers)
-        self.lattice = ExamLattice(self.state, self.layers)
-        self.curve_plot = CurvePlot(self.state, self.layers)
-        self.status = SelectionStatus(self.state, self.layers)
-        self.statusBar().addWidget(self.status, 1)
-        self._side = splitter(Qt.Orientation.Vertical, {self.lattice: 7, self.curve_plot: 3})
-        self._halves = splitter(Qt.Orientation.Horizontal, {self.viewer: 11, self._side: 8})
-        self._pages.addWidget(self._halves)
+    def set_exam_page(self, page: QWidget, keys_to: QWidget) -> None:
+        """Add the exam's page and its toolbar. `keys_to` gets the keys that no widget takes."""
+        self._pages.addWidget(page)
+        self._keys_to = keys_to
         self.toolbar = self.addToolBar("Exam")
         self.toolbar.setObjectName("toolbar")
         self.toolbar.setMovable(False)
         self.toolbar.toggleViewAction().setVisible(False)
         self.identity = ElidedLabel()
         self.toolbar.addWidget(self.identity)
-
-        self.viewer.maximised_changed.connect(self._side.setHidden)
-        self.lattice.picked.connect(lambda: self.viewer.main.reveal_selection())
-        self.lattice.activated.connect(lambda: self.viewer.main.reveal_selection(always=True))
-        self.state.opened.connect(self._start_afresh)
-        self.state.case_changed.connect(self._refresh)
         self.enable_with(self.menus.export.menuAction(), "exam")
-        for name in FEATURES:
-            self.features[name] = import_module(f"kinemap.gui.features.{name}").install(self)
-        stored = settings()
-        self._side.restoreState(stored.value("window/side", b""))  # type: ignore[arg-type]
-        self._halves.restoreState(stored.value("window/halves", b""))  # type: ignore[arg-type]
-        self._refresh()
+
+    def show_exam(self, identity: str | None, met: set[Needs]) -> None:
+        """Show the exam's page under this heading, or with None the first screen.
+
+        Only the controls whose needs are `met` stay enabled.
+        """
+        self._pages.setCurrentIndex(int(identity is not None))
+        self.toolbar.setVisible(identity is not None)
+        self.identity.setText(identity or "")
+        self._met = met
+        for control, needs in self._needs.items():
+            control.setEnabled(needs in met)
 
     def add_action(
         self,
@@ -148,14 +120,16 @@ class Window(QMainWindow):
         self.enable_with(menu.menuAction(), "exam")
         return menu
 
-    def add_tool(self, place: str | QMenu, text: str, tool: "Tool", shortcut: str = "") -> QAction:
+    def add_tool(
+        self, place: str | QMenu, text: str, layers: "Layers", tool: "Tool", shortcut: str = ""
+    ) -> QAction:
         """An action that is checked while `tool` is in hand."""
 
         def use(checked: bool) -> None:
-            self.layers.use(tool if checked else None)
+            layers.use(tool if checked else None)
 
         action = self.add_action(place, text, use, shortcut, checkable=True)
-        self.layers.tool_changed.connect(lambda: action.setChecked(self.layers.tool is tool))
+        layers.tool_changed.connect(lambda: action.setChecked(layers.tool is tool))
         return action
 
     def add_dock(
@@ -196,10 +170,10 @@ class Window(QMainWindow):
         return dock
 
     def enable_with(self, control: QAction | QWidget, needs: Needs) -> None:
-        """Enable a control only while there is an exam, or a map, to work on."""
+        """Enable a control only while its needs are met."""
         if needs != "nothing":
             self._needs[control] = needs
-            control.setEnabled(self._has(needs))
+            control.setEnabled(needs in self._met)
 
     def show_error(self, text: str) -> None:
         show_error(self, text)
@@ -209,8 +183,8 @@ class Window(QMainWindow):
         self.statusBar().showMessage(text, 4000)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self.features:
-            self.viewer.main.view.keyPressEvent(event)
+        if self._keys_to is not None:
+            self._keys_to.keyPressEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close:
@@ -219,48 +193,9 @@ class Window(QMainWindow):
             event.ignore()
             return
         self.closing.emit()
-        self.jobs.close()
         self.closed.emit()
-        stored = settings()
-        stored.setValue("window/geometry", self.saveGeometry())
-        if self.features:
-            self.viewer.maximise(None)
-            stored.setValue("window/side", self._side.saveState())
-            stored.setValue("window/halves", self._halves.saveState())
-            self.curve_plot.clear()
+        settings().setValue("window/geometry", self.saveGeometry())
 
     def _close_now(self) -> None:
         self._may_close = True
         self.close()  # Qt ignores this while it is already closing.
-
-    def _has(self, needs: Needs) -> bool:
-        case = self.state.ready
-        return case is not None and (needs != "map" or case.training is not None)
-
-    def _start_afresh(self) -> None:
-        self.notices.dismiss_all()
-        self.layers.use(None)
-
-    def _refresh(self) -> None:
-        subject = self.state.subject()
-        self._pages.setCurrentIndex(int(subject is not None))
-        self.toolbar.setVisible(subject is not None)
-        for control, needs in self._needs.items():
-            control.setEnabled(self._has(needs))
-        if subject is not None:
-            who = subject.exam.identity
-            parts = (
-                who.readable_name,
-                who.patient_id,
-                who.date,
-                who.description,
-            )
-            self.identity.setText("  ·  ".join(dict.fromkeys(part for part in parts if part)))
-
-
-def splitter(orientation: Qt.Orientation, shares: dict[QWidget, int]) -> QSplitter:
-    parted = QSplitter(orientation, childrenCollapsible=False)
-    for widget in shares:
-        parted.addWidget(widget)
-    parted.setSizes([1000 * share for share in shares.values()])
-    return parted

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, QThread, QTimer, Signal
 
 from kinemap.errors import InputError
+from kinemap.gui.state.job_kinds import JobKind
 from kinemap.progress import Progress, Steps, finish
 
 T = TypeVar("T")
@@ -67,7 +68,7 @@ class Jobs(QObject):
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self._current: dict[str, Job] = {}
+        self._current: dict[JobKind, Job] = {}
         self._threads: set[Job] = set()
         self._frames = QTimer(self, interval=16)
         self._frames.timeout.connect(self._show_progress)
@@ -75,7 +76,7 @@ class Jobs(QObject):
 
     def start(
         self,
-        kind: str,
+        kind: JobKind,
         steps: Steps[T],
         on_done: Callable[[T], object],
         *,
@@ -98,7 +99,7 @@ class Jobs(QObject):
         self._frames.start()
         self.changed.emit()
 
-    def running(self, kind: str | None = None) -> bool:
+    def running(self, kind: JobKind | None = None) -> bool:
         return bool(self._threads) if kind is None else kind in self._current
 
     @property
@@ -107,7 +108,7 @@ class Jobs(QObject):
         loud = [job.progress for job in self._current.values() if not job.quiet and job.progress]
         return loud[-1] if loud else None
 
-    def cancel(self, kind: str) -> None:
+    def cancel(self, kind: JobKind) -> None:
         if (job := self._current.pop(kind, None)) is not None:
             job.cancelled = True
             if job.on_end is not None:

@@ -1,9 +1,12 @@
 """Starts the jobs that make or change the case, and hands their results to the state."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 from kinemap.errors import InputError
+from kinemap.gui.state.job_kinds import COLOURING, OPENING, REANALYSING, TRAINING
+from kinemap.gui.state.jobs import Jobs
+from kinemap.gui.state.window_state import State
 from kinemap.imaging.case.case import Case, Magnification, MapSettings
 from kinemap.imaging.exam import Exam, Source
 from kinemap.imaging.mappings.base import ColourSettings
@@ -13,19 +16,29 @@ from kinemap.workflow import analysis
 from kinemap.workflow.first_look import most_enhancing_point
 from kinemap.workflow.reanalysis import reanalyse
 
-if TYPE_CHECKING:
-    from kinemap.gui.shell.window import Window
-
 
 class Runner:
-    def __init__(self, window: "Window") -> None:
-        self._window, self._state, self._jobs = window, window.state, window.jobs
+    def __init__(self, state: State, jobs: Jobs) -> None:
+        self._state, self._jobs = state, jobs
+        self.guard: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
+        """Called with what would discard the open case; it may ask the user first."""
+        self.openers: list[tuple[Callable[[Path], bool], Callable[[Path], object]]] = []
+        """For files that are not exams: a test, and what opens a file that passes it."""
         self.map_settings = MapSettings()
         """For the next training."""
         self.colour_defaults = ColourSettings()
         """For the first exam; later ones take over from the one before."""
         self.on_open_error: Callable[[InputError, Source], object] = self._show_open_error
         self._released: Case | None = None
+
+    def open(self, source: Source) -> None:
+        """Open an exam, or a file that a feature has registered an opener for."""
+        if len(source.paths) == 1:
+            for accepts, opener in self.openers:
+                if accepts(source.paths[0]):
+                    opener(source.paths[0])
+                    return
+        self.open_source(source)
 
     def open_source(self, source: Source) -> None:
         from kinemap.io.exams.opening import read_source
@@ -76,7 +89,7 @@ class Runner:
             self._leave(lambda: adopt(case))  # The user may have worked on while it was read.
 
         def start() -> None:
-            self._jobs.start("open", steps, done, on_snapshot=show, on_error=on_error, on_end=end)
+            self._jobs.start(OPENING, steps, done, on_snapshot=show, on_error=on_error, on_end=end)
 
         self._leave(start)
 
@@ -96,7 +109,7 @@ class Runner:
                 state.set_growing(snapshot)
 
         self._jobs.start(
-            "map",
+            TRAINING,
             work(before),
             lambda after: state.merge(label if before.training else None, before, after),
             on_snapshot=show,
@@ -114,17 +127,17 @@ class Runner:
                 exam = yield from span(making, 0, 0.7)
                 return (yield from span(reanalyse(before, exam), 0.7, 1))
 
-            self._jobs.start("exam", steps(), lambda after: done(before, after))
+            self._jobs.start(REANALYSING, steps(), lambda after: done(before, after))
 
         def done(before: Case, after: Case) -> None:
             if (now := state.case) is None or now.exam is not before.exam:
                 return
             same = now.colour_settings is before.colour_settings and now.training is before.training
-            if self._jobs.running("colour") or not same:
+            if self._jobs.running(COLOURING) or not same:
                 # Labels, colours or a map that were chosen meanwhile must carry over too.
                 start(now, single_step("Catching up", lambda: after.exam))
                 return
-            self._jobs.cancel("map")
+            self._jobs.cancel(TRAINING)
             state.merge(label, before, after)
             if on_done is not None:
                 on_done()
@@ -142,7 +155,7 @@ class Runner:
         if self._released is self._state.case:
             go_on()
         else:
-            self._window.guard(release)
+            self.guard(release)
 
     def _show_open_error(self, error: InputError, source: Source) -> None:
-        self._window.show_error(str(error))
+        self._jobs.failed.emit(str(error))

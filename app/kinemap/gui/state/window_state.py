@@ -59,7 +59,7 @@ class State(QObject):
     opened = Signal()
     """Another exam was opened. `case_changed` follows."""
     case_changed = Signal()
-    """`case`, `preview` or `prior` changed."""
+    """`case`, `preview`, `provisional` or `prior` changed."""
     growing_changed = Signal()
     selection_changed = Signal()
     cursor_changed = Signal()
@@ -73,6 +73,8 @@ class State(QObject):
         self.prior: Subject | None = None
         self.preview: Exam | None = None
         """An exam that is being opened. It covers `case` until it succeeds or fails."""
+        self.provisional = False
+        """Whether motion correction may yet change the images. No number is shown or saved then."""
         self.stand_in: Subject | None = None
         """Takes the place of `case` in the slices alone, until the case changes."""
         self.growing: PrototypeMap | None = None
@@ -92,6 +94,11 @@ class State(QObject):
         """The case that the user can work on now."""
         return self.case if self.preview is None else None
 
+    @property
+    def settled(self) -> Case | None:
+        """The case that can be measured and exported now."""
+        return None if self.provisional else self.ready
+
     def subject(self) -> Subject | None:
         if self.preview is not None:
             return Subject(self.preview)
@@ -110,8 +117,9 @@ class State(QObject):
         self.preview, self.pointer, self.pointed_tile = exam, None, None
         self.case_changed.emit()
 
-    def open(self, case: Case) -> None:
+    def open(self, case: Case, provisional: bool = False) -> None:
         """Start afresh on another exam."""
+        self.provisional = provisional
         self._centre_on(case.exam)
         self.case, self.preview, self.prior, self.growing = case, None, None, None
         self.selection, self.pointer, self.pointed_tile = Selection(), None, None
@@ -141,6 +149,11 @@ class State(QObject):
 
     def redo(self) -> None:
         self._step(back=False)
+
+    def settle(self) -> None:
+        if self.provisional:
+            self.provisional = False
+            self.case_changed.emit()
 
     def show_stand_in(self, subject: Subject | None) -> None:
         self.stand_in, self.pointer = subject, None

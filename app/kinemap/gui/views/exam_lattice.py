@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from kinemap.drawing.lattice.tiles import case_tiles
-from kinemap.gui.shell.selection_status import voxels_text
 from kinemap.gui.state.layers import Layers
 from kinemap.gui.state.window_state import State
 from kinemap.gui.views.lattice_view import LatticeView
+from kinemap.gui.views.selection_status import voxels_text
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import Selection, count_selected
 

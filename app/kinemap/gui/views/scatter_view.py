@@ -24,10 +24,12 @@ from kinemap.drawing.primitives.ink import HIGHLIGHT, POINTER, SCREEN
 from kinemap.drawing.scatter import scatter_picture as drawing
 from kinemap.drawing.scatter.cloud import Cloud, View, catch, closest
 from kinemap.drawing.scatter.scatter_picture import Scatter
+from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.widgets import Canvas, plain_tip
 from kinemap.progress import single_step
 
+_SCATTER_JOB = JobKind("scatter")
 _QUICK_POINTS = 120_000
 _REACH = 8
 _ZOOM_RANGE = (1e-5, 100)
@@ -199,7 +201,7 @@ class ScatterView(Canvas):
             painter.drawEllipse(QPointF(x, y), 8, 8)
 
     def _forget(self, *names: str) -> None:
-        self._jobs.cancel("scatter")
+        self._jobs.cancel(_SCATTER_JOB)
         for name in names:
             self._layers.pop(name, None)
             self._rough.discard(name)
@@ -238,7 +240,7 @@ class ScatterView(Canvas):
         if self.scatter is not None and self._rough:
             due = {name: self._painter(name, self.scatter, 1) for name in self._rough}
             steps = single_step("Drawing", lambda: {name: paint() for name, paint in due.items()})
-            self._jobs.start("scatter", steps, self._sharpen, quiet=True)
+            self._jobs.start(_SCATTER_JOB, steps, self._sharpen, quiet=True)
 
     def _sharpen(self, layers: dict[str, QImage]) -> None:
         self._layers |= layers

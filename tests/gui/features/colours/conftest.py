@@ -3,7 +3,7 @@ import pytest
 
 @pytest.fixture
 def colours(empty):
-    return empty.window.features["colours"]
+    return empty.features.colours
 
 
 @pytest.fixture

@@ -64,7 +64,7 @@ def test_the_gate_can_be_moved_and_switched_off(driver, colours):
     QTest.mouseClick(colours.gate.switch, LEFT)
     driver.settle()
     assert reddish(driver) > usual
-    assert "Gate off" in driver.window.viewer.legend.legend.note
+    assert "Gate off" in driver.views.viewer.legend.legend.note
 
 
 def test_quick_changes_add_up_and_a_run_of_steps_is_undone_at_once(driver, colours):
@@ -81,7 +81,7 @@ def test_quick_changes_add_up_and_a_run_of_steps_is_undone_at_once(driver, colou
 def test_thresholds_and_time_points_recolour_live(driver, colours):
     driver.place(small_phantom().cancer_mm)
     driver.trigger("Colour settings")
-    panel, legend = colours.settings_dock.widget(), driver.window.viewer.legend
+    panel, legend = colours.settings_dock.widget(), driver.views.viewer.legend
     usual = reddish(driver)
     assert not panel.boxes["t1_ms"].isVisible()
     enter(driver, panel.boxes["plateau_percent"], "50")
@@ -113,7 +113,7 @@ def test_tofts_inputs(empty, colours, choose_file, tmp_path):
     empty.trigger("Tofts model")
     QTest.mouseMove(empty.view, empty.place(phantom.benign_mm))
     empty.settle()
-    voxel, fit = empty.window.curve_plot.traces[-2:]
+    voxel, fit = empty.views.curve_plot.traces[-2:]
     assert fit.label == "Fit" and np.corrcoef(voxel.values, fit.values)[0, 1] > 0.95
 
     write_volume(tmp_path / "t1.nii", np.full(phantom.heart.shape, 0.9), phantom.exam.grid)
@@ -155,6 +155,6 @@ def test_the_colour_blind_palette_repaints_and_is_remembered(driver, colours):
     assert not np.array_equal(pixels(driver.lattice), before[1])
     driver.window.close()
     again = open_window()
-    remembered = again.window.runner.colour_defaults.colour_blind
+    remembered = again.session.runner.colour_defaults.colour_blind
     again.close()
     assert remembered

@@ -13,4 +13,4 @@ def marked(driver):
 
 @pytest.fixture
 def panel(marked):
-    return marked.window.features["lesions"].panel
+    return marked.features.lesions.panel

@@ -24,7 +24,7 @@ def click_row(driver, table, row):
 
 
 def test_n_walks_the_candidates_and_one_is_kept_once(driver):
-    feature, grid = driver.window.features["lesions"], driver.state.case.exam.grid
+    feature, grid = driver.features.lesions, driver.state.case.exam.grid
     driver.press("N")
     assert small_phantom().cancer[grid.voxel_at(driver.state.cursor_mm)]
     assert "Not a diagnosis" in feature.panel.candidates.words.text()
@@ -66,7 +66,7 @@ def test_the_list_goes_to_a_lesion_and_deletes_it(marked, panel):
     marked.click_at(phantom.benign_mm)
     click_row(marked, table, 0)
     assert phantom.cancer[phantom.exam.grid.voxel_at(marked.state.cursor_mm)]
-    assert has_colour(pixels(marked.window.curve_plot), CHOSEN).any()
+    assert has_colour(pixels(marked.views.curve_plot), CHOSEN).any()
     table.setFocus()
     QTest.keyClick(table, Qt.Key.Key_Delete)
     marked.settle()
@@ -79,7 +79,7 @@ def test_two_fingerprints_show_on_the_lattice_and_in_the_dock(marked, panel):
     marked.click_at(small_phantom().benign_mm)
     plain = pixels(marked.lattice)
     marked.trigger("Fingerprint")
-    (own,) = marked.window.features["lesions"].editor.fingerprints()
+    (own,) = marked.features.lesions.editor.fingerprints()
     shown, alone = pixels(marked.lattice), pixels(panel.fingerprint.picture)
 
     def brightness(rgb, tile):

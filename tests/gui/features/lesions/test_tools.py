@@ -31,7 +31,7 @@ def test_a_click_outlines_the_lesion_and_undo_takes_it_away(marked):
 
 
 def test_clicks_choose_add_extend_or_say_why_not(marked):
-    phantom, editor = small_phantom(), marked.window.features["lesions"].editor
+    phantom, editor = small_phantom(), marked.features.lesions.editor
     marked.click_at(phantom.benign_mm)
     marked.click_at(CANCER)
     assert [each.name for each in editor.lesions] == ["Lesion 1", "Lesion 2"] and editor.index == 0
@@ -101,7 +101,7 @@ def test_moving_the_nipple_moves_the_clock(marked, panel):
 
 
 def test_ftv_follows_its_box_omit_box_and_thresholds(marked, panel):
-    editor = marked.window.features["lesions"].editor
+    editor = marked.features.lesions.editor
     panel.turn_to("FTV")
 
     def counted():
@@ -128,7 +128,7 @@ def test_ftv_follows_its_box_omit_box_and_thresholds(marked, panel):
 
 def test_another_exam_starts_afresh(marked, panel):
     marked.press("N")
-    marked.window.guard = lambda go_on: go_on()
+    marked.session.runner.guard = lambda go_on: go_on()
     marked.open(replace(small_phantom().exam))
-    assert marked.window.features["lesions"].editor.shown is None
+    assert marked.features.lesions.editor.shown is None
     assert not marked.state.case.lesions and not panel.details.name.text()

@@ -28,7 +28,7 @@ def tiny_exam(name="Anna", day="2024-03-05"):
 
 
 def open_folder(driver, folder):
-    driver.window.features["files"].open_paths([folder])
+    driver.features.files.open_paths([folder])
     driver.settle()
 
 
@@ -85,7 +85,7 @@ def test_a_first_slice_shows_before_the_rest_is_read(empty, tmp_path):
             assert seen.wait(120)
         return progress
 
-    empty.window.runner.open_exam(relay(read_exam([tmp_path]), held))
+    empty.session.runner.open_exam(relay(read_exam([tmp_path]), held))
     try:
         empty.wait_until(lambda: empty.state.preview is not None, 60)
         assert empty.state.case is None
@@ -167,7 +167,7 @@ def test_doubts_about_the_exam_are_shown(empty):
 
 
 def test_recent_exams(empty, tmp_path):
-    recent = empty.window.features["opening"].recent
+    recent = empty.features.opening.recent
     assert not recent.menu.isEnabled()
     for name in ("Anna", "Bea"):
         write_dicom_exam(tiny_exam(name), tmp_path / name)

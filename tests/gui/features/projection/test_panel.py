@@ -15,7 +15,7 @@ from tests.gui.driver import CTRL, LEFT, drag, has_colour, pixels, small_phantom
 @pytest.fixture
 def panel(driver):
     driver.press("Ctrl+J")
-    panel = driver.window.features["projection"].widget()
+    panel = driver.features.projection.widget()
     sharpen(driver, panel)
     return panel
 
@@ -98,7 +98,7 @@ def test_pointing_at_a_voxel_rings_its_curve(driver, panel):
 
 def test_it_follows_a_new_map_and_exports(driver, panel, tmp_path, monkeypatch):
     settings = replace(driver.state.case.trained.settings, model="gcs", cells=20)
-    driver.window.runner.change_map("Train", lambda case: train(case, settings))
+    driver.session.runner.change_map("Train", lambda case: train(case, settings))
     sharpen(driver, panel)
     squares, tiles = panel.plane.scatter.prototypes.points, driver.state.case.map.positions
     assert len(squares) == 20

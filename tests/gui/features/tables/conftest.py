@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QAction
@@ -22,6 +24,7 @@ def wine(rows=slice(None)):
 class TableDriver(Driver):
     def __init__(self, window, monkeypatch):
         self.window, self.state, self.view = window, window.state, window.scatter
+        self.session = SimpleNamespace(jobs=window.jobs)
         self.lattice, self._monkeypatch = window.lattice, monkeypatch
         QTest.qWaitForWindowActive(window)
         self.settle()
@@ -62,7 +65,7 @@ def open_table(empty, tmp_path, monkeypatch):
     """Opens a table as File > Open does."""
 
     def opened(content):
-        empty.window.features["files"].open_paths([save(tmp_path, content)])
+        empty.features.files.open_paths([save(tmp_path, content)])
         return TableDriver(empty.window.findChildren(TableWindow)[-1], monkeypatch)
 
     return opened

@@ -10,7 +10,7 @@ def test_a_cohorts_table_opens_with_no_question(empty, tmp_path):
         make_exam(tmp_path / "exams", number, kind="nifti")
     (tmp_path / "exams/broken.nii").write_text("not an image")
     finish(run_cohort(tmp_path / "exams", tmp_path / "out", InThisProcess(), CohortSettings()))
-    empty.window.features["files"].open_paths([tmp_path / "out/cohort.csv"])
+    empty.features.files.open_paths([tmp_path / "out/cohort.csv"])
     (view,) = empty.window.findChildren(TableWindow)
     empty.wait_until(lambda: not view.jobs.running())
     assert not view.state.problem

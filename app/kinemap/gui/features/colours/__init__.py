@@ -10,13 +10,14 @@ from kinemap.gui.features.colours.gate import GateControls
 from kinemap.gui.features.colours.settings_panel import SettingsPanel
 from kinemap.gui.features.colours.teach_panel import TeachPanel
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import plain_label
 
 
 class Colours:
-    def __init__(self, window: Window) -> None:
-        self._window = window
-        self.control = control = ColourControl(window)
+    def __init__(self, window: Window, session: Session) -> None:
+        self._window, self._session = window, session
+        self.control = control = ColourControl(window, session)
         self.menu = MappingMenu(window, control.shown, control.choose)
         self.button, self.gate = MappingButton(self.menu), GateControls(control)
         self.comparison: MappingComparison | None = None
@@ -30,11 +31,11 @@ class Colours:
         window.enable_with(menu.menuAction(), "exam")
         menu.addSeparator()
         self.settings_dock = window.add_dock(
-            menu, "Colour &settings", partial(SettingsPanel, window, control)
+            menu, "Colour &settings", partial(SettingsPanel, window, session, control)
         )
         tip = "Colour the exam by likeness to tiles or voxels that you label"
         self.teach_dock = window.add_dock(
-            menu, "&Teach it", partial(TeachPanel, window, control), "Ctrl+T", tip=tip
+            menu, "&Teach it", partial(TeachPanel, window, session, control), "Ctrl+T", tip=tip
         )
         tip = "The slice and the lattice under two rules, side by side"
         self.compare = window.add_action(
@@ -44,16 +45,18 @@ class Colours:
         add = partial(window.add_action, "Map/scales")
         tip = "Keep this lattice, so that a tile means the same curve in other exams"
         self.save_scale = add(
-            "Sa&ve as a scale…", partial(scales.save, window), needs="map", tip=tip
+            "Sa&ve as a scale…", partial(scales.save, window, session), needs="map", tip=tip
         )
         tip = "Read this exam on a lattice that was saved from another"
-        self.apply_scale = add("Apply a s&cale…", partial(scales.apply, window), tip=tip)
+        self.apply_scale = add("Apply a s&cale…", partial(scales.apply, window, session), tip=tip)
 
     def _compare(self) -> None:
-        self.comparison = self.comparison or MappingComparison(self._window, self.control)
+        self.comparison = self.comparison or MappingComparison(
+            self._window, self._session, self.control
+        )
         self.comparison.show()
         self.comparison.raise_()
 
 
-def install(window: Window) -> Colours:
-    return Colours(window)
+def install(window: Window, session: Session) -> Colours:
+    return Colours(window, session)

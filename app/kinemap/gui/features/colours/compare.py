@@ -13,6 +13,8 @@ from kinemap.drawing.primitives.canvas import Align, draw_text, pen
 from kinemap.gui.features.colours.chooser import MappingButton, MappingMenu
 from kinemap.gui.features.colours.control import ColourControl
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Subject
 from kinemap.gui.views.lattice_view import LatticeView
 from kinemap.gui.views.legend_bar import LegendBar
@@ -28,6 +30,7 @@ from kinemap.imaging.mappings.disagreement import Disagreement, disagreement
 from kinemap.progress import Steps
 from kinemap.workflow.analysis import recolour
 
+_COMPARE_JOB = JobKind("compare")
 _FIRST_CHOICES = ("ser", "3tp", "peak", "pca")
 
 
@@ -35,11 +38,11 @@ class Side:
     """One mapping's chooser, slice, legend and lattice."""
 
     def __init__(
-        self, window: Window, menu: MappingMenu, mark: Callable[[QPainter, TileLayout], None]
+        self, session: Session, menu: MappingMenu, mark: Callable[[QPainter, TileLayout], None]
     ) -> None:
         self.case: Case | None = None
         self.menu, self.button = menu, MappingButton(menu)
-        self.pane = SlicePane(SliceView(window.state, window.layers, subject=self._subject))
+        self.pane = SlicePane(SliceView(session.state, session.layers, subject=self._subject))
         self.legend, self.lattice = LegendBar(), LatticeView([mark])
 
     def show_case(self, case: Case | None) -> None:
@@ -56,13 +59,14 @@ class Side:
 class MappingComparison(QWidget):
     """The left side is the main window's mapping. All other settings hold for both."""
 
-    def __init__(self, window: Window, control: ColourControl) -> None:
+    def __init__(self, window: Window, session: Session, control: ColourControl) -> None:
         super().__init__(window, Qt.WindowType.Window, windowTitle="Compare colours")
-        self._window, self._state = window, window.state
+        self._session = session
+        self._state = session.state
         self._other = _FIRST_CHOICES[0]
         self.marked: frozenset[int] = frozenset()
-        self.left = Side(window, MappingMenu(self, control.shown, control.choose), self._mark)
-        self.right = Side(window, MappingMenu(self, self._other_shown, self._choose), self._mark)
+        self.left = Side(session, MappingMenu(self, control.shown, control.choose), self._mark)
+        self.right = Side(session, MappingMenu(self, self._other_shown, self._choose), self._mark)
         self.rule = plain_label(wrap=True, muted=True)
         self.select = QPushButton()
         self.select.clicked.connect(lambda: self._pick(self.marked))
@@ -89,7 +93,7 @@ class MappingComparison(QWidget):
         self._refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._window.jobs.cancel("compare")
+        self._session.jobs.cancel(_COMPARE_JOB)
         self._show(None, None, None)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
@@ -128,7 +132,7 @@ class MappingComparison(QWidget):
             other = yield from recolour(case, replace(settings, name=self._other))
             return other, disagreement(case.colouring, other.colouring, case.map.weights)
 
-        self._window.jobs.start("compare", steps(), lambda found: self._show(case, *found))
+        self._session.jobs.start(_COMPARE_JOB, steps(), lambda found: self._show(case, *found))
 
     def _show(self, left: Case | None, right: Case | None, found: Disagreement | None) -> None:
         self.left.show_case(left)

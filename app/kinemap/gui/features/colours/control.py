@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from kinemap.arrays import Mask
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import COLOURING, JobKind
+from kinemap.gui.state.session import Session
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import selected_voxels
 from kinemap.imaging.exam import Exam
@@ -18,6 +20,8 @@ from kinemap.progress import single_step
 from kinemap.workflow.analysis import counted
 from kinemap.workflow.colour_inputs import teach_and_recolour
 
+_COUNT_JOB = JobKind("count")
+_SELECTED_VOXELS_JOB = JobKind("selected voxels")
 T = TypeVar("T")
 _ONE_STEP_WITHIN_S = 1.0
 
@@ -26,9 +30,10 @@ class ColourControl(QObject):
     changed = Signal()
     """`shown` may give something else. A change that is refused comes back this way, too."""
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Window, session: Session) -> None:
         super().__init__(window)
-        self._window, self._state = window, window.state
+        self._session = session
+        self._state = session.state
         self._wanted: ColourSettings | None = None
         self._last_step: tuple[str, float, ColourSettings | None] = ("", 0.0, None)
         self._soon = QTimer(self, singleShot=True, interval=0)
@@ -73,10 +78,10 @@ class ColourControl(QObject):
             self._last_step = label, time.monotonic(), after.colour_settings
             if (merged := self._state.case) is not None:
                 counting = single_step("Counting", partial(counted, merged))
-                self._window.jobs.start("count", counting, lambda _: None, quiet=True)
+                self._session.jobs.start(_COUNT_JOB, counting, lambda _: None, quiet=True)
 
         steps = teach_and_recolour(before, wanted)
-        self._window.jobs.start("colour", steps, done, on_end=self._end)
+        self._session.jobs.start(COLOURING, steps, done, on_end=self._end)
         self._wanted = wanted
 
     def use_selection(self, make: Callable[[Case, Mask], T], then: Callable[[T], object]) -> None:
@@ -88,7 +93,7 @@ class ColourControl(QObject):
                 "Gathering the selection",
                 lambda: make(case, selected_voxels(case, selection, in_full)),
             )
-            self._window.jobs.start("selected voxels", steps, then)
+            self._session.jobs.start(_SELECTED_VOXELS_JOB, steps, then)
 
     def _end(self) -> None:
         self._wanted = None

@@ -1,6 +1,7 @@
 """Saving the map as a scale, and applying a saved one."""
 
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import file_to_open, file_to_save, saved_text
 from kinemap.imaging.case.case import Case
 from kinemap.io.formats.scale_file import SUFFIX, read_scale, write_scale
@@ -10,19 +11,19 @@ from kinemap.workflow.scales import apply_scale, scale_of
 _KINDS = f"Kinemap scale (*{SUFFIX})"
 
 
-def save(window: Window) -> None:
-    if (case := window.state.ready) is not None:
+def save(window: Window, session: Session) -> None:
+    if (case := session.state.ready) is not None:
         scale = scale_of(case)
         if path := file_to_save(window, "Save the map as a scale", f"scale{SUFFIX}", _KINDS):
             write_scale(path, scale)
             window.tell(saved_text(path))
 
 
-def apply(window: Window) -> None:
+def apply(window: Window, session: Session) -> None:
     if (path := file_to_open(window, "Apply a scale", _KINDS)) is None:
         return
 
     def steps(case: Case) -> Steps[Case]:
         return (yield from apply_scale(case, read_scale(path)))
 
-    window.runner.change_map("Apply a scale", steps)
+    session.runner.change_map("Apply a scale", steps)

@@ -19,6 +19,7 @@ from kinemap.gui.features.colours.control import ColourControl
 from kinemap.gui.features.colours.gate import show_number
 from kinemap.gui.features.colours.tofts_sources import ToftsSources
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.mappings import PARAMETERS, named_mapping, tofts, tofts_inputs
 from kinemap.imaging.mappings.base import EXAM_FACTS, ColourSettings, Parameter
@@ -26,7 +27,7 @@ from kinemap.imaging.timing.phase_times import EARLY_S
 
 
 class SettingsPanel(QScrollArea):
-    def __init__(self, window: Window, control: ColourControl) -> None:
+    def __init__(self, window: Window, session: Session, control: ColourControl) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self._control = control
@@ -38,7 +39,7 @@ class SettingsPanel(QScrollArea):
             name: _number_box(parameter, partial(control.set_parameter, parameter))
             for name, parameter in PARAMETERS.items()
         }
-        self.sources = ToftsSources(window, control)
+        self.sources = ToftsSources(window, session, control)
         self.reset = QPushButton("Restore defaults")
 
         self.setWidget(page := QWidget())

@@ -22,6 +22,8 @@ from kinemap.errors import InputError
 from kinemap.gui.features.colours.control import ColourControl
 from kinemap.gui.features.colours.label_brush import LabelBrush
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Subject
 from kinemap.gui.widgets import file_to_open, file_to_save, plain_label, saved_text
 from kinemap.imaging.case.selection import Selection
@@ -32,13 +34,16 @@ from kinemap.io.formats.classifier_file import SUFFIX, read_classifier, write_cl
 from kinemap.progress import single_step
 from kinemap.workflow.colour_inputs import with_lessons
 
+_LOAD_CLASSIFIER_JOB = JobKind("load classifier")
+_READ_CLASSIFIER_JOB = JobKind("read classifier")
 _KINDS = f"Kinemap classifier (*{SUFFIX})"
 
 
 class TeachPanel(QWidget):
-    def __init__(self, window: Window, control: ColourControl) -> None:
+    def __init__(self, window: Window, session: Session, control: ColourControl) -> None:
         super().__init__()
-        self._window, self._control = window, control
+        self._window, self._session = window, session
+        self._control = control
         self._names = list(classifier.CLASSES)
         self._drawn: tuple[tuple[Lesson, ...], Bytes] = ((), np.zeros(0, np.uint8))
         self.brush = LabelBrush(self._painted)
@@ -53,26 +58,26 @@ class TeachPanel(QWidget):
 
         self.new_class.returnPressed.connect(self._add_class)
         self.label.clicked.connect(self._label_selection)
-        self.paint.clicked.connect(lambda on: window.layers.use(self.brush if on else None))
+        self.paint.clicked.connect(lambda on: session.layers.use(self.brush if on else None))
         self.forget.clicked.connect(self._forget)
         self.open.clicked.connect(self._open)
         self.save.clicked.connect(self._save)
         control.changed.connect(self._refresh)
-        window.state.selection_changed.connect(self._enable)
-        window.layers.tool_changed.connect(self._enable)
+        session.state.selection_changed.connect(self._enable)
+        session.layers.tool_changed.connect(self._enable)
         self.classes.currentRowChanged.connect(self._enable)
-        window.layers.slices.append(self._draw_labels)
+        session.layers.slices.append(self._draw_labels)
         self._refresh()
         # Loading scikit-learn takes longer than training, so do it while the user labels.
         loading = single_step("Loading", partial(import_module, "sklearn.linear_model"))
-        window.jobs.start("load classifier", loading, lambda _: None, quiet=True)
+        session.jobs.start(_LOAD_CLASSIFIER_JOB, loading, lambda _: None, quiet=True)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        layers = self._window.layers
+        layers = self._session.layers
         layers.use(None if layers.tool is self.brush else layers.tool)
 
     def showEvent(self, event: QShowEvent) -> None:
-        self._window.layers.changed.emit()
+        self._session.layers.changed.emit()
 
     def _lay_out(self) -> None:
         guide = (
@@ -115,12 +120,12 @@ class TeachPanel(QWidget):
         def label(mask: Mask) -> None:
             self._label(name, mask)
             # Or the highlight would cover the new colours.
-            self._window.state.select(Selection())
+            self._session.state.select(Selection())
 
         self._control.use_selection(lambda _, mask: mask, label)
 
     def _painted(self, mask: Mask, erasing: bool) -> None:
-        if case := self._window.state.ready:
+        if case := self._session.state.ready:
             self._label(None if erasing else self._chosen, mask & case.preprocessing.tissue)
 
     def _label(self, name: str | None, mask: Mask) -> None:
@@ -140,7 +145,7 @@ class TeachPanel(QWidget):
 
         if path := file_to_open(self, "Open a classifier", _KINDS):
             steps = single_step("Reading", partial(read_classifier, path))
-            self._window.jobs.start("read classifier", steps, use)
+            self._session.jobs.start(_READ_CLASSIFIER_JOB, steps, use)
 
     def _save(self) -> None:
         taught = self._control.settings.classifier
@@ -173,15 +178,15 @@ class TeachPanel(QWidget):
 
     def _enable(self) -> None:
         settings = self._control.settings
-        self.label.setEnabled(bool(self._window.state.selection))
-        self.paint.setChecked(self._window.layers.tool is self.brush)
+        self.label.setEnabled(bool(self._session.state.selection))
+        self.paint.setChecked(self._session.layers.tool is self.brush)
         self.forget.setEnabled(any(lesson.name == self._chosen for lesson in settings.lessons))
         self.save.setEnabled(settings.classifier is not None)
 
     def _draw_labels(self, painter: QPainter, viewport: Viewport, subject: Subject) -> None:
         settings = self._control.settings
         lessons = settings.lessons
-        if not (lessons and self.isVisible() and subject.case is self._window.state.case):
+        if not (lessons and self.isVisible() and subject.case is self._session.state.case):
             return
         if self._drawn[0] is not lessons:
             numbers = np.zeros(subject.exam.grid.shape, np.uint8)

@@ -8,6 +8,8 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QWidget
 
 from kinemap.gui.features.colours.control import ColourControl
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import file_to_open
 from kinemap.io.perfusion_inputs import read_input_function, read_t1_map
 from kinemap.progress import single_step
@@ -15,11 +17,14 @@ from kinemap.workflow.colour_inputs import artery_from
 
 PARKER, FILE, SELECTION = range(3)
 
+_READING = JobKind("read a Tofts input")
+
 
 class ToftsSources(QWidget):
-    def __init__(self, window: Window, control: ColourControl) -> None:
+    def __init__(self, window: Window, session: Session, control: ColourControl) -> None:
         super().__init__()
-        self._window, self._control = window, control
+        self._window, self._session = window, session
+        self._control = control
         self.t1, self.artery = QComboBox(), QComboBox()
         self.t1.addItems(["The stated T1", "A T1 map…"])
         self.artery.addItems(["Population (Parker)", "A file…", "The selected tiles"])
@@ -47,7 +52,7 @@ class ToftsSources(QWidget):
         elif source == FILE:
             kinds = "Seconds and mM (*.csv *.tsv *.txt *.xlsx)"
             self._read("Input function", kinds, read_input_function, use)
-        elif self._window.state.selection:
+        elif self._session.state.selection:
             self._control.use_selection(artery_from, use)
         else:
             self._window.show_error("Select the tiles of an artery first.")
@@ -57,7 +62,9 @@ class ToftsSources(QWidget):
         self, title: str, kinds: str, read: Callable[[Path], object], use: Callable[[object], None]
     ) -> None:
         if path := file_to_open(self, title, kinds):
-            self._window.jobs.start(title, single_step("Reading", partial(read, path)), use)
+            self._session.jobs.start(
+                _READING.of(title), single_step("Reading", partial(read, path)), use
+            )
 
     def _use(self, label: str, field: str, value: object) -> None:
         self._control.change(label, stepping=False, **{field: value})

@@ -4,20 +4,23 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
+from kinemap.gui.views.exam_views import Views
 from kinemap.gui.widgets import files_to_open, folder_to_use
 from kinemap.imaging.exam import Source
 
 if TYPE_CHECKING:
     from kinemap.gui.features.follow_up.comparison import VisitComparison
-    from kinemap.workflow.saving.workspace import SavedPrior
+    from kinemap.workflow.saving.workspace import Workspace
 
 
 class FollowUpMenu:
-    def __init__(self, window: Window) -> None:
-        self._window = window
+    def __init__(self, window: Window, session: Session, views: Views) -> None:
+        self._window, self._session, self._views = window, session, views
         self._comparison: VisitComparison | None = None
         menu = window.add_menu("Tools/prior", "Compare with a &prior exam")
         add = window.add_action
@@ -36,8 +39,9 @@ class FollowUpMenu:
         )
         self.dock = window.add_dock("Tools/prior", "Changes", self._build, needs="nothing")
         self.dock.toggleViewAction().setText("&Changes since the prior exam")
-        window.state.opened.connect(lambda: self._comparison and self._comparison.close())
-        window.state.case_changed.connect(self._refresh)
+        session.state.opened.connect(lambda: self._comparison and self._comparison.close())
+        session.state.case_changed.connect(self._refresh)
+        session.persistent.append(self)
         self._refresh()
 
     @property
@@ -45,24 +49,29 @@ class FollowUpMenu:
         from kinemap.gui.features.follow_up.comparison import VisitComparison
 
         if self._comparison is None:
-            self._comparison = VisitComparison(self._window, self.dock)
+            self._comparison = VisitComparison(self._window, self._session, self._views, self.dock)
         return self._comparison
 
     @property
-    def work(self) -> tuple[object, object]:
-        """What a workspace keeps: the prior exam's digest, and the points picked in it."""
-        return self._comparison.work if self._comparison else (None, {})
+    def work(self) -> object:
+        """The points that the user picked in the prior exam."""
+        return self._comparison.work[1] if self._comparison else {}
+
+    @property
+    def looks(self) -> object:
+        """The prior exam's digest."""
+        return self._comparison.work[0] if self._comparison else None
 
     def open_paths(self, paths: Sequence[str | Path]) -> None:
         if paths:
             self.comparison.opener.open(Source(tuple(map(Path, paths))))
 
-    def saved(self, folder: Path) -> "SavedPrior | None":
-        return self._comparison.saved(folder) if self._comparison else None
+    def saved_into(self, workspace: "Workspace", folder: Path) -> "Workspace":
+        return replace(workspace, prior=self._comparison and self._comparison.saved(folder))
 
-    def restore(self, saved: "SavedPrior | None", folder: Path) -> None:
-        if saved is not None:
-            self.comparison.opener.restore(saved, folder)
+    def restore(self, workspace: "Workspace", folder: Path) -> None:
+        if workspace.prior is not None:
+            self.comparison.opener.restore(workspace.prior, folder)
 
     def _ask_folder(self) -> None:
         if folder := folder_to_use(self._window, "Open the prior exam's folder"):
@@ -81,11 +90,11 @@ class FollowUpMenu:
         return area
 
     def _refresh(self) -> None:
-        state = self._window.state
+        state = self._session.state
         self._demo.setVisible(bool(state.case and state.case.exam.synthetic))
         for action in (self._close, self._export, self.dock.toggleViewAction()):
             action.setEnabled(state.prior is not None)
 
 
-def install(window: Window) -> FollowUpMenu:
-    return FollowUpMenu(window)
+def install(window: Window, session: Session, views: Views) -> FollowUpMenu:
+    return FollowUpMenu(window, session, views)

@@ -11,10 +11,13 @@ from PySide6.QtWidgets import QDockWidget
 
 from kinemap.errors import InputError
 from kinemap.gui.features.follow_up.marks import FollowUpLayers
-from kinemap.gui.features.follow_up.opener import Opener
+from kinemap.gui.features.follow_up.opener import READING_PRIOR, Opener
 from kinemap.gui.features.follow_up.prior_view import PriorSubject, PriorView
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Camera
+from kinemap.gui.views.exam_views import Views
 from kinemap.gui.views.slice_pane import SlicePane
 from kinemap.gui.widgets import file_to_save, plain_label, saved_text
 from kinemap.imaging.case.case import Case
@@ -28,6 +31,7 @@ from kinemap.workflow.follow_up.visits import FollowUp, follow_up
 from kinemap.workflow.saving.saved_exam import save_exam
 from kinemap.workflow.saving.workspace import SavedPrior
 
+COMPARING = JobKind("follow-up")
 CLOSE_UP_MM = 130.0
 """About the width of one breast."""
 DOCK_WIDTH = 280
@@ -36,11 +40,12 @@ DOCK_WIDTH = 280
 class VisitComparison(QObject):
     changed = Signal()
 
-    def __init__(self, window: Window, dock: QDockWidget) -> None:
+    def __init__(self, window: Window, session: Session, views: Views, dock: QDockWidget) -> None:
         super().__init__(window)
-        self.window, self._state, self._dock = window, window.state, dock
-        self.opener = Opener(window, self._begin)
-        self.marks = FollowUpLayers(window, lambda: self.change)
+        self.window, self.session, self.views = window, session, views
+        self._state, self._dock = session.state, dock
+        self.opener = Opener(window, session, self._begin)
+        self.marks = FollowUpLayers(session, views, lambda: self.change)
         self.dates = plain_label()
         window.statusBar().addPermanentWidget(self.dates)
         self.result: FollowUp | None = None
@@ -83,8 +88,8 @@ class VisitComparison(QObject):
         return SavedPrior(save_exam(self._exam, folder), self.picks_mm)
 
     def close(self) -> None:
-        self.window.jobs.cancel("prior")
-        self.window.jobs.cancel("follow-up")
+        self.session.jobs.cancel(READING_PRIOR)
+        self.session.jobs.cancel(COMPARING)
         self.window.notices.dismiss("prior")
         self.window.notices.dismiss("stopped")
         if self._state.camera is self._close_up:
@@ -92,7 +97,7 @@ class VisitComparison(QObject):
         self._exam = self.result = self.opener.awaited = None
         self.picks_mm, self.row, self._asked = {}, 0, ()
         if self.pane is not None:
-            self.window.viewer.remove_pane(self.pane)
+            self.views.viewer.remove_pane(self.pane)
             self.pane = None
         self._dock.hide()
         if self._state.prior is not None:
@@ -123,7 +128,9 @@ class VisitComparison(QObject):
             self._set_picks(self.picks_mm | {name: at_mm})
 
         steps = growing(case.exam, case.preprocessing, at_mm)
-        self.window.jobs.start("prior", steps, take, on_error=lambda e: self.window.tell(str(e)))
+        self.session.jobs.start(
+            READING_PRIOR, steps, take, on_error=lambda e: self.window.tell(str(e))
+        )
 
     def forget_pick(self) -> None:
         if change := self.change:
@@ -166,12 +173,12 @@ class VisitComparison(QObject):
         steps = follow_up(case, self._exam, self.picks_mm, earlier)
         self.window.notices.dismiss("stopped")
         ended = partial(QTimer.singleShot, 0, self, self._offer_to_go_on)
-        self.window.jobs.start("follow-up", steps, self._show, on_error=self._fail, on_end=ended)
+        self.session.jobs.start(COMPARING, steps, self._show, on_error=self._fail, on_end=ended)
         self._announce()
 
     def _offer_to_go_on(self) -> None:
         """After Cancel, the prior's colours may no longer be those of the legend."""
-        if self._exam is None or self.fresh or self.window.jobs.running("follow-up"):
+        if self._exam is None or self.fresh or self.session.jobs.running(COMPARING):
             return
         self._asked = ()
         text = "The comparison with the prior exam was stopped, and is out of date."
@@ -193,8 +200,8 @@ class VisitComparison(QObject):
         subject = PriorSubject(result.prior.exam, result.prior, title, alignment=result.alignment)
         self._state.set_prior(subject)
         if self.pane is None:
-            self.pane = SlicePane(PriorView(self.window))
-            self.window.viewer.add_pane(self.pane, beside_main=True)
+            self.pane = SlicePane(PriorView(self.session, self.views))
+            self.views.viewer.add_pane(self.pane, beside_main=True)
             self._dock.show()
             self._dock.raise_()
             self.window.resizeDocks([self._dock], [DOCK_WIDTH], Qt.Orientation.Horizontal)
@@ -211,7 +218,7 @@ class VisitComparison(QObject):
     def _announce(self) -> None:
         self.dates.setText(f"{self.result.dates}  " if self.result else "")
         self.changed.emit()
-        self.window.layers.changed.emit()
+        self.session.layers.changed.emit()
 
 
 def _inputs(case: Case, picks_mm: Mapping[str, Point]) -> tuple[object, ...]:

@@ -12,8 +12,9 @@ from kinemap.drawing.primitives.curves import Trace
 from kinemap.drawing.primitives.ink import SCREEN
 from kinemap.drawing.slices.lesion_marks import draw_lesion
 from kinemap.drawing.slices.viewport import Viewport
-from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Subject
+from kinemap.gui.views.exam_views import Views
 from kinemap.imaging.follow_up.changes import Change
 
 PRIOR, CURRENT = "#6ff0e0", "#ffb454"
@@ -21,22 +22,23 @@ PRIOR, CURRENT = "#6ff0e0", "#ffb454"
 
 
 class FollowUpLayers:
-    def __init__(self, window: Window, chosen: Callable[[], Change | None]) -> None:
-        self._window, self._state, self._chosen = window, window.state, chosen
+    def __init__(self, session: Session, views: Views, chosen: Callable[[], Change | None]) -> None:
+        self._session, self._views = session, views
+        self._state, self._chosen = session.state, chosen
         self._gains, self._in_front = True, False
         self._drawn: tuple[object, QPixmap] = (None, QPixmap())
-        window.layers.slices.append(self._outline)
-        window.layers.lattice.append(self._on_lattice)
-        window.layers.traces.append(self._traces)
+        session.layers.slices.append(self._outline)
+        session.layers.lattice.append(self._on_lattice)
+        session.layers.traces.append(self._traces)
 
     def show_gains(self, shown: bool) -> None:
         self._gains = shown
-        self._window.layers.changed.emit()
+        self._session.layers.changed.emit()
 
     def follow_dock(self, in_front: bool) -> None:
         """Behind another dock, which has marks of its own, only the prior's outline stays."""
         self._in_front = in_front
-        self._window.layers.changed.emit()
+        self._session.layers.changed.emit()
 
     def _outline(self, painter: QPainter, viewport: Viewport, subject: Subject) -> None:
         change = self._chosen()
@@ -56,7 +58,7 @@ class FollowUpLayers:
         ]
 
     def _on_lattice(self, painter: QPainter, layout: TileLayout) -> None:
-        change, lattice = self._chosen(), self._window.lattice
+        change, lattice = self._chosen(), self._views.lattice
         if not (self._in_front and self._gains and change and change.seen):
             return
         if painter.device() is not lattice:

@@ -8,6 +8,8 @@ from kinemap.errors import InputError
 from kinemap.gui.features.opening.chooser import Chooser
 from kinemap.gui.features.workspaces.document import SUFFIX
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask
 from kinemap.imaging.exam import Exam, Identity, Source
 from kinemap.imaging.follow_up.cautions import same_patient
@@ -19,10 +21,15 @@ from kinemap.workflow.follow_up.visits import DEMO_PRIOR, demo_prior
 from kinemap.workflow.saving.saved_exam import find_exam
 from kinemap.workflow.saving.workspace import SavedPrior, read_workspace
 
+READING_PRIOR = JobKind("prior")
+
 
 class Opener:
-    def __init__(self, window: Window, accept: Callable[[Exam, dict[str, Point]], object]) -> None:
-        self._window, self._accept = window, accept
+    def __init__(
+        self, window: Window, session: Session, accept: Callable[[Exam, dict[str, Point]], object]
+    ) -> None:
+        self._window, self._session = window, session
+        self._accept = accept
         self.awaited: SavedPrior | None = None
         """A workspace's prior exam until it is on screen, so that saving again does not lose it."""
 
@@ -37,7 +44,7 @@ class Opener:
     def open_exam(
         self, reading: Steps[Exam], on_error: Callable[[InputError], object] | None = None
     ) -> None:
-        self._window.jobs.start("prior", reading, self._confirm, on_error=on_error)
+        self._session.jobs.start(READING_PRIOR, reading, self._confirm, on_error=on_error)
 
     def restore(self, saved: SavedPrior, folder: Path) -> None:
         def missing(_: InputError) -> None:
@@ -50,14 +57,14 @@ class Opener:
             if saved.exam.digest == DEMO_PRIOR
             else find_exam(saved.exam, folder)
         )
-        self._window.jobs.start(
-            "prior", steps, lambda exam: self._accept(exam, saved.picks_mm), on_error=missing
+        self._session.jobs.start(
+            READING_PRIOR, steps, lambda exam: self._accept(exam, saved.picks_mm), on_error=missing
         )
 
     def _confirm(self, prior: Exam) -> None:
-        if (case := self._window.state.case) is None:
+        if (case := self._session.state.case) is None:
             return
-        opened = self._window.state.history
+        opened = self._session.state.history
         awaited = self.awaited
         picks_mm = (
             awaited.picks_mm if awaited and awaited.exam.digest == prior.source.digest else {}
@@ -65,7 +72,7 @@ class Opener:
 
         def accept() -> None:
             # Another exam may have been opened while the question stood; it has its own history.
-            if self._window.state.history is opened:
+            if self._session.state.history is opened:
                 self._accept(prior, picks_mm)
 
         now, before = case.exam.identity, prior.identity

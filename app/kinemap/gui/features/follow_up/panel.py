@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from kinemap.gui.features.follow_up.comparison import VisitComparison
+from kinemap.gui.features.follow_up.comparison import COMPARING, VisitComparison
 from kinemap.gui.features.follow_up.marks import CURRENT, PRIOR
 from kinemap.gui.widgets import plain_label, unfocused
 from kinemap.imaging.follow_up.changes import Change
@@ -90,7 +90,7 @@ class ChangesPanel(QWidget):
         self.list.setFixedHeight(rows_high + 2 * self.list.frameWidth() + 2)
         self.list.setVisible(bool(changes))
         self._show_numbers(figures(chosen) if chosen else [])
-        waiting = comparison.window.jobs.running("follow-up")
+        waiting = comparison.session.jobs.running(COMPARING)
         hint = "Comparing…" if waiting else "Press L and click a lesion in the current exam."
         self.note.setText(chosen.note if chosen else hint * (waiting or comparison.fresh))
         self.note.setVisible(bool(self.note.text()))

@@ -12,8 +12,9 @@ from kinemap.drawing.primitives.canvas import Align, draw_text
 from kinemap.drawing.primitives.ink import HIGHLIGHT
 from kinemap.drawing.slices.overlay import SliceStyle
 from kinemap.drawing.slices.viewport import Viewport
-from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Subject
+from kinemap.gui.views.exam_views import Views
 from kinemap.gui.views.slice_view import SliceView
 from kinemap.imaging.follow_up.alignment import Alignment
 from kinemap.imaging.geometry.grid import Point
@@ -58,10 +59,12 @@ class _Matched(Viewport):
 
 
 class PriorView(SliceView):
-    def __init__(self, window: Window) -> None:
-        state = window.state
-        super().__init__(state, window.layers, subject=lambda: state.prior if state.ready else None)
-        self._main = window.viewer.main.view
+    def __init__(self, session: Session, views: Views) -> None:
+        state = session.state
+        super().__init__(
+            state, session.layers, subject=lambda: state.prior if state.ready else None
+        )
+        self._main = views.viewer.main.view
 
     def slice_style(self) -> SliceStyle:
         """The phase nearest in time, since phase numbers differ between protocols."""

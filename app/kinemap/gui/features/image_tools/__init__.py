@@ -7,15 +7,22 @@ from kinemap.gui.features.image_tools.companions import Companions
 from kinemap.gui.features.image_tools.marks import MeasuringTools
 from kinemap.gui.features.image_tools.planes import Planes
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
+from kinemap.gui.views.exam_views import Views
 
 
 @dataclass(frozen=True)
-class Views:
+class ImageTools:
     planes: Planes
     companions: Companions
     cine: Cine
     marks: MeasuringTools
 
 
-def install(window: Window) -> Views:
-    return Views(Planes(window), Companions(window), Cine(window), MeasuringTools(window))
+def install(window: Window, session: Session, views: Views) -> ImageTools:
+    return ImageTools(
+        Planes(window, session, views),
+        Companions(window, session, views),
+        Cine(window, session, views),
+        MeasuringTools(window, session, views),
+    )

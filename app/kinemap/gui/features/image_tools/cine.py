@@ -4,21 +4,24 @@ from PySide6.QtCore import QTimer
 
 from kinemap.gui.features.image_tools.mip_view import MipView
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
+from kinemap.gui.views.exam_views import Views
 
 _LOOP_MS = 2500
 
 
 class Cine:
-    def __init__(self, window: Window) -> None:
-        self._window, self._state = window, window.state
+    def __init__(self, window: Window, session: Session, views: Views) -> None:
+        self._window = window
+        self._state = session.state
         self._timer = QTimer(window)
         self._timer.timeout.connect(self._advance)
         tip = "Play through the phases; over the MIP, spin it"
         self.action = window.add_action(
             "View/image", "&Play", self._play, "Space", checkable=True, tip=tip
         )
-        window.viewer.add_button(self.action)
-        window.state.opened.connect(self._stop)
+        views.viewer.add_button(self.action)
+        session.state.opened.connect(self._stop)
         window.closing.connect(self._stop)
 
     def _play(self, playing: bool) -> None:

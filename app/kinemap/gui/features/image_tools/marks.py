@@ -8,8 +8,10 @@ from kinemap.drawing.primitives.ink import ACCENT
 from kinemap.drawing.slices.marks import draw_mark, shows
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Subject
 from kinemap.gui.views.drag_tool import DragTool
+from kinemap.gui.views.exam_views import Views
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.geometry.shapes import Mark, voxels_in
 from kinemap.imaging.geometry.slice_plane import SlicePlane
@@ -19,22 +21,22 @@ _COLOURS = ("#ff9f43", "#c792ff", "#4fd6c9", "#ff8ac2", "#b8e356", "#d9c7a0")
 
 
 class MeasuringTools:
-    def __init__(self, window: Window) -> None:
-        self._window, self._state = window, window.state
+    def __init__(self, window: Window, session: Session, views: Views) -> None:
+        self._state = session.state
         self._known: tuple[Case | None, list[Trace]] = (None, [])
         ruler = DragTool("line", "Drag to measure. Esc ends.", self._add)
         self._ellipse = DragTool(
             "ellipse", "Drag an ellipse for its mean curve. Esc ends.", self._add
         )
         menu = window.add_menu("Tools/measure", "M&easure")
-        window.add_tool(menu, "&Ruler", ruler, "U")
-        window.add_tool(menu, "&Ellipse", self._ellipse, "E")
+        window.add_tool(menu, "&Ruler", session.layers, ruler, "U")
+        window.add_tool(menu, "&Ellipse", session.layers, self._ellipse, "E")
         window.add_action(menu, "&Pin the curve under the pointer", self._pin, "K")
         menu.addSeparator()
         window.add_action(menu, "Remove marks on this &slice", self._remove_shown, "Shift+K")
         window.add_action(menu, "Remove &all marks", lambda: self._keep(()))
-        window.layers.slices.append(self._draw)
-        window.layers.traces.append(self._traces)
+        session.layers.slices.append(self._draw)
+        session.layers.traces.append(self._traces)
 
     def _add(self, mark: Mark) -> None:
         if (case := self._state.ready) is not None:

@@ -17,6 +17,7 @@ from kinemap.drawing.primitives.canvas import Align, draw_text, pen
 from kinemap.drawing.primitives.ink import ACCENT, HIGHLIGHT, SCREEN
 from kinemap.drawing.slices.mip_picture import draw_mip, mip_transform
 from kinemap.drawing.slices.overlay import UNDER_SELECTION_OPACITY
+from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.state.window_state import State
 from kinemap.gui.widgets import Canvas
@@ -25,6 +26,7 @@ from kinemap.imaging.case.selection import selected_voxels
 from kinemap.imaging.mip import Columns, Turn, colour_columns, columns_of, subtraction_columns
 from kinemap.progress import Steps, single_step
 
+_MIP_JOB = JobKind("mip")
 _TURN_KEYS = {Qt.Key.Key_Left: 10, Qt.Key.Key_Right: -10}
 
 
@@ -67,7 +69,7 @@ class MipView(Canvas):
         for signal in (state.case_changed, state.selection_changed, state.style_changed):
             signal.disconnect(self._refresh)
         for part in self._made_from:
-            self._jobs.cancel(f"mip {part}")
+            self._jobs.cancel(_MIP_JOB.of(part))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         turn, rect = self.turn(), QRectF(self.rect())
@@ -138,10 +140,10 @@ class MipView(Canvas):
             return
         self._made_from[part] = basis
         self.columns.pop(part, None)
-        self._jobs.cancel(f"mip {part}")
+        self._jobs.cancel(_MIP_JOB.of(part))
         if basis and (case := self._state.ready):
             steps = _tried(make(case, self._state.style.outside_in_full))
-            self._jobs.start(f"mip {part}", steps, partial(self._take, part), quiet=True)
+            self._jobs.start(_MIP_JOB.of(part), steps, partial(self._take, part), quiet=True)
 
     def _take(self, part: str, columns: Columns) -> None:
         self.columns[part] = columns

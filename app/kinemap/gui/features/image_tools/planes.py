@@ -2,15 +2,20 @@
 
 from kinemap.gui.features.image_tools.mip_view import MipView
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
+from kinemap.gui.views.exam_views import Views
 from kinemap.gui.views.slice_pane import SlicePane
 from kinemap.gui.views.slice_view import SliceView
 from kinemap.imaging.geometry.grid import PLANES
 from kinemap.progress import single_step
 
+_COUNT_ACROSS_JOB = JobKind("count across")
+
 
 class Planes:
-    def __init__(self, window: Window) -> None:
-        self._window = window
+    def __init__(self, window: Window, session: Session, views: Views) -> None:
+        self._session, self._views = session, views
         self.panes: list[SlicePane] = []
         self.mip: MipView | None = None
         tip = "Axial, sagittal and coronal slices, and the maximum-intensity projection"
@@ -23,18 +28,18 @@ class Planes:
             needs="nothing",
             tip=tip,
         )
-        window.switches["three_planes"] = self.action
+        session.switches["three_planes"] = self.action
         self.action.setIconText("3 planes")
-        window.viewer.add_button(self.action)
-        window.state.case_changed.connect(self._choose_planes)
-        window.state.case_changed.connect(self._count_tiles)
+        views.viewer.add_button(self.action)
+        session.state.case_changed.connect(self._choose_planes)
+        session.state.case_changed.connect(self._count_tiles)
 
     def show(self, shown: bool) -> None:
-        window, viewer = self._window, self._window.viewer
+        session, viewer = self._session, self._views.viewer
         self.action.setChecked(shown)
         if shown and self.mip is None:
-            self.panes = [SlicePane(SliceView(window.state, window.layers)) for _ in range(2)]
-            self.mip = MipView(window.state, window.jobs)
+            self.panes = [SlicePane(SliceView(session.state, session.layers)) for _ in range(2)]
+            self.mip = MipView(session.state, session.jobs)
             self.mip.double_clicked.connect(lambda: viewer.maximise(self.mip))
             for each in self.panes:
                 each.slider.waits_for_counts = True
@@ -47,11 +52,11 @@ class Planes:
             for pane in (*self.panes, self.mip):
                 viewer.remove_pane(pane)
             self.panes, self.mip = [], None
-        window.state.show_crosshair(shown)
+        session.state.show_crosshair(shown)
 
     def _count_tiles(self) -> None:
         """Across the acquired slices, which takes too long to leave to the first click."""
-        case = self._window.state.ready
+        case = self._session.state.ready
         if (
             self.panes
             and case
@@ -59,14 +64,14 @@ class Planes:
             and not (label_counts := case.label_counts).knows(2)
         ):
             steps = single_step("Counting", lambda: [label_counts.along(axis) for axis in (1, 2)])
-            self._window.jobs.start("count across", steps, self._show_counts, quiet=True)
+            self._session.jobs.start(_COUNT_ACROSS_JOB, steps, self._show_counts, quiet=True)
 
     def _show_counts(self, _: object) -> None:
         for pane in self.panes:
             pane.slider.update()
 
     def _choose_planes(self) -> None:
-        if (subject := self._window.state.subject()) is not None:
+        if (subject := self._session.state.subject()) is not None:
             others = (plane for plane in PLANES if plane != subject.exam.grid.plane)
             for pane, plane in zip(self.panes, others, strict=False):
                 pane.view.plane = plane

@@ -9,14 +9,15 @@ from kinemap.gui.features.lesions.editor import Editor
 from kinemap.gui.features.lesions.files import LesionFiles
 from kinemap.gui.features.lesions.marks import FINGERPRINT_PAGE, LesionLayers
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 
 if TYPE_CHECKING:
     from kinemap.gui.features.lesions.panel import LesionsPanel
 
 
 class Lesions:
-    def __init__(self, window: Window) -> None:
-        self.editor = editor = Editor(window)
+    def __init__(self, window: Window, session: Session) -> None:
+        self.editor = editor = Editor(window, session)
         self.candidates, self.files, self.marks = (
             Candidates(editor),
             LesionFiles(editor),
@@ -36,7 +37,7 @@ class Lesions:
             ("Draw box", "&FTV box", tools.ftv_box_tool(editor), ""),
             ("Omit", "&Omit from FTV", tools.omit_tool(editor), ""),
         ):
-            self.tools[short] = action = window.add_tool(menu, text, tool, key)
+            self.tools[short] = action = window.add_tool(menu, text, session.layers, tool, key)
             action.setIconText(short)
             action.setToolTip(f"{tool.hint} ({key})" if key else tool.hint)
             action.triggered.connect(self._open)
@@ -82,5 +83,5 @@ class Lesions:
         self.panel.turn_to(FINGERPRINT_PAGE)
 
 
-def install(window: Window) -> Lesions:
-    return Lesions(window)
+def install(window: Window, session: Session) -> Lesions:
+    return Lesions(window, session)

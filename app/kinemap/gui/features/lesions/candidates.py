@@ -4,12 +4,15 @@ from PySide6.QtCore import QObject, Signal
 
 from kinemap.arrays import Mask
 from kinemap.gui.features.lesions.editor import Editor
+from kinemap.gui.state.job_kinds import JobKind
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.lesions.candidates import find_candidates
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.lesions.peaks import STAGE
 from kinemap.progress import Progress, Steps
+
+_CANDIDATES_JOB = JobKind("candidates")
 
 
 class Candidates(QObject):
@@ -21,21 +24,23 @@ class Candidates(QObject):
         super().__init__(editor)
         self.found: tuple[Lesion, ...] | None = None
         """None until the search has ended."""
-        self._editor, self._jobs = editor, editor.window.jobs
+        self._editor, self._jobs = editor, editor.session.jobs
         self._gate: Mask | None = None
         self._latest = -1
         self._then_step = False
-        editor.window.state.case_changed.connect(self._drop_if_stale)
+        editor.session.state.case_changed.connect(self._drop_if_stale)
 
     @property
     def searching(self) -> bool:
-        return self._jobs.running("candidates")
+        return self._jobs.running(_CANDIDATES_JOB)
 
     def search(self) -> None:
         case = self._editor.case
         if case is not None and self.found is None and not self.searching:
             self._gate = case.enhancing
-            self._jobs.start("candidates", _finding(case), self._deliver, on_end=self.changed.emit)
+            self._jobs.start(
+                _CANDIDATES_JOB, _finding(case), self._deliver, on_end=self.changed.emit
+            )
             self.changed.emit()
 
     def look_at(self, place: int) -> None:
@@ -55,10 +60,10 @@ class Candidates(QObject):
             self.step()
 
     def _drop_if_stale(self) -> None:
-        case = self._editor.window.state.case
+        case = self._editor.session.state.case
         if self._gate is not None and case is not None and case.enhancing is not self._gate:
             self.found, self._gate, self._latest, self._then_step = None, None, -1, False
-            self._jobs.cancel("candidates")
+            self._jobs.cancel(_CANDIDATES_JOB)
             self._editor.listed = ()
             self._editor.look_at(None)
             self.dropped.emit()

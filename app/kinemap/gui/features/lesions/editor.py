@@ -10,6 +10,8 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions import editing
@@ -21,15 +23,20 @@ from kinemap.imaging.lesions.region_growing import growing
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.progress import Progress, Steps, single_step
 
+GROWING = JobKind("grow")
+_MEASURE_JOB = JobKind("measure")
+_LANDMARKS_JOB = JobKind("landmarks")
+
 
 class Editor(QObject):
     """A candidate that is being looked at covers the chosen lesion, and cannot be changed."""
 
     changed = Signal()
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Window, session: Session) -> None:
         super().__init__(window)
-        self.window, self._state = window, window.state
+        self.window, self.session = window, session
+        self._state = session.state
         self.index: int | None = None
         self.candidate: Lesion | None = None
         self.listed: tuple[Lesion, ...] = ()
@@ -160,7 +167,9 @@ class Editor(QObject):
 
         steps = growing(case.exam, case.preprocessing, point_mm)
         tell = self.window.tell
-        return self.window.jobs.start("grow", steps, done, on_error=lambda error: tell(str(error)))
+        return self.session.jobs.start(
+            GROWING, steps, done, on_error=lambda error: tell(str(error))
+        )
 
     def set_threshold(self, level_percent: float) -> None:
         case, lesion = self.case, self.lesion
@@ -174,8 +183,8 @@ class Editor(QObject):
             )
             return editing.regrown(lesion, grown)
 
-        self.window.jobs.start(
-            "grow",
+        self.session.jobs.start(
+            GROWING,
             regrow(),
             lambda grown: self.change("Change threshold", lesion, grown, continuous=True),
             on_error=lambda error: self.window.tell(str(error)),
@@ -207,13 +216,13 @@ class Editor(QObject):
             wanted = dict.fromkeys(each for each in (shown, *case.lesions, *self.listed) if each)
             due = [each for each in wanted if self.measurements(each) is None]
             # One at a time, or each change would measure a large lesion on one more thread.
-            if due and not self.window.jobs.running("measure"):
+            if due and not self.session.jobs.running(_MEASURE_JOB):
                 steps = single_step("Measuring", partial(measured, case, due[0]))
-                self.window.jobs.start("measure", steps, lambda _: self._announce(), quiet=True)
+                self.session.jobs.start(_MEASURE_JOB, steps, lambda _: self._announce(), quiet=True)
             if self.page and self._prepared() is not case.preprocessing:
                 self._prepared = ref(case.preprocessing)
-                self.window.jobs.start(
-                    "landmarks", _preparing(case), lambda _: self._redraw(), quiet=True
+                self.session.jobs.start(
+                    _LANDMARKS_JOB, _preparing(case), lambda _: self._redraw(), quiet=True
                 )
         if go and case and shown:
             self._state.reveal(innermost_point(shown, case.exam.grid))
@@ -221,7 +230,7 @@ class Editor(QObject):
 
     def _redraw(self) -> None:
         self.changed.emit()
-        self.window.layers.changed.emit()
+        self.session.layers.changed.emit()
 
 
 def _preparing(case: Case) -> Steps[None]:

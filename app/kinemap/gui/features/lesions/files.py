@@ -7,7 +7,8 @@ from pathlib import Path
 from kinemap.drawing.lattice.fingerprint_figure import fingerprint_figure
 from kinemap.drawing.primitives.figure import save_figure
 from kinemap.errors import InputError
-from kinemap.gui.features.lesions.editor import Editor
+from kinemap.gui.features.lesions.editor import GROWING, Editor
+from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.widgets import file_to_open, file_to_save, saved_text
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import selected_voxels
@@ -17,16 +18,17 @@ from kinemap.progress import single_step
 from kinemap.workflow.export import lesion_files
 from kinemap.workflow.measurement import lesion_from_mask
 
+_WRITE_JOB = JobKind("write")
 _CSV = "CSV (*.csv)"
 _MASKS = "Masks (*.nii *.nii.gz *.nrrd *.nhdr *.dcm);;All files (*)"
 
 
 class LesionFiles:
     def __init__(self, editor: Editor) -> None:
-        self._editor, self._window = editor, editor.window
+        self._editor, self._window, self._session = editor, editor.window, editor.session
 
     def from_selection(self) -> None:
-        state = self._window.state
+        state = self._session.state
         case, selection, in_full = state.ready, state.selection, state.style.outside_in_full
         if case is None or not selection:
             raise InputError("Select some tiles of the lattice first.")
@@ -88,8 +90,8 @@ class LesionFiles:
         return case
 
     def _add(self, label: str, make: Callable[[], Lesion]) -> None:
-        self._window.jobs.start(
-            "grow",
+        self._session.jobs.start(
+            GROWING,
             single_step(label, make),
             lambda lesion: self._editor.add(label, lesion, go=True),
         )
@@ -98,7 +100,7 @@ class LesionFiles:
         title = f"Export the {suggestion.partition('.')[0]}"
         if (path := file_to_save(self._window, title, suggestion, kinds)) is not None:
             steps, tell = single_step("Writing", lambda: write(path)), self._window.tell
-            self._window.jobs.start(f"write {path}", steps, lambda _: tell(saved_text(path)))
+            self._session.jobs.start(_WRITE_JOB.of(path), steps, lambda _: tell(saved_text(path)))
 
 
 def _all(case: Case) -> list[tuple[Lesion, Measurements]]:

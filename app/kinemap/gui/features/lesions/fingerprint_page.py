@@ -14,9 +14,11 @@ from kinemap.drawing.primitives.ink import SCREEN
 from kinemap.gui.features.lesions.editor import Editor
 from kinemap.gui.features.lesions.files import LesionFiles
 from kinemap.gui.features.lesions.rows import LesionPage, narrow_choice, row_of
+from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.widgets import plain_label
 from kinemap.progress import Progress, Steps
 
+_FINGERPRINT_JOB = JobKind("fingerprint")
 _HEAD_START_S = 0.05
 
 
@@ -46,7 +48,7 @@ class _Prints(QWidget):
             draw = partial(fingerprint.draw_fingerprints, tiles=case_tiles(case), prints=prints)
             figure = Figure(self.width(), self.height(), draw, SCREEN.background)
             steps = _drawing(figure, ratio)
-            self._editor.window.jobs.start("fingerprint", steps, self._show, quiet=True)
+            self._editor.session.jobs.start(_FINGERPRINT_JOB, steps, self._show, quiet=True)
         with QPainter(self) as painter:
             painter.drawImage(QRectF(QPointF(), self._image.size() / ratio), self._image)
 

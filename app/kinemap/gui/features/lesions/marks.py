@@ -26,7 +26,7 @@ OTHER, OMITTED = "#b48aad", "#ff9f43"
 
 class LesionLayers:
     def __init__(self, editor: Editor) -> None:
-        self._editor, self._layers = editor, editor.window.layers
+        self._editor, self._layers = editor, editor.session.layers
         self.outlines = True
         self._layers.slices.append(self._on_slice)
         self._layers.lattice.append(self._on_lattice)

@@ -18,7 +18,7 @@ from kinemap.drawing.primitives.canvas import Align, draw_text
 from kinemap.drawing.primitives.ink import SCREEN
 from kinemap.drawing.report import lesion_summary
 from kinemap.errors import InputError
-from kinemap.gui.features.lesions.editor import Editor
+from kinemap.gui.features.lesions.editor import GROWING, Editor
 from kinemap.gui.features.lesions.rows import LesionPage, narrow_choice, row_of
 from kinemap.gui.widgets import plain_label
 from kinemap.imaging.lesions import birads
@@ -99,7 +99,7 @@ class DetailsPage(LesionPage):
             self.name.setText(name)
         if self.note.toPlainText() != note:
             self.note.setPlainText(note)
-        if not (self.threshold.isSliderDown() or editor.window.jobs.running("grow")):
+        if not (self.threshold.isSliderDown() or editor.session.jobs.running(GROWING)):
             self.threshold.setValue(round((shown and shown.level_percent) or LEVEL_PERCENT))
         for control in (self.name, self.note, self.threshold, self.level):
             control.setEnabled(editor.lesion is not None)

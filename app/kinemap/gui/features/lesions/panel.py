@@ -62,11 +62,11 @@ class LesionsPanel(QScrollArea):
         column.addWidget(self.pages, 2)
         self.setWidget(contents)
         self.setMinimumWidth(contents.minimumSizeHint().width() + 14)
-        self._editor.window.layers.tool_changed.connect(self._show_brush_row)
+        self._editor.session.layers.tool_changed.connect(self._show_brush_row)
         self._editor.changed.connect(self._follow_choice)
         self._show_brush_row()
         self._chosen = self._editor.lesion
-        if not self._editor.lesions and self._editor.window.layers.tool is None:
+        if not self._editor.lesions and self._editor.session.layers.tool is None:
             self.show_candidates()
         self._announce_page()
 
@@ -93,7 +93,7 @@ class LesionsPanel(QScrollArea):
             self.lists.setCurrentWidget(self.lesions)
 
     def _show_brush_row(self) -> None:
-        self._brush_row.setVisible(self._editor.window.layers.tool in self._feature.brushes)
+        self._brush_row.setVisible(self._editor.session.layers.tool in self._feature.brushes)
 
     def _set_brushes(self) -> None:
         for brush in self._feature.brushes:

@@ -13,7 +13,7 @@ from kinemap.drawing.primitives.ink import POINTER
 from kinemap.drawing.slices.lesion_marks import draw_box
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.errors import InputError
-from kinemap.gui.features.lesions.editor import Editor
+from kinemap.gui.features.lesions.editor import GROWING, Editor
 from kinemap.gui.state.layers import Tool
 from kinemap.imaging.anatomy.landmarks import placed_nipple
 from kinemap.imaging.geometry.grid import Point
@@ -150,7 +150,7 @@ def ftv_box_tool(editor: Editor) -> BoxTool:
             editor.set_ftv("Set FTV box", replace(lesion.ftv, box=box))
         elif case := editor.case:
             steps = single_step("Counting", lambda: lesion_from_box(case.exam, FtvRule(box), ""))
-            editor.window.jobs.start("grow", steps, add)
+            editor.session.jobs.start(GROWING, steps, add)
 
     def add(lesion: Lesion) -> None:
         if lesion.voxels:
@@ -189,11 +189,11 @@ class Nipple(Tool):
         self._editor = editor
 
     def release(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
-        window = self._editor.window
+        window, session = self._editor.window, self._editor.session
         if case := self._editor.case:
             try:
                 placed = placed_nipple(case.exam.grid, case.preprocessing, point_mm)
             except InputError as error:
                 window.tell(str(error))
             else:
-                window.state.commit("Move nipple marker", nipples_mm=case.nipples_mm | placed)
+                session.state.commit("Move nipple marker", nipples_mm=case.nipples_mm | placed)

@@ -7,6 +7,8 @@ from kinemap.gui.features.maps.magnifier import Magnifier
 from kinemap.gui.features.maps.reading import MapAids
 from kinemap.gui.features.maps.regions import Regions
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
+from kinemap.gui.views.exam_views import Views
 
 
 @dataclass(frozen=True)
@@ -17,5 +19,10 @@ class Maps:
     reading: MapAids
 
 
-def install(window: Window) -> Maps:
-    return Maps(MapChooser(window), Magnifier(window), Regions(window), MapAids(window))
+def install(window: Window, session: Session, views: Views) -> Maps:
+    return Maps(
+        MapChooser(window, session),
+        Magnifier(window, session),
+        Regions(window, session),
+        MapAids(window, session, views),
+    )

@@ -6,6 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox
 
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import TRAINING
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import plain_label, unfocused
 from kinemap.imaging.case.case import MapSettings
 
@@ -16,8 +18,9 @@ _OFFERED = (
 
 
 class MapChooser:
-    def __init__(self, window: Window) -> None:
-        self._window, self._runner = window, window.runner
+    def __init__(self, window: Window, session: Session) -> None:
+        self._window, self._session = window, session
+        self._runner = session.runner
         self.box = unfocused(QComboBox(maxVisibleItems=20))
         self.box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
         self.box.setToolTip(
@@ -32,13 +35,13 @@ class MapChooser:
             window.add_action("Map/train", "&Retrain", self._retrain, "F5", tip=tip)
         )
         window.add_action("Map/train", "&Advanced settings…", self._ask_settings)
-        window.state.case_changed.connect(self._refresh)
-        window.state.growing_changed.connect(self._refresh)
+        session.state.case_changed.connect(self._refresh)
+        session.state.growing_changed.connect(self._refresh)
 
     def _refresh(self) -> None:
         """Show the map that is on screen, which undo, cancelling or a workspace can change."""
-        case = self._window.state.case
-        training = case and not self._window.jobs.running("map") and case.training
+        case = self._session.state.case
+        training = case and not self._session.jobs.running(TRAINING) and case.training
         if training and training.scale is None:
             self._runner.map_settings = training.settings
         title = "Saved scale" if training and training.scale else self._runner.map_settings.title
@@ -53,11 +56,11 @@ class MapChooser:
             self._train(replace(_OFFERED[index], sampling=now.sampling, seed=now.seed))
 
     def _retrain(self) -> None:
-        case, now = self._window.state.case, self._runner.map_settings
+        case, now = self._session.state.case, self._runner.map_settings
         self._train(replace(now, seed=now.seed + 1) if case and case.training else now)
 
     def _train(self, settings: MapSettings) -> None:
-        case = self._window.state.case
+        case = self._session.state.case
         self._runner.map_settings = settings
         self._runner.retrain(case.training.magnification if case and case.training else None)
 

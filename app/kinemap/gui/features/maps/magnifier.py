@@ -9,6 +9,8 @@ from PySide6.QtWidgets import QSlider
 from kinemap.arrays import Mask
 from kinemap.errors import InputError
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import TRAINING
+from kinemap.gui.state.session import Session
 from kinemap.gui.views.drag_tool import DragTool
 from kinemap.gui.widgets import unfocused
 from kinemap.imaging.case.case import Case, Magnification
@@ -20,8 +22,9 @@ from kinemap.workflow.analysis import train
 
 
 class Magnifier:
-    def __init__(self, window: Window) -> None:
-        self._window, self._state = window, window.state
+    def __init__(self, window: Window, session: Session) -> None:
+        self._session = session
+        self._state = session.state
         hint = "Drag from the middle of the area to its edge, or select tiles first. Esc cancels."
         self._tool = DragTool("circle", hint, self._magnify_ball)
         tip = "Spread the selected tiles, or an area that you draw, over most of the lattice"
@@ -43,7 +46,7 @@ class Magnifier:
         window.toolbar.addAction(self.magnify)
         self._slider_place = window.toolbar.addWidget(self.strength)
         window.toolbar.addAction(self.back)
-        window.state.case_changed.connect(self._refresh)
+        session.state.case_changed.connect(self._refresh)
 
     def _current(self) -> Magnification | None:
         case = self._state.ready
@@ -62,7 +65,7 @@ class Magnifier:
         if selection:
             self._start(lambda case: selected_voxels(case, selection, in_full))
         else:
-            self._window.layers.use(self._tool)
+            self._session.layers.use(self._tool)
 
     def _magnify_ball(self, drag: Mark) -> None:
         def voxels(case: Case) -> Mask:
@@ -70,11 +73,11 @@ class Magnifier:
             enhancing = inside & case.enhancing
             return enhancing if enhancing.any() else inside
 
-        self._window.layers.use(None)
+        self._session.layers.use(None)
         self._start(voxels)
 
     def _start(self, voxels: Callable[[Case], Mask]) -> None:
-        settings, strength = self._window.runner.map_settings, self.strength.value() / 100
+        settings, strength = self._session.runner.map_settings, self.strength.value() / 100
 
         def work(case: Case) -> Steps[Case]:
             yield Progress("Magnifying", 0)
@@ -82,17 +85,17 @@ class Magnifier:
                 raise InputError("There are no voxels there to magnify.")
             return (yield from train(case, settings, Magnification(mask, strength, case.training)))
 
-        self._window.runner.change_map("Magnify", work)
+        self._session.runner.change_map("Magnify", work)
 
     def _change_strength(self, percent: int) -> None:
         if (current := self._current()) is not None:
-            self._window.runner.retrain(replace(current, strength=percent / 100))
+            self._session.runner.retrain(replace(current, strength=percent / 100))
 
     def _go_back(self) -> None:
         if (current := self._current()) is None:
             return
-        self._window.jobs.cancel("map")
+        self._session.jobs.cancel(TRAINING)
         if current.earlier is None:
-            self._window.runner.retrain()
+            self._session.runner.retrain()
         else:
             self._state.commit("Back", training=current.earlier)

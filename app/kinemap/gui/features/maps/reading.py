@@ -5,14 +5,20 @@ from functools import partial
 
 from kinemap.arrays import Array
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
+from kinemap.gui.views.exam_views import Views
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import Selection
 from kinemap.imaging.case.tile_statistics import by_peak, by_wash_out, tile_spread
 
+_SPREAD_JOB = JobKind("spread")
+
 
 class MapAids:
-    def __init__(self, window: Window) -> None:
-        self._window, self._state = window, window.state
+    def __init__(self, window: Window, session: Session, views: Views) -> None:
+        self._window, self._session, self._views = window, session, views
+        self._state = session.state
         self._last: tuple[object, Selection | None, int] = (None, None, 0)
         self._shown: tuple[object, ...] = ()
         add = partial(window.add_action, "Map/read", needs="map")
@@ -32,14 +38,14 @@ class MapAids:
                 ("u_matrix", "&Differences (U-matrix)", "Heavy walls part neighbours that differ"),
             )
         }
-        window.switches |= self.layers
-        window.state.case_changed.connect(self._refresh)
+        session.switches |= self.layers
+        session.state.case_changed.connect(self._refresh)
 
     def _toggled(self, _: bool) -> None:
         self._refresh()
 
     def _refresh(self) -> None:
-        case, lattice = self._state.ready, self._window.lattice
+        case, lattice = self._state.ready, self._views.lattice
         on = {name: action.isChecked() for name, action in self.layers.items()}
         if case is None or case.training is None:
             self._shown = ()
@@ -49,10 +55,12 @@ class MapAids:
             lattice.show_extras(
                 bars=on["bars"], u_matrix=on["u_matrix"], counts=counts, spread=None
             )
-            self._window.jobs.cancel("spread")
+            self._session.jobs.cancel(_SPREAD_JOB)
             if on["spread"]:
-                self._window.jobs.start(
-                    "spread", tile_spread(case), lambda spread: lattice.show_extras(spread=spread)
+                self._session.jobs.start(
+                    _SPREAD_JOB,
+                    tile_spread(case),
+                    lambda spread: lattice.show_extras(spread=spread),
                 )
 
     def _step(self, order_of: Callable[[Case], Array], step: int) -> None:
@@ -66,4 +74,4 @@ class MapAids:
         rank = (self._last[2] + step) % len(order) if going_on else 0
         self._state.select(Selection(frozenset({order[rank]})))
         self._last = (order_of, self._state.selection, rank)
-        self._window.viewer.main.reveal_selection(always=True)
+        self._views.viewer.main.reveal_selection(always=True)

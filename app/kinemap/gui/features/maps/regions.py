@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import file_to_open
 from kinemap.imaging.case.case import Case
 from kinemap.progress import Progress, Steps
@@ -11,8 +12,8 @@ from kinemap.workflow.analysis import RegionChoice, choose_region, train
 
 
 class Regions:
-    def __init__(self, window: Window) -> None:
-        self._window = window
+    def __init__(self, window: Window, session: Session) -> None:
+        self._window, self._session = window, session
         menu = window.add_menu("Map/train", "&Train on")
         self.actions = {
             kind: window.add_action(menu, text, slot, checkable=True, needs="nothing")
@@ -25,7 +26,7 @@ class Regions:
         menu.aboutToShow.connect(self._refresh)
 
     def _refresh(self) -> None:
-        if (case := self._window.state.ready) is not None:
+        if (case := self._session.state.ready) is not None:
             self.actions["breast"].setEnabled(case.preprocessing.breast is not None)
             for kind, action in self.actions.items():
                 action.setChecked(kind == case.region.kind)
@@ -37,11 +38,11 @@ class Regions:
             self._train_on(lambda case: read_mask(path, case.exam.grid))
 
     def _train_on(self, choice: Callable[[Case], RegionChoice]) -> None:
-        settings = self._window.runner.map_settings
+        settings = self._session.runner.map_settings
 
         def work(case: Case) -> Steps[Case]:
             yield Progress("Finding the region", 0)
             region = choose_region(case.preprocessing, choice(case))
             return (yield from train(replace(case, region=region), settings))
 
-        self._window.runner.change_map("Change region", work)
+        self._session.runner.change_map("Change region", work)

@@ -10,7 +10,10 @@ from kinemap.drawing.slices.viewport import Viewport
 from kinemap.errors import InputError
 from kinemap.gui.features.motion.before import uncorrected_case
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Subject
+from kinemap.gui.views.exam_views import Views
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.progress import Progress, Steps
@@ -20,12 +23,15 @@ if TYPE_CHECKING:
     from kinemap.imaging.registration.motion_correction import MotionCorrection
     from kinemap.imaging.registration.motion_estimate import Motion
 
+_MOTION_JOB = JobKind("motion")
+_BEFORE_JOB = JobKind("before")
 BEFORE = "BEFORE correction"
 
 
 class MotionTools:
-    def __init__(self, window: Window) -> None:
-        self._window, self._state = window, window.state
+    def __init__(self, window: Window, session: Session, views: Views) -> None:
+        self._window, self._session = window, session
+        self._state = session.state
         self._examined = False
         self._scanned: Case | None = None
         """The latest case without correction."""
@@ -51,15 +57,15 @@ class MotionTools:
         self.arrows = window.add_action(
             "Tools/motion",
             "Show the &displacement",
-            lambda _: window.layers.changed.emit(),
+            lambda _: session.layers.changed.emit(),
             checkable=True,
             needs="nothing",
             tip="Arrows for how far this phase had moved",
         )
         self.flip.setIconText("Before")
-        window.viewer.add_button(self.flip)
-        window.switches["displacement"] = self.arrows
-        window.layers.slices.append(self._draw)
+        views.viewer.add_button(self.flip)
+        session.switches["displacement"] = self.arrows
+        session.layers.slices.append(self._draw)
         self._state.opened.connect(self._start_afresh)
         self._state.case_changed.connect(self._refresh)
         self._refresh()
@@ -95,7 +101,7 @@ class MotionTools:
             self._examined = True
         if case and case.training and not self._examined:
             self._examined = True
-            self._window.jobs.start("motion", _estimating(case), self._notice, quiet=True)
+            self._session.jobs.start(_MOTION_JOB, _estimating(case), self._notice, quiet=True)
 
     def _notice(self, motion: "Motion") -> None:
         case = self._state.case
@@ -123,7 +129,7 @@ class MotionTools:
             return made[0].exam
 
         label = "Correct motion" if on else "Remove the correction"
-        self._window.runner.replace_exam(label, steps(), lambda: self._done(*made))
+        self._session.runner.replace_exam(label, steps(), lambda: self._done(*made))
 
     def _done(self, made: "Switch") -> None:
         if (case := self._state.case) is None:
@@ -148,7 +154,7 @@ class MotionTools:
     def _flip(self, before: bool) -> None:
         case, correction = self._state.ready, self._correction()
         if not before or case is None or correction is None:
-            self._window.jobs.cancel("before")
+            self._session.jobs.cancel(_BEFORE_JOB)
             self._state.show_stand_in(None)
             return
         made_from = (case.exam, case.colouring, case.training, case.region)
@@ -163,7 +169,7 @@ class MotionTools:
             show(self._before[1])
         else:
             steps = uncorrected_case(case, correction.original, self._scanned)
-            self._window.jobs.start("before", steps, show, on_end=self._refresh)
+            self._session.jobs.start(_BEFORE_JOB, steps, show, on_end=self._refresh)
 
     def _draw(self, painter: QPainter, viewport: Viewport, subject: Subject) -> None:
         own = subject.case is self._state.case or subject is self._state.stand_in
@@ -181,5 +187,5 @@ def _estimating(case: Case) -> Steps["Motion"]:
     return (yield from estimate_motion(case.exam, case.region.mask))
 
 
-def install(window: Window) -> MotionTools:
-    return MotionTools(window)
+def install(window: Window, session: Session, views: Views) -> MotionTools:
+    return MotionTools(window, session, views)

@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
 
 from kinemap.gui.features.opening.phase_table import SECONDS, PhaseTable
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import plain_label
 from kinemap.imaging.exam import Corrections, Exam
 from kinemap.imaging.timing.corrections import timing_as_read
@@ -32,11 +33,11 @@ class Details(QDialog):
     """`Corrections` that differ from the exam's own."""
     other_series = Signal()
 
-    def __init__(self, window: Window, exam: Exam) -> None:
+    def __init__(self, window: Window, session: Session, exam: Exam) -> None:
         super().__init__(window)
         self.setWindowTitle("Exam details")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self._state, self._exam = window.state, exam
+        self._state, self._exam = session.state, exam
         self.phases = PhaseTable(timing_as_read(exam), exam.source.corrections)
         self.phases.setParent(self)
         self.table = self._table()

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QPushButton, QVBoxLayout, QWidget
 
 from kinemap.errors import InputError
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import LAST_FOLDER, plain_label, settings
 from kinemap.io.formats.recent_exams import RecentExam, forget_all, recent_exams, remember
 
@@ -17,8 +18,8 @@ _WIDEST_PX = 480
 
 
 class Recent:
-    def __init__(self, window: Window) -> None:
-        self._window = window
+    def __init__(self, window: Window, session: Session) -> None:
+        self._session = session
         self.menu = window.menus.add_menu("File/recent", "Open rece&nt")
         self.panel = QWidget()
         self._column = QVBoxLayout(self.panel)
@@ -26,11 +27,11 @@ class Recent:
         heading = plain_label("Recent exams", muted=True)
         self._column.addWidget(heading, alignment=Qt.AlignmentFlag.AlignHCenter)
         window.welcome.below.addWidget(self.panel)
-        window.state.opened.connect(self.remember)
+        session.state.opened.connect(self.remember)
         self._show()
 
     def remember(self, workspace: Path | None = None) -> None:
-        if (case := self._window.state.case) is not None:
+        if (case := self._session.state.case) is not None:
             # A full disk must not stand between the user and an exam that is already open.
             with suppress(InputError):
                 remember(case.exam, workspace)
@@ -42,7 +43,7 @@ class Recent:
         self._show()
 
     def _open(self, exam: RecentExam) -> None:
-        self._window.features["files"].open(exam.source)
+        self._session.runner.open(exam.source)
 
     def _show(self) -> None:
         exams = recent_exams()

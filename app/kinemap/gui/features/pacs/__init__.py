@@ -6,22 +6,27 @@ from importlib import import_module
 
 from kinemap.errors import InputError
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
 from kinemap.io.pacs.retrieved import clear_retrieved
 from kinemap.progress import single_step
 
+_LOAD_DICOM_JOB = JobKind("load dicom")
+_CLEAR_RETRIEVED_JOB = JobKind("clear retrieved")
 
-def install(window: Window) -> None:
+
+def install(window: Window, session: Session) -> None:
     def search() -> None:
         from kinemap.gui.features.pacs.search_dialog import SearchDialog
 
-        SearchDialog(window).start()
+        SearchDialog(window, session).start()
 
     def export(to_pacs: bool) -> None:
         from kinemap.gui.features.pacs.export_dialog import ExportDialog
 
         try:
-            if (case := window.state.ready) is not None:
-                ExportDialog(window, case, to_pacs).open()
+            if (case := session.state.ready) is not None:
+                ExportDialog(window, session, case, to_pacs).open()
         except InputError as error:
             window.show_error(str(error))
 
@@ -32,7 +37,7 @@ def install(window: Window) -> None:
             steps = single_step(
                 "Getting ready for DICOM", lambda: list(map(import_module, modules))
             )
-            window.jobs.start("load dicom", steps, lambda _: show())
+            session.jobs.start(_LOAD_DICOM_JOB, steps, lambda _: show())
 
         return load
 
@@ -45,4 +50,4 @@ def install(window: Window) -> None:
     for text, to_pacs in (("&DICOM to a folder…", False), ("Send to &PACS…", True)):
         window.add_action("Export/dicom", text, once_loaded(partial(export, to_pacs), *needed))
     clearing = single_step("Clearing retrieved exams", clear_retrieved)
-    window.jobs.start("clear retrieved", clearing, lambda _: None, quiet=True)
+    session.jobs.start(_CLEAR_RETRIEVED_JOB, clearing, lambda _: None, quiet=True)

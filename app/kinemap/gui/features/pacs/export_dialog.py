@@ -8,9 +8,10 @@ from PySide6.QtWidgets import QCheckBox, QVBoxLayout
 
 from kinemap.drawing.slices.overlay import SliceStyle
 from kinemap.errors import InputError
-from kinemap.gui.features.pacs.job_dialog import JobDialog, Role
+from kinemap.gui.features.pacs.job_dialog import DIALOG_WORK, JobDialog, Role
 from kinemap.gui.features.pacs.server_dialog import ServerDialog, with_server
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask, folder_to_use, plain_label
 from kinemap.imaging.case.case import Case
 from kinemap.io.dicom_export.study import export_obstacle
@@ -24,11 +25,12 @@ _STAYS = "What had already arrived stays in the PACS."
 
 
 class ExportDialog(JobDialog):
-    def __init__(self, window: Window, case: Case, to_pacs: bool) -> None:
+    def __init__(self, window: Window, session: Session, case: Case, to_pacs: bool) -> None:
         if obstacle := export_obstacle(case.exam):
             raise InputError(obstacle)
         super().__init__(window, "Send to PACS" if to_pacs else "Export DICOM")
-        self._window, self._case, self._to_pacs = window, case, to_pacs
+        self._window, self._session = window, session
+        self._case, self._to_pacs = case, to_pacs
         self._made: dict[tuple[Part, ...], list[Dataset]] = {}
         window.closing.connect(self.reject)
         who = case.exam.identity
@@ -67,7 +69,7 @@ class ExportDialog(JobDialog):
         self.say(f"Cancelled. {_STAYS if self._to_pacs else 'Nothing was kept.'}")
 
     def reject(self) -> None:
-        if self._to_pacs and self.jobs.running("work"):
+        if self._to_pacs and self.jobs.running(DIALOG_WORK):
             self._window.notices.post("dicom", f"Sending to the PACS was cancelled. {_STAYS}")
         super().reject()
 
@@ -98,7 +100,7 @@ class ExportDialog(JobDialog):
             self._export(lambda objects: write_objects(objects, parent), f"Saved in {parent}")
 
     def _export(self, deliver: Callable[[list[Dataset]], Steps[T]], success: str) -> None:
-        shown = self._window.state.style
+        shown = self._session.state.style
         style = SliceStyle(shown.phase, shown.subtraction, shown.level, shown.width)
         parts = tuple(self._parts())
 

@@ -16,10 +16,12 @@ from PySide6.QtWidgets import (
 
 from kinemap.errors import InputError
 from kinemap.gui.shell.job_progress import JobProgress
+from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.widgets import plain_label
 from kinemap.progress import Steps
 
+DIALOG_WORK = JobKind("work")
 T = TypeVar("T")
 Role = QDialogButtonBox.ButtonRole
 _TROUBLE = "color: #ff9d8a"
@@ -68,7 +70,7 @@ class JobDialog(QDialog):
 
     def start_job(self, steps: Steps[T], on_done: Callable[[T], object]) -> None:
         self.say("")
-        self.jobs.start("work", steps, on_done, on_error=self.complain)
+        self.jobs.start(DIALOG_WORK, steps, on_done, on_error=self.complain)
 
     def say(self, text: str) -> None:
         self.message.setStyleSheet("")

@@ -18,9 +18,10 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
-from kinemap.gui.features.pacs.job_dialog import JobDialog, Role
+from kinemap.gui.features.pacs.job_dialog import DIALOG_WORK, JobDialog, Role
 from kinemap.gui.features.pacs.server_dialog import ServerDialog, with_server
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask, plain_label
 from kinemap.imaging.exam import Source
 from kinemap.io.pacs.dynamic import likely_dynamic
@@ -35,9 +36,9 @@ _WIDEST_COLUMN = 280
 
 
 class SearchDialog(JobDialog):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Window, session: Session) -> None:
         super().__init__(window, "Open from PACS")
-        self._window = window
+        self._session = session
         window.closing.connect(self.reject)
         self._studies: list[StudyMatch] = []
         self._series: list[tuple[QTreeWidgetItem, SeriesMatch]] = []
@@ -100,7 +101,7 @@ class SearchDialog(JobDialog):
     def _refresh(self) -> None:
         for day in (self.first_day, self.last_day):
             day.setEnabled(self.by_date.isChecked())
-        self.open_button.setEnabled(bool(self._ticked()) and not self.jobs.running("work"))
+        self.open_button.setEnabled(bool(self._ticked()) and not self.jobs.running(DIALOG_WORK))
 
     def _use(self, server: Server) -> None:
         self.jobs.cancel_all()
@@ -170,7 +171,7 @@ class SearchDialog(JobDialog):
 
     def _open(self, folder: Path) -> None:
         self.accept()
-        self._window.runner.open_source(Source((folder,)))
+        self._session.runner.open_source(Source((folder,)))
 
     def _ask_to_clear(self) -> None:
         def clear() -> None:

@@ -11,6 +11,9 @@ from kinemap.drawing.primitives.figure import save_figure
 from kinemap.drawing.scatter.scatter_picture import scatter_figure
 from kinemap.gui.features.figures import PICTURE_KINDS
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
+from kinemap.gui.views.exam_views import Views
 from kinemap.gui.views.scatter_view import ScatterView
 from kinemap.gui.widgets import file_to_save, plain_label, saved_text, unfocused
 from kinemap.imaging.case.case import Case
@@ -18,18 +21,20 @@ from kinemap.imaging.case.selection import Selection, selected_voxels
 from kinemap.progress import single_step
 from kinemap.workflow.curve_plane import CurvePlane, place_curves
 
-_JOB = "projection"
+_SAVE_JOB = JobKind("save")
+_JOB = JobKind("projection")
 _KEY = "Each dot is a voxel's curve, and each square a tile."
 _HINT = "Drag around dots to light up their voxels. Wheel zooms, right-drag pans, Home resets."
 
 
 class ProjectionPanel(QWidget):
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Window, session: Session, views: Views) -> None:
         super().__init__()
-        self._window, self._state = window, window.state
+        self._window, self._session, self._views = window, session, views
+        self._state = session.state
         self.plane: CurvePlane | None = None
         self._awaited: Case | None = None
-        self.view = ScatterView(window.jobs)
+        self.view = ScatterView(session.jobs)
         self.view.describe = self._describe
         self.count = plain_label(muted=True)
         self.coloured_only = unfocused(
@@ -65,7 +70,7 @@ class ProjectionPanel(QWidget):
         self._refresh()
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._window.jobs.cancel(_JOB)
+        self._session.jobs.cancel(_JOB)
 
     def _refresh(self) -> None:
         case = self._state.ready
@@ -73,10 +78,10 @@ class ProjectionPanel(QWidget):
             return
         self._show(None)
         if case is None or case.training is None or not self.isVisible():
-            self._window.jobs.cancel(_JOB)
+            self._session.jobs.cancel(_JOB)
         elif case is not self._awaited:
             steps = place_curves(case, self.coloured_only.isChecked())
-            self._window.jobs.start(_JOB, steps, self._show, on_end=self._ended)
+            self._session.jobs.start(_JOB, steps, self._show, on_end=self._ended)
             self._awaited, self.view.empty_text = case, "Projecting the curves…"
 
     def _start_afresh(self) -> None:
@@ -136,7 +141,7 @@ class ProjectionPanel(QWidget):
 
     def _select(self, selection: Selection) -> None:
         self._state.select(selection)
-        self._window.viewer.main.reveal_selection()
+        self._views.viewer.main.reveal_selection()
 
     def _point_at(self, position: QPointF | None) -> None:
         tile = None if position is None else self._tile_at(position)
@@ -145,7 +150,7 @@ class ProjectionPanel(QWidget):
 
     def _describe(self, position: QPointF) -> str:
         tile = self._tile_at(position)
-        return "" if tile is None else self._window.lattice.describe(tile)
+        return "" if tile is None else self._views.lattice.describe(tile)
 
     def _tile_at(self, position: QPointF) -> int | None:
         prototypes = self.plane and self.plane.scatter.prototypes
@@ -159,6 +164,6 @@ class ProjectionPanel(QWidget):
             legend = replace(legend, note=f"{legend.note} {_KEY}".strip())
             figure = scatter_figure(plane.scatter, legend, self.view.view)
             steps = single_step("Exporting", lambda: save_figure(figure, path))
-            self._window.jobs.start(
-                f"save {path}", steps, lambda _: self._window.tell(saved_text(path))
+            self._session.jobs.start(
+                _SAVE_JOB.of(path), steps, lambda _: self._window.tell(saved_text(path))
             )

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.io.tables import is_table
 
 if TYPE_CHECKING:
@@ -20,5 +21,5 @@ def open_table(window: Window, path: Path) -> "TableWindow":
     return opened
 
 
-def install(window: Window) -> None:
-    window.openers.append((is_table, lambda path: open_table(window, path)))
+def install(window: Window, session: Session) -> None:
+    session.runner.openers.append((is_table, lambda path: open_table(window, path)))

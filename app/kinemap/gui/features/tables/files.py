@@ -14,6 +14,7 @@ from kinemap.drawing.scatter.scatter_picture import scatter_figure
 from kinemap.drawing.scatter.weights import weights_figure
 from kinemap.gui.features.figures import PICTURE_KINDS
 from kinemap.gui.features.tables.state import Shown, TableState
+from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.views.scatter_view import ScatterView
 from kinemap.gui.widgets import file_to_open, file_to_save, saved_text
@@ -24,6 +25,8 @@ from kinemap.progress import single_step
 from kinemap.workflow.tables.outputs import write_coordinates, write_features
 from kinemap.workflow.tables.pictures import table_weights
 
+_SAVE_JOB = JobKind("save")
+_SAVED_JOB = JobKind("saved")
 _TABLES = f"Tables ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
 _PROJECTIONS = f"Kinemap projections (*{SUFFIX})"
 _CSV = "CSV (*.csv)"
@@ -91,7 +94,7 @@ class TableFiles(QObject):
                 told = saved_text(path)
                 bar = self._window.statusBar()
                 steps = single_step("Saving", work)
-                self._jobs.start(f"save {path}", steps, lambda _: bar.showMessage(told, 4000))
+                self._jobs.start(_SAVE_JOB.of(path), steps, lambda _: bar.showMessage(told, 4000))
 
         return self._add(menu, text, export)
 
@@ -114,7 +117,7 @@ class TableFiles(QObject):
     def _apply(self) -> None:
         if path := file_to_open(self._window, "Apply a saved projection", _PROJECTIONS):
             steps = single_step("Reading the projection", lambda: read_projection(path))
-            self._jobs.start("saved", steps, lambda saved: self._state.ask(saved=saved))
+            self._jobs.start(_SAVED_JOB, steps, lambda saved: self._state.ask(saved=saved))
 
     def _train(self) -> None:
         self._state.ask(saved=None)

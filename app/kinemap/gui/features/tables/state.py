@@ -11,6 +11,7 @@ from kinemap.arrays import Array, Mask
 from kinemap.drawing.lattice.tiles import Tiles
 from kinemap.drawing.scatter.scatter_picture import Scatter
 from kinemap.errors import InputError
+from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.jobs import Jobs
 from kinemap.imaging.mappings.base import Legend
 from kinemap.learning.projection.deterministic import Method
@@ -22,7 +23,7 @@ from kinemap.workflow.tables.pictures import table_legend, table_scatter
 from kinemap.workflow.tables.projecting import ProjectedTable
 from kinemap.workflow.tables.request import Request, fulfil
 
-_JOB = "table"
+_JOB = JobKind("table")
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,10 +16,9 @@ from kinemap.gui.features.tables.scores import Discovered, Scores
 from kinemap.gui.features.tables.state import Shown, TableState
 from kinemap.gui.shell.job_progress import JobProgress
 from kinemap.gui.shell.notices import Notices
-from kinemap.gui.shell.window import splitter
 from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.views.legend_bar import LegendBar
-from kinemap.gui.widgets import ElidedLabel, show_error
+from kinemap.gui.widgets import ElidedLabel, show_error, splitter
 from kinemap.workflow.tables.pictures import table_weights
 
 _FLAT_HINT = "Drag around points to select them. Wheel zooms, right-drag pans, Home resets."

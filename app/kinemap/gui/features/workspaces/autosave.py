@@ -13,17 +13,21 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from kinemap.errors import InputError
 from kinemap.gui.features.workspaces.document import SUFFIX, Document
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask
 from kinemap.io.filesystem.user_folders import user_folder
 from kinemap.progress import single_step
 
+_AUTOSAVE_JOB = JobKind("autosave")
 DELAY_MS = 1000
 
 
 class Autosave(QObject):
-    def __init__(self, window: Window, document: Document) -> None:
+    def __init__(self, window: Window, session: Session, document: Document) -> None:
         super().__init__(window)
-        self._window, self._document = window, document
+        self._window, self._session = window, session
+        self._document = document
         self._folder = user_folder("autosave")
         self.path = self._folder / f"{uuid.uuid4().hex}{SUFFIX}"
         self._lock = _lock_of(self.path)
@@ -36,7 +40,7 @@ class Autosave(QObject):
             if (lock := _lock_of(path)).tryLock(0)
         }
         document.changed.connect(self._follow)
-        window.state.opened.connect(self._offer)
+        session.state.opened.connect(self._offer)
         window.closed.connect(self._close)
         self._offer()
 
@@ -51,13 +55,13 @@ class Autosave(QObject):
         from kinemap.gui.features.workspaces.snapshot import capture
         from kinemap.workflow.saving.workspace import write_workspace
 
-        window = self._window
-        if window.jobs.running("autosave") or window.state.ready is None:
+        session = self._session
+        if session.jobs.running(_AUTOSAVE_JOB) or session.state.ready is None:
             self._timer.start()
             return
-        workspace = capture(window, window.state.ready, self._folder)
+        workspace = capture(session, session.state.ready, self._folder)
         steps = single_step("Saving", lambda: write_workspace(self.path, workspace, private=True))
-        window.jobs.start("autosave", steps, self._written, on_error=self._warn, quiet=True)
+        session.jobs.start(_AUTOSAVE_JOB, steps, self._written, on_error=self._warn, quiet=True)
 
     def _written(self, _: None) -> None:
         self._window.notices.dismiss("autosave")

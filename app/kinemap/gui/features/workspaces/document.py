@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeySequence
 
 from kinemap.errors import InputError
 from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import (
     ask,
     file_to_open,
@@ -26,18 +27,23 @@ _KINDS = f"Kinemap workspace (*{SUFFIX})"
 class Document(QObject):
     changed = Signal()
 
-    def __init__(self, window: Window) -> None:
+    def __init__(
+        self, window: Window, session: Session, remember: Callable[[Path], object]
+    ) -> None:
+        """`remember` is told of each workspace that is saved or opened."""
         super().__init__(window)
-        self._window, self._state = window, window.state
+        self._remember = remember
+        self._window, self._session = window, session
+        self._state = session.state
         self.path: Path | None = None
         self._saved: tuple[object, ...] | None = None
         window.add_action("File/open", "Open &workspace…", self._ask_file, needs="nothing")
         window.add_action("File/save", "&Save workspace", self.save, QKeySequence.StandardKey.Save)
         window.add_action("File/save", "Save workspace &as…", self.save_as, "Ctrl+Shift+S")
-        window.openers.insert(0, (lambda path: path.suffix.lower() == SUFFIX, self.open))
-        window.guard = self._guard
-        window.state.opened.connect(self._begin)
-        window.state.case_changed.connect(self._refresh)
+        session.runner.openers.insert(0, (lambda path: path.suffix.lower() == SUFFIX, self.open))
+        session.runner.guard = self._guard
+        session.state.opened.connect(self._begin)
+        session.state.case_changed.connect(self._refresh)
 
     @property
     def unsaved(self) -> bool:
@@ -64,14 +70,14 @@ class Document(QObject):
                 self._window.show_error(f"{path.name} exists. To replace it, choose it in full.")
                 return False
         try:
-            write_workspace(path, capture(self._window, case, path.absolute().parent))
+            write_workspace(path, capture(self._session, case, path.absolute().parent))
         except InputError as error:
             self._window.show_error(str(error))
             return False
         self.path = path
         self._saved = self._work(case)
         self._refresh()
-        self._window.features["opening"].recent.remember(path)
+        self._remember(path)
         self._window.tell(saved_text(path))
         return True
 
@@ -97,16 +103,15 @@ class Document(QObject):
 
         def opened() -> None:
             self.path = None if recovered else path
-            self._window.features["follow_up"].restore(read[0].prior, path.absolute().parent)
+            show_view(self._session, read[0], path.absolute().parent)
             self._saved = (
                 None if recovered or not self._state.case else self._work(self._state.case)
             )
-            show_view(self._window, read[0].view)
             self._refresh()
             if recovered is not None:
                 recovered()
             else:
-                self._window.features["opening"].recent.remember(path)
+                self._remember(path)
 
         def failed(error: InputError) -> None:
             if not isinstance(error, ExamNotFound):
@@ -124,7 +129,7 @@ class Document(QObject):
             }
             ask(window, str(error), answers)
 
-        self._window.runner.open_case(steps(), failed, opened)
+        self._session.runner.open_case(steps(), failed, opened)
 
     def _ask_file(self) -> None:
         if path := file_to_open(self._window, "Open a workspace", _KINDS):
@@ -133,16 +138,22 @@ class Document(QObject):
     def _work(self, case: Case) -> tuple[object, ...]:
         """What it would hurt to lose. Maps and colours count only once they have been saved."""
         colours = case.colour_settings
-        prior, picks_mm = self._window.features["follow_up"].work
+        parts = self._session.persistent
         by_hand = (
             case.lesions,
             case.nipples_mm,
             case.marks,
             colours.lessons,
             colours.input_function,
-            picks_mm,
+            *(part.work for part in parts),
         )
-        looks = (colours, case.training, case.region, case.exam.motion_corrected, prior)
+        looks = (
+            colours,
+            case.training,
+            case.region,
+            case.exam.motion_corrected,
+            *(part.looks for part in parts),
+        )
         return (*by_hand, case.exam.source.corrections, *(looks if self.path else ()))
 
     def _begin(self) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from kinemap.gui.shell.window import Window
+from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Camera
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import Selection
@@ -11,8 +11,8 @@ from kinemap.workflow.saving.saved_view import SavedView, restore_style, save_st
 from kinemap.workflow.saving.workspace import Workspace
 
 
-def capture(window: Window, case: Case, folder: Path) -> Workspace:
-    state = window.state
+def capture(session: Session, case: Case, folder: Path) -> Workspace:
+    state = session.state
     view = SavedView(
         state.cursor_mm,
         state.camera.zoom,
@@ -20,19 +20,22 @@ def capture(window: Window, case: Case, folder: Path) -> Workspace:
         save_style(state.style),
         state.selection.prototypes,
         state.selection.mask,
-        tuple(name for name, action in window.switches.items() if action.isChecked()),
-        tuple(window.features["image_tools"].companions.panes),
+        tuple(name for name, action in session.switches.items() if action.isChecked()),
     )
-    return Workspace(saved_case(case, folder), view, window.features["follow_up"].saved(folder))
+    workspace = Workspace(saved_case(case, folder), view)
+    for part in session.persistent:
+        workspace = part.saved_into(workspace, folder)
+    return workspace
 
 
-def show_view(window: Window, view: SavedView) -> None:
-    state = window.state
+def show_view(session: Session, workspace: Workspace, folder: Path) -> None:
+    state, view = session.state, workspace.view
     state.move_cursor(view.cursor_mm or state.cursor_mm)
     state.move_camera(Camera(view.zoom, view.centre_mm))
     state.restyle(**vars(restore_style(view.style)))
     state.select(Selection(view.selected_tiles, view.selected_mask))
-    for name, action in window.switches.items():
+    for name, action in session.switches.items():
         if action.isChecked() != (name in view.switches):
             action.trigger()
-    window.features["image_tools"].companions.show_keys(view.other_series)
+    for part in session.persistent:
+        part.restore(workspace, folder)

@@ -11,7 +11,8 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent
 from PySide6.QtWidgets import QApplication, QDockWidget, QMessageBox, QWidget
 
 from kinemap.arrays import Mask
-from kinemap.gui.shell.application import make_application
+from kinemap.gui.application import make_application
+from kinemap.gui.assembly import Workstation
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.jobs import Jobs
 from kinemap.imaging.case.case import Case
@@ -24,14 +25,16 @@ class User:
     """Each method returns when all jobs have ended, and raises whatever went wrong meanwhile."""
 
     def __init__(self, window: Window) -> None:
-        self.window = window
+        self.workstation = workstation = Workstation(window)
+        self.window, self.session = window, workstation.session
+        self.views, self.features = workstation.views, workstation.features
         self.errors: list[BaseException] = []
 
     @property
     def case(self) -> Case:
-        if self.window.state.case is None:
+        if self.session.state.case is None:
             raise AssertionError("No exam is open.")
-        return self.window.state.case
+        return self.session.state.case
 
     def wait(self) -> None:
         end = time.monotonic() + _LONGEST_WAIT_S
@@ -50,9 +53,9 @@ class User:
             raise AssertionError(f"The window says: {box.text()}")
 
     def click_tile(self, tile: int) -> None:
-        if (layout := self.window.lattice.tile_layout()) is None:
+        if (layout := self.views.lattice.tile_layout()) is None:
             raise AssertionError("No lattice is shown.")
-        self._drag(self.window.lattice, [layout.rect(tile).center()])
+        self._drag(self.views.lattice, [layout.rect(tile).center()])
 
     def click(self, view: QWidget) -> None:
         self._drag(view, [QRectF(view.rect()).center()])
@@ -65,14 +68,14 @@ class User:
     def switch_everything_on(self) -> None:
         """Every dock, and each view and layer that a workspace keeps, one after the other."""
         docks = [dock.toggleViewAction() for dock in self.window.findChildren(QDockWidget)]
-        for action in (*self.window.switches.values(), *docks):
+        for action in (*self.session.switches.values(), *docks):
             if action.isEnabled() and not action.isChecked():
                 action.trigger()
                 self.wait()
 
     def voxels_shown_in(self, colour: str) -> tuple[int, Mask]:
         """The slice in the main view, and (y, x) those of its voxels that have this colour."""
-        view, grid = self.window.viewer.main.view, self.case.exam.grid
+        view, grid = self.views.viewer.main.view, self.case.exam.grid
         if (viewport := view.viewport()) is None:
             raise AssertionError("No slice is shown.")
         image = view.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)
@@ -127,13 +130,12 @@ def unseen_window() -> Iterator[User]:
     user, hook = User(window), sys.excepthook
     sys.excepthook = lambda _, error, __: user.errors.append(error)
     try:
-        window.assemble()
         window.resize(1366, 768)
         window.show()
         yield user
     finally:
         sys.excepthook = hook
-        window.guard = lambda go_on: go_on()
+        user.session.runner.guard = lambda go_on: go_on()
         window.close()
         window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

@@ -3,6 +3,7 @@
 import gc
 import sys
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
@@ -12,6 +13,9 @@ from kinemap.gui.shell.faults import Faults
 from kinemap.gui.shell.theme import apply_theme
 from kinemap.gui.shell.window import Window
 from kinemap.gui.widgets import settings
+
+if TYPE_CHECKING:
+    from kinemap.gui.assembly import Workstation
 
 
 def make_application() -> QApplication:
@@ -27,7 +31,7 @@ def make_application() -> QApplication:
     return application
 
 
-def run_window(begin: Callable[[Window], object]) -> int:
+def run_window(begin: Callable[["Workstation"], object]) -> int:
     """Show the window, call `begin` once it is whole, and return when it closes."""
     application = make_application()
     window = Window()
@@ -39,9 +43,11 @@ def run_window(begin: Callable[[Window], object]) -> int:
 
     def assemble() -> None:
         application.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
-        window.assemble()
+        from kinemap.gui.assembly import Workstation
+
+        workstation = Workstation(window)
         gc.freeze()  # Keeps all that was imported out of later collections.
-        begin(window)
+        begin(workstation)
 
     QTimer.singleShot(0, window, assemble)
     return application.exec()
