@@ -10,10 +10,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from types import SimpleNamespace
 
+import numpy as np
 from pydicom import Dataset, FileMetaDataset, uid
+from pydicom.encaps import encapsulate
 from pynetdicom import AE, AllStoragePresentationContexts, evt, sop_class
 from pynetdicom.transport import AssociationSocket
 
+from kinemap.io.dicom.codecs import encode
 from kinemap.io.pacs import call
 from kinemap.io.pacs.server import Server
 from tests.samples import program
@@ -45,6 +48,13 @@ def image(number, series=1, study=STUDY, **fields):
     one.add_new("PixelData", "OW", bytes([number]) * 4096)
     one.update(fields)
     return one
+
+
+def compress(one, syntax):
+    frame = np.frombuffer(one.PixelData, np.uint16).reshape(32, 64)
+    one.add_new("PixelData", "OB", encapsulate([encode(frame, syntax)]))
+    one["PixelData"].is_undefined_length = True
+    one.file_meta.TransferSyntaxUID = syntax
 
 
 def free_port():
@@ -117,7 +127,9 @@ class Archive:
         groups = {}
         for one in self.images:
             if level == "STUDY" or one.StudyInstanceUID == query.StudyInstanceUID:
-                groups.setdefault(one[f"{level.title()}InstanceUID"].value, []).append(one)
+                groups.setdefault(
+                    one[f"{level.title().replace('Image', 'SOP')}InstanceUID"].value, []
+                ).append(one)
         for group in groups.values():
             match = Dataset()
             match.SpecificCharacterSet = "ISO_IR 192"
@@ -153,9 +165,10 @@ class Archive:
         entity.require_called_aet = True
         for service in services:
             entity.add_supported_context(service)
+        kept_as = list({one.file_meta.TransferSyntaxUID for one in self.images})
         for kind in stores or [one.abstract_syntax for one in AllStoragePresentationContexts]:
-            entity.add_supported_context(kind, scu_role=True, scp_role=True)
-        entity.add_requested_context(uid.MRImageStorage, uid.ExplicitVRLittleEndian)
+            entity.add_supported_context(kind, kept_as or None, scu_role=True, scp_role=True)
+        entity.add_requested_context(uid.MRImageStorage, kept_as or None)
         handlers = [
             (evt.EVT_C_FIND, self.find),
             (evt.EVT_C_GET, self.get),

@@ -12,10 +12,13 @@ import sys
 import time
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
 import pytest
+from pydicom import dcmread, uid
+from pynetdicom import AE
 
 from kinemap.errors import InputError
 from kinemap.imaging.lesions.candidates import find_candidates
@@ -28,19 +31,28 @@ from kinemap.io.pacs.server import Server
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
 from kinemap.workflow.dicom_export import dicom_objects
+from tests.io.pacs.archive import compress, image
 from tests.samples import ROOT, missing, program, sample
 
 SERVER = Server("127.0.0.1", 4242, "ORTHANC", timeout_s=120)
 
 
 def test_find_retrieve_analyse_and_send_back(tmp_path, monkeypatch):
+    assert run_isolated(monkeypatch, tmp_path, sample("ispy1-1002")) == "5 series sent back"
+
+
+def test_private_objects_compression_names_and_limits(tmp_path, monkeypatch):
+    assert run_isolated(monkeypatch, tmp_path) == "6 retrievals"
+
+
+def run_isolated(monkeypatch, *arguments):
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}:/usr/sbin:/sbin")
     for name in ("Orthanc", "dcmsend", "ip"):
         program(name)
-    command = [*isolated(), sys.executable, "-m", __name__, sample("ispy1-1002"), tmp_path]
+    command = [*isolated(), sys.executable, "-m", __name__, *arguments]
     done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=900)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.strip() == "5 series sent back"
+    return done.stdout.strip()
 
 
 def isolated():
@@ -53,7 +65,7 @@ def isolated():
 
 
 @contextmanager
-def orthanc(folder):
+def orthanc(folder, **options):
     assert [name for _, name in socket.if_nameindex()] == ["lo"], "not in a namespace of its own"
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     settings = {
@@ -65,7 +77,7 @@ def orthanc(folder):
         "DicomCheckCalledAet": True,
         "DicomModalities": {"kinemap": [SERVER.own_ae_title, SERVER.host, SERVER.own_port]},
     }
-    (folder / "orthanc.json").write_text(json.dumps(settings))
+    (folder / "orthanc.json").write_text(json.dumps(settings | options))
     with subprocess.Popen(["Orthanc", folder / "orthanc.json"]) as process:
         try:
             for _ in range(600):
@@ -110,8 +122,48 @@ def round_trip(study_folder):
     print(len(added), "series sent back")
 
 
+def awkward_studies():
+    """By patient ID: the objects of one series."""
+    studies = {}
+    for at, name in enumerate(("philips", "unknown", "reversible"), 1):
+        who = {"study": f"2.25.{at}", "PatientID": name, "PatientName": f"Wałęsa^{name}"}
+        studies[name] = [image(number, **who) for number in range(3)]
+    studies["philips"][1].SOPClassUID = "1.3.46.670589.11.0.0.12.2"
+    studies["unknown"][1].SOPClassUID = "2.25.4711"
+    for one in studies["reversible"]:
+        compress(one, uid.JPEG2000)
+    return studies
+
+
+def awkward_archive():
+    studies = awkward_studies()
+    for one in chain(*studies.values()):
+        entity = AE(SERVER.own_ae_title)
+        entity.add_requested_context(one.SOPClassUID, one.file_meta.TransferSyntaxUID)
+        link = entity.associate(SERVER.host, SERVER.port, ae_title=SERVER.ae_title)
+        assert link.send_c_store(one).Status == 0
+        link.release()
+    with pytest.raises(InputError, match=r"limit of 2 matches.*Narrow"):
+        finish(find_studies(SERVER, Query(name="Wa")))
+    count = 0
+    for (name, objects), retrieval in product(studies.items(), ("C-GET", "C-MOVE")):
+        server = replace(SERVER, retrieval=retrieval)
+        (study,) = finish(find_studies(server, Query(name=f"Wałęsa, {name}")))
+        folder = finish(retrieve(server, study.uid, finish(find_series(server, study.uid))))
+        arrived = {one.SOPInstanceUID: one.PixelData for one in map(dcmread, folder.iterdir())}
+        images = [one for one in objects if one.SOPClassUID == uid.MRImageStorage]
+        assert all(arrived[one.SOPInstanceUID] == one.PixelData for one in images)
+        count += 1
+    print(count, "retrievals")
+
+
 if __name__ == "__main__":
     # Without this, DCMTK waits 40 ms after each image.
     os.environ["TCP_NODELAY"] = "1"
-    with orthanc(Path(sys.argv[2])):
-        round_trip(Path(sys.argv[1]))
+    own_folder, *exams = map(Path, sys.argv[1:])
+    if exams:
+        with orthanc(own_folder):
+            round_trip(*exams)
+    else:
+        with orthanc(own_folder, UnknownSopClassAccepted=True, LimitFindResults=2):
+            awkward_archive()

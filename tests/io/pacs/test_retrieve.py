@@ -5,7 +5,7 @@ import time
 
 import psutil
 import pytest
-from pydicom import dcmread
+from pydicom import dcmread, uid
 
 from kinemap.errors import InputError
 from kinemap.io.filesystem.user_folders import user_folder
@@ -13,7 +13,16 @@ from kinemap.io.pacs.retrieve import retrieve
 from kinemap.io.pacs.retrieved import KEEP_DAYS, clear_retrieved
 from kinemap.io.pacs.search import find_series
 from kinemap.progress import finish
-from tests.io.pacs.archive import SERVICES, STUDY, Archive, certificate, hurry, image, tls_context
+from tests.io.pacs.archive import (
+    SERVICES,
+    STUDY,
+    Archive,
+    certificate,
+    compress,
+    hurry,
+    image,
+    tls_context,
+)
 
 both_ways = pytest.mark.parametrize("retrieval", ["C-GET", "C-MOVE"])
 
@@ -53,6 +62,25 @@ def test_images_arrive_whole_and_private(archive, retrieval):
 
 
 @both_ways
+@pytest.mark.parametrize("syntax", [uid.HTJ2KLossless, uid.HTJ2K])
+def test_compressed_images_arrive_as_they_are_kept(archive, retrieval, syntax):
+    for one in archive.images:
+        compress(one, syntax)
+    with archive.running(retrieval=retrieval) as server:
+        assert contents(finish(fetching(server))) == archive.images
+
+
+def test_no_loss_is_offered_to_a_pacs_that_can_do_without(archive):
+    offered = set()
+    archive.before_image = lambda _, event: offered.update(
+        *(one.transfer_syntax for one in event.assoc.requestor.requested_contexts)
+    )
+    with archive.running() as server:
+        finish(fetching(server))
+    assert uid.JPEG2000Lossless in offered and not offered & {uid.JPEG2000, uid.JPEGExtended12Bit}
+
+
+@both_ways
 def test_what_was_not_asked_for_is_refused(archive, retrieval):
     strays = [image(1, study="2.25.9"), image(1, series=7)]
     archive.outgoing = lambda images: [*strays, *images, images[0]]
@@ -77,9 +105,17 @@ def test_a_claim_of_success_is_not_believed(archive, retrieval, outgoing):
 
 
 @both_ways
+def test_an_object_that_is_no_image_may_stay_behind(archive, retrieval):
+    archive.images[4].SOPClassUID = "2.25.77"
+    with archive.running(retrieval=retrieval) as server:
+        assert contents(finish(fetching(server))) == [*archive.images[:4], archive.images[5]]
+
+
+@both_ways
 def test_a_failed_image_is_noticed_without_a_count(archive, retrieval):
     archive.counts_images = False
-    archive.images[4].SOPClassUID = "1.2.840.10008.5.1.4.1.1.2"
+    archive.images[4].SOPClassUID = "2.25.77"  # Which this archive cannot send.
+    archive.images[4].Rows = 32
     with (
         archive.running(retrieval=retrieval) as server,
         pytest.raises(InputError, match="sent 2 of the 3 images of series 2"),

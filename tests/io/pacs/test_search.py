@@ -62,6 +62,25 @@ def test_a_name_search_always_holds_a_letter(name):
     assert "?" not in key
 
 
+@pytest.mark.parametrize(
+    ("asked", "answered", "listed"),
+    [
+        ("Wałęsa, A", "Wasa^Anna", True),
+        ("Wałęsa", "WA??SA^Anna", True),
+        ("Wałęsa", "Walesa^Anna", True),
+        ("Müller", "M?ller", True),
+        ("Иванова", "^", True),
+        ("Иванова", "Smith^Jane", False),
+        ("Иванова", "Петрова", False),
+        ("Wałęsa, B", "Wasa^Anna", False),
+        ("Müller", "Miller", False),
+        ("%", "^", False),
+    ],
+)
+def test_a_name_that_the_answer_cannot_spell(asked, answered, listed):
+    assert Query(name=asked).accepts(search.StudyMatch("1", answered, *[""] * 6)) == listed
+
+
 def test_too_many_matches_are_not_shown_as_all(monkeypatch):
     monkeypatch.setattr(search, "MAX_MATCHES", 1)
     with Archive(IMAGES).running() as server, pytest.raises(InputError, match="Narrow"):

@@ -4,7 +4,7 @@ import pytest
 from pydicom import uid
 
 from kinemap.errors import InputError
-from kinemap.io.pacs.send import send
+from kinemap.io.pacs.send import Receipt, send
 from kinemap.progress import finish
 from tests.io.pacs.archive import Archive, hurry, image, no_call_is_left
 
@@ -14,8 +14,16 @@ OBJECTS = [image(1), image(2), image(3, SOPClassUID=uid.EncapsulatedPDFStorage)]
 def test_objects_are_stored():
     archive = Archive([])
     with archive.running() as server:
-        assert finish(send(server, OBJECTS)) == 3
+        assert finish(send(server, OBJECTS)) == Receipt(3, {})
     assert archive.stored == OBJECTS
+
+
+def test_a_warning_is_no_plain_success():
+    archive = Archive([])
+    archive.store_status = lambda count: 0xB000 if count else 0
+    with archive.running() as server:
+        receipt = finish(send(server, OBJECTS))
+    assert "2 of the 3" in receipt.caution and "Coercion" in receipt.caution
 
 
 def test_cancelling_between_objects_ends_the_call():

@@ -8,6 +8,7 @@ from hypothesis.extra.numpy import arrays
 
 from kinemap.errors import InputError
 from kinemap.io.tables import reader
+from kinemap.io.tables.numerals import tidy
 from kinemap.io.tables.reader import read_table
 from kinemap.progress import finish
 from kinemap.workflow.tables.dataset import Roles, make_dataset
@@ -30,12 +31,60 @@ def test_every_form_gives_the_clean_files_result(form, tmp_path):
 
 @pytest.mark.parametrize("form", [name for name in FORMS if "workbook" not in name])
 def test_the_rows_past_those_that_are_judged_are_read_alike(form, tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "_HEAD_ROWS", 12)
+    in_bulk(monkeypatch, head_rows=12)
     assert_clean(dataset(save(tmp_path, FORMS[form])))
 
 
+def in_bulk(monkeypatch, head_rows=100, characters=1):
+    monkeypatch.setattr(reader, "_HEAD_ROWS", head_rows)
+    monkeypatch.setattr(reader, "_CAREFUL_ROWS", 0)
+    monkeypatch.setattr(reader, "_BULK_CHARACTERS", characters)
+
+
+CELLS = ["1", "2.5", "-3,5", "", "NA", "n/a", "inf", "x", '"a,b"', '"4"', '"a\nb"', " 7", "True"]
+CELLS += ["0.00000000000000000001234567890123456", "1e400", "1_0", "0x10", "5%", "nan"]
+
+
+@given(
+    st.lists(st.lists(st.sampled_from(CELLS), max_size=4), min_size=1, max_size=3),
+    st.sampled_from([",", ";", "\t", " "]),
+    st.sampled_from([("a", "1.5", "2"), ("1.5", "2", "a"), ("1", "2", "3")]),
+)
+def test_the_bulk_parser_agrees_with_the_careful_one(tmp_path_factory, odd, separator, usual):
+    path = tmp_path_factory.mktemp("t") / "t.csv"
+    usual = [cell.replace(".", ",") for cell in usual] if separator == ";" else usual
+    rows = [("p", "q", "r"), *[usual] * 14, *odd, usual]
+    path.write_text("".join(separator.join(row) + "\n" for row in rows))
+
+    def outcome(characters):
+        with pytest.MonkeyPatch.context() as patch:
+            in_bulk(patch, 12, characters)
+            patch.setattr(reader, "_CAREFUL_ROWS", 1)
+            try:
+                table = finish(read_table(path))
+            except InputError as error:
+                return str(error)
+        return repr((table.numbers.tolist(), table.lines, table.faults, table.notes, table.texts))
+
+    assert outcome(1) == outcome(10**6)
+
+
+def test_utf_8_is_never_taken_for_another_encoding(tmp_path):
+    assert finish(read_table(save(tmp_path, "a;b;β\n1;2;3\n4;5;7\n"))).names[2] == "β"
+
+
+@given(
+    st.text("aZ äöüßéèñøåÆµ°±²€–“”", min_size=1, max_size=8),
+    st.sampled_from(["cp1252", "utf-16", "utf-8", "utf-8-sig"]),
+)
+def test_the_encodings_of_spreadsheets_are_read(tmp_path_factory, word, encoding):
+    path, name = tmp_path_factory.mktemp("t") / "t.csv", f"Größe {word}x"
+    path.write_bytes(f"a;b;{name}\r\n1;2;3\r\n4;5;7\r\n".encode(encoding))
+    assert finish(read_table(path)).names == ("a", "b", tidy(name))
+
+
 def test_long_tables_may_hold_gaps_and_cells_of_several_lines(tmp_path, monkeypatch):
-    monkeypatch.setattr(reader, "_BLOCK_CELLS", 1)
+    in_bulk(monkeypatch)
     remarks = [f'row, "{at}"' + "\nmore" * (at % 150 == 148) for at in range(900)]
     values = np.arange(900) / 8
     values[700] = np.nan
@@ -110,9 +159,9 @@ def test_a_bad_column_can_be_left_out(tmp_path):
     assert found.values == pytest.approx(VALUES[:, [0, 2, 3]])
 
 
-@pytest.mark.parametrize(("name", "message"), [("t.csv", "not UTF-8"), ("t.xlsx", "no workbook")])
+@pytest.mark.parametrize(("name", "message"), [("t.csv", "t.csv"), ("t.xlsx", "no workbook")])
 def test_other_bytes_are_refused(name, message, tmp_path):
-    (tmp_path / name).write_bytes(text().encode("cp1252"))
+    (tmp_path / name).write_bytes(bytes(range(256)))
     with pytest.raises(InputError, match=message):
         dataset(tmp_path / name)
 

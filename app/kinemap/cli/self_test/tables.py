@@ -8,6 +8,8 @@ import numpy as np
 
 from kinemap.cli.self_test.material import command, require
 from kinemap.io.csv_output import write_csv
+from kinemap.io.tables.reader import read_table
+from kinemap.progress import finish
 
 _ROWS = 60
 _SPREADSHEET = 'xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"'
@@ -19,6 +21,7 @@ _LINK = (
 
 
 def projections(folder: Path) -> None:
+    _large_table(folder)
     text, saved = table_file(folder), folder / "projection.json"
     for number, (table, *options) in enumerate(
         (
@@ -36,6 +39,16 @@ def projections(folder: Path) -> None:
         found = command("project", table, "--out", folder / str(number), "--json", *options)
         parted = found["rows"] == _ROWS and found["knn_accuracy_percent"] > 80
         require(parted, f"{table} {options} parts the classes")
+
+
+def _large_table(folder: Path) -> None:
+    """Large enough for the bulk parser, and in a Windows code page."""
+    rows = 250_000
+    (path := folder / "large.csv").write_text(
+        "Größe;b\n" + "1,2345678;2,3456789\n" * rows, "cp1252"
+    )
+    table = finish(read_table(path))
+    require(table.names[0] == "Größe" and len(table) == rows, "a large table is read")
 
 
 def table_file(folder: Path, features: int = 12) -> Path:

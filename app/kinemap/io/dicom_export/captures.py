@@ -11,7 +11,6 @@ from kinemap.arrays import Bytes
 from kinemap.imaging.exam import ImageReference
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.io.dicom_export.study import (
-    RESEARCH_ONLY,
     SOURCE_IMAGE,
     SourceStudy,
     new_series,
@@ -71,7 +70,7 @@ def encapsulated_pdf(study: SourceStudy, pdf: bytes) -> Dataset:
     result.ConversionType = "WSD"
     result.AcquisitionDateTime = None
     result.BurnedInAnnotation = "YES"
-    result.DocumentTitle = f"Kinemap report. {RESEARCH_ONLY}"
+    result.DocumentTitle = f"Kinemap report. {study.about}"
     result.ConceptNameCodeSequence = []
     result.VerificationFlag = "UNVERIFIED"
     result.SourceInstanceSequence = references(chain(*study.exam.source.images))

@@ -52,7 +52,7 @@ def segmentation(study: SourceStudy, lesions: Sequence[Lesion]) -> hd.seg.Segmen
         instance_number=1,
         device_serial_number="1",
         content_label="LESIONS",
-        content_description=study.about,
+        content_description=study.brief,
         **new_series(SERIES_NUMBER, "lesions"),
     )
     real = {stand_in.SOPInstanceUID: images[z] for z, stand_in in stand_ins.items()}

@@ -1,5 +1,6 @@
 """What every exported object takes from the source study, and how it refers to its images."""
 
+import re
 from collections.abc import Iterable
 from io import BytesIO
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ Object = TypeVar("Object", bound=hd.SOPClass)
 
 RESEARCH_ONLY = "For research use only. Not for diagnosis."
 SOURCE_IMAGE = Code("121322", "DCM", "Source image for image processing operation")
+_CODE_STRING = re.compile(r"[A-Z0-9_ ]{1,16}")
 _MAY_BE_EMPTY = (
     "PatientID",
     "PatientName",
@@ -29,15 +31,19 @@ _MAY_BE_EMPTY = (
 
 
 class SourceStudy:
-    """The study that an exam was read from. Every result states `about`, which fits in an LO."""
+    """The study that an exam was read from.
+
+    Every result states `about`, or `brief` where the text must fit in an LO.
+    """
 
     def __init__(self, exam: Exam) -> None:
         if obstacle := export_obstacle(exam):
             raise InputError(obstacle)
         self.exam = exam
-        self.about = (
+        self.brief = (
             f"{'Motion' if exam.motion_corrected else 'Not motion'} corrected. {RESEARCH_ONLY}"
         )
+        self.about = f"{exam.lossy.note} {self.brief}" if exam.lossy else self.brief
         self.header = dcmread(BytesIO(exam.source.header), stop_before_pixels=True, force=True)
         self.header.remove_private_tags()
         self.header.decode()
@@ -65,8 +71,17 @@ class SourceStudy:
         return dataset
 
     def adopt(self, result: Object) -> Object:
-        """Give an object the patient and the study of the source."""
+        """Give an object the patient and the study of the source.
+
+        An image that derives from lossy ones must say so (PS3.3 C.7.6.1.1.5 and C.8.20.2.2).
+        """
         result.copy_patient_and_study_information(self.header)
+        if (lossy := self.exam.lossy) and "PixelData" in result:
+            result.LossyImageCompression = "01"
+            if lossy.ratio:
+                result.LossyImageCompressionRatio = f"{lossy.ratio:g}"
+            if _CODE_STRING.fullmatch(lossy.method):
+                result.LossyImageCompressionMethod = lossy.method
         return result
 
 

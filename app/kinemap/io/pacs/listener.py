@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import cast
 
-from pynetdicom import evt
+from pydicom import uid
+from pynetdicom import build_context, evt, register_uid
 from pynetdicom.association import Association
-from pynetdicom.presentation import PresentationContext
+from pynetdicom.service_class import ServiceClass, StorageServiceClass
+from pynetdicom.sop_class import uid_to_service_class
 from pynetdicom.transport import AssociationServer
 
 from kinemap.errors import InputError
@@ -21,10 +23,13 @@ from kinemap.io.pacs.call import Call
 def listening(
     call: Call,
     association: Association,
-    contexts: list[PresentationContext],
+    syntaxes: list[str],
     on_store: evt.EventHandlerType,
 ) -> Iterator[None]:
-    """Listen on the interface that `association` uses, to the PACS's own addresses alone."""
+    """Listen on the interface that `association` uses, to the PACS's own addresses alone.
+
+    Objects of any storage class are taken, in the first of `syntaxes` that the PACS proposes.
+    """
     server = call.server
     allowed = {entry[4][0] for entry in socket.getaddrinfo(server.host, None)}
     tls = server.tls_context(listening=True) if server.tls else None
@@ -57,14 +62,20 @@ def listening(
         def service_actions(self) -> None:
             """pynetdicom collects garbage here, which would destroy Qt objects on this thread."""
 
+    def accept_storage(event: evt.Event) -> None:
+        asked = {str(one.abstract_syntax) for one in event.assoc.requestor.requested_contexts}
+        event.assoc.acceptor.supported_contexts = [
+            build_context(kind, list(syntaxes)) for kind in asked if _is_storage(kind)
+        ]
+
     entity = call.application()
     entity.require_called_aet = True
     entity.acse_timeout = server.timeout_s
     try:
         listener = entity.make_server(
             (association.requestor.address, server.own_port),
-            contexts=contexts,
-            evt_handlers=[*call.traffic_handlers(), on_store],
+            contexts=[build_context(uid.MRImageStorage)],
+            evt_handlers=[*call.traffic_handlers(), (evt.EVT_REQUESTED, accept_storage), on_store],
             server_class=cast(type[AssociationServer], Listener),
         )
     except OSError as error:
@@ -81,3 +92,10 @@ def listening(
     finally:
         socketserver.BaseServer.shutdown(listener)
         listener.server_close()
+
+
+def _is_storage(sop_class: str) -> bool:
+    """Whether it is a storage class. One that pynetdicom does not know is registered as such."""
+    if uid_to_service_class(sop_class) is ServiceClass and uid.RE_VALID_UID.fullmatch(sop_class):
+        register_uid(sop_class, f"Storage_{sop_class.replace('.', '_')}", StorageServiceClass)
+    return uid_to_service_class(sop_class) is StorageServiceClass

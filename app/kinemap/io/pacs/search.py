@@ -1,6 +1,7 @@
 """Asking the PACS what it holds (C-ECHO and C-FIND, study root)."""
 
 import datetime
+import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ T = TypeVar("T")
 
 MAX_MATCHES = 2000
 PENDING = (0xFF00, 0xFF01)
+_CANCELLED = 0xFE00
+_LAST_LATIN_1 = "\xff"
 
 
 @dataclass(frozen=True)
@@ -88,19 +91,23 @@ class Query:
 
     def accepts(self, study: StudyMatch) -> bool:
         """Some archives ignore a key, or pass % and _ to their database as wildcards."""
-        wanted = self._name_parts()
-        spellings = [
-            group.split("^") + [""] * len(wanted) for group in study.patient_name.split("=")
-        ]
         first, last = [f"{day:%Y%m%d}" for day in self.dates] if self.dates else ["", "~"]
         return (
-            any(
-                all(_plain(a).startswith(_plain(b)) for a, b in zip(parts, wanted, strict=False))
-                for parts in spellings
-            )
+            (self._names(study, _starts_with) or self.is_respelt_in(study))
             and _plain(self.patient_id) in ("", _plain(study.patient_id))
             and _plain(self.accession) in ("", _plain(study.accession))
             and first <= study.date <= last
+        )
+
+    def is_respelt_in(self, study: StudyMatch) -> bool:
+        """Whether the name matches only without letters that the PACS's answers cannot hold."""
+        return not self._names(study, _starts_with) and self._names(study, _starts_with_what_fits)
+
+    def _names(self, study: StudyMatch, starts_with: Callable[[str, str], bool]) -> bool:
+        wanted = self._name_parts()
+        return any(
+            all(map(starts_with, group.split("^") + [""] * len(wanted), wanted))
+            for group in study.patient_name.split("=")
         )
 
     def _name_parts(self) -> list[str]:
@@ -164,11 +171,11 @@ def find_series(server: Server, study_uid: str) -> Steps[list[SeriesMatch]]:
     return sorted((found[uid] for uid in found if uid), key=lambda series: series.number or 0)
 
 
-def identifier(level: str, **keys: str) -> Dataset:
+def identifier(level: str, **keys: str | None) -> Dataset:
     """A request in the oldest character set that holds its text, as not every PACS has UTF-8."""
     request = Dataset()
-    if not (text := "".join(keys.values())).isascii():
-        request.SpecificCharacterSet = "ISO_IR 100" if max(text) <= "\xff" else "ISO_IR 192"
+    if not (text := "".join(filter(None, keys.values()))).isascii():
+        request.SpecificCharacterSet = "ISO_IR 100" if max(text) <= _LAST_LATIN_1 else "ISO_IR 192"
     request.QueryRetrieveLevel = level
     for keyword, value in keys.items():
         request.add(DataElement(keyword, dictionary_VR(keyword), value, validation_mode=IGNORE))
@@ -186,6 +193,15 @@ def _find(server: Server, request: Dataset, read: Callable[[Dataset], T]) -> Ste
                 if status in PENDING and match is not None:
                     found.append(read(match))
                     call.advance(f"Searching the PACS: {len(found)} found", 0.0)
+                elif status == _CANCELLED:
+                    # Kinemap never cancels a search, so this is the PACS's limit on its answers.
+                    remedy = "Ask its administrator to raise the limit."
+                    if request.QueryRetrieveLevel == "STUDY":
+                        remedy = "Narrow the search."
+                    raise InputError(
+                        f"The PACS stopped at its limit of {len(found):,} matches, and there are "
+                        f"more. {remedy}"
+                    )
                 elif status != 0:
                     reason = refusal(response, QR_FIND_SERVICE_CLASS_STATUS)
                     raise InputError(f"The PACS did not finish the search ({reason}).")
@@ -206,6 +222,28 @@ def _text(match: Dataset, keyword: str) -> str:
 def _whole(match: Dataset, keyword: str) -> int | None:
     text = _text(match, keyword)
     return int(text) if text.isdecimal() else None
+
+
+def _starts_with(name: str, start: str) -> bool:
+    return _plain(name).startswith(_plain(start))
+
+
+def _starts_with_what_fits(name: str, start: str) -> bool:
+    """The same for a PACS that matches in Unicode, but answers in Latin-1 or ASCII.
+
+    It drops the letters that do not fit, or writes "?" or a plain letter for each.
+    """
+    if max(name, default="") > _LAST_LATIN_1:
+        return False
+    letters = unicodedata.normalize("NFC", start)
+    if letters and all(letter > _LAST_LATIN_1 for letter in letters if letter.isalpha()):
+        return not any(map(str.isalpha, name)) and not letters.isascii()
+
+    def pattern(letter: str) -> str:
+        plain = re.escape(_plain(letter) or letter)
+        return plain if letter.isascii() else ".?" if letter > _LAST_LATIN_1 else rf"({plain}|\?)?"
+
+    return bool(re.match("".join(map(pattern, letters)), _plain(name)))
 
 
 def _plain(text: str) -> str:

@@ -1,15 +1,17 @@
 """How to reach the PACS, and where that is remembered."""
 
-import json
 import re
 import ssl
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+
+import msgspec
 
 from kinemap.errors import InputError
 from kinemap.io.filesystem.atomic import replacing
 from kinemap.io.filesystem.user_folders import user_folder
+from kinemap.io.formats.schema import Schema, same_fields
 
 FORMAT_VERSION = 1
 _AE_TITLE = re.compile(r"[ -\[\]-~]{1,16}")
@@ -73,23 +75,45 @@ class Server:
         return context
 
 
+class _SavedServer(Schema, frozen=True):
+    host: str
+    port: int
+    ae_title: str
+    own_ae_title: str
+    retrieval: Literal["C-GET", "C-MOVE"]
+    own_port: int
+    timeout_s: float
+    tls: bool
+    authority_file: str
+    certificate_file: str
+    key_file: str
+
+
+class _SettingsFile(Schema, frozen=True, forbid_unknown_fields=False):
+    """The server is decoded only once the version is known."""
+
+    format_version: int
+    server: msgspec.Raw
+
+
 def load_server() -> Server | None:
     """The saved server, or None if none has been set up."""
     if not _settings_file().exists():
         return None
     try:
-        saved = json.loads(_settings_file().read_text("utf-8"))
-        if saved["format_version"] > FORMAT_VERSION:
+        saved = msgspec.json.decode(_settings_file().read_bytes(), type=_SettingsFile)
+        if saved.format_version > FORMAT_VERSION:
             raise InputError("The PACS was set up by a newer Kinemap. Set it up again.")
-        return Server(**saved["server"])
-    except (OSError, ValueError, KeyError, TypeError) as error:
+        return same_fields(Server, msgspec.json.decode(saved.server, type=_SavedServer))
+    except (OSError, msgspec.DecodeError) as error:
         raise InputError("The saved PACS settings cannot be read. Set it up again.") from error
 
 
 def save_server(server: Server) -> None:
+    fields = msgspec.Raw(msgspec.json.encode(same_fields(_SavedServer, server)))
     with replacing(_settings_file(), private=True) as draft:
-        saved = {"format_version": FORMAT_VERSION, "server": asdict(server)}
-        draft.write_text(json.dumps(saved, indent=2), "utf-8")
+        saved = msgspec.json.encode(_SettingsFile(FORMAT_VERSION, fields))
+        draft.write_bytes(msgspec.json.format(saved))
 
 
 def _settings_file() -> Path:

@@ -1,7 +1,8 @@
 """Tables as spreadsheets save them.
 
-`sheets` gives a file's cells as text, `layout` finds the header, `numerals` reads the numbers, and
-`reader` makes a `Table` of them. This module loads nothing, as the window asks it of every file.
+`sheets` gives a file's cells as text, `layout` finds the header, `numerals` reads the numbers,
+`bulk` speeds up large files, and `reader` makes a `Table` of it all. This module loads nothing, as
+the window asks it of every file.
 """
 
 from pathlib import Path

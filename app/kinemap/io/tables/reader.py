@@ -3,22 +3,27 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from io import StringIO
 from itertools import chain, islice
 from pathlib import Path
 
 import numpy as np
 
-from kinemap.arrays import Doubles
+from kinemap.arrays import Array, Doubles
 from kinemap.errors import InputError
+from kinemap.io.tables.bulk import parse_block
 from kinemap.io.tables.layout import ID_NAME, filled_width, find_layout
 from kinemap.io.tables.numerals import Numerals, is_missing, looks_like_number
-from kinemap.io.tables.sheets import Sheet, open_sheet, plain_columns, split
+from kinemap.io.tables.sheets import Sheet, open_sheet, split
 from kinemap.io.tables.table import Table, spelt, unnamed
 from kinemap.progress import Progress, Steps
 
 MOST_CELLS = 200_000_000
 _HEAD_ROWS = 100
+_CAREFUL_ROWS = 600
+"""These are read cell by cell, to learn which columns hold text."""
 _BLOCK_CELLS = 60_000
+_BULK_CHARACTERS = 2**22
 _TOTAL = re.compile(r"((grand|sub) ?)?(totals?|sum|mean|average):?", re.I)
 _STATISTIC = re.compile(
     rf"{_TOTAL.pattern}|(sd|sem|std?\.? ?dev\.?|std|median|(min|max)(imum)?|count):?", re.I
@@ -26,7 +31,7 @@ _STATISTIC = re.compile(
 
 Row = tuple[int, list[str]]
 """A row's number in the file, and its cells."""
-Plain = tuple[Iterable[int], Iterable[Sequence[str] | Doubles]]
+Plain = tuple[Array, Iterable[Sequence[str] | Doubles]]
 """The numbers of some whole rows, and their cells column by column."""
 
 
@@ -49,44 +54,52 @@ def read_table(path: Path, *, transpose: bool = False, header: bool | None = Non
         columns = [_Column(numerals, bool(ID_NAME.fullmatch(name))) for name in layout.names]
         # pandas and R leave the heading of their row names blank.
         columns[0].has_text |= layout.header is not None and not layout.names[0]
-        lines: list[int] = []
-        row_size = sum(len(cell) + 1 for cell in cells[-1])
-        size = max(50, _BLOCK_CELLS // len(columns))
-        blocks: Iterator[list[Row] | Plain] = iter(lambda: list(islice(rows, size)), [])
-        if sheet.separator and not transpose and numerals.mark == ".":
-            blocks = _quick_blocks(sheet, head[-1][0], size, columns)
-        for block in chain([head[layout.first :]], blocks):
+        if len(head) == _HEAD_ROWS and _counts_up([row[0] for row in cells[layout.first :]]):
+            columns[0].has_text = False
+        # The line numbers of the rows, block by block.
+        parts: list[Array] = []
+        count, row_size = 0, sum(len(cell) + 1 for cell in cells[-1])
+        first_rows = head[layout.first :] + list(islice(rows, _CAREFUL_ROWS))
+        blocks: Iterator[list[Row] | Plain] = _in_blocks(rows, len(columns))
+        if sheet.separator and not transpose and first_rows:
+            blocks = _text_blocks(sheet, first_rows[-1][0], numerals.mark, columns)
+        for block in chain(_in_blocks(iter(first_rows), len(columns)), blocks):
             if isinstance(block, list):
                 kept = list(_whole_rows(block, len(columns), path, skipped))
-                block = [line for line, _ in kept], zip(*(row for _, row in kept), strict=True)
-            lines += block[0]
-            if len(lines) * len(columns) > MOST_CELLS:
+                block = (
+                    np.array([line for line, _ in kept], np.int64),
+                    zip(*(row for _, row in kept), strict=True),
+                )
+            parts.append(block[0])
+            count += len(block[0])
+            if count * len(columns) > MOST_CELLS:
                 raise InputError(f"{path.name} has more cells than the limit of {MOST_CELLS:,}.")
             for column, part in zip(columns, block[1], strict=False):
                 column.add(part)
-            yield Progress("Reading the table", min(1, len(lines) * row_size / sheet.size))
-    if not lines:
+            yield Progress("Reading the table", min(1, count * row_size / sheet.size))
+    if not count:
         raise InputError(f"{path.name} has no rows of data below its header.")
+    lines = np.concatenate(parts)
     texts = {at: column.texts() for at, column in enumerate(columns) if column.has_text}
     count = min(map(_before_totals, texts.values()), default=len(lines))
-    skipped += lines[count:]
+    skipped += lines[count:].tolist()
     if skipped:
         listed = ", ".join(map(str, sorted(skipped)[:10])) + ", …" * (len(skipped) > 10)
         notes.append(f"Titles, units, totals or remarks were skipped, in row {listed}.")
-    numbers = np.empty((len(columns), count))
+    numbers = np.empty((len(columns), len(lines)))
     for at, column in enumerate(columns):
-        numbers[at] = np.concatenate(column.numbers)[:count]
+        np.concatenate(column.numbers, out=numbers[at])
     numeric = np.array([column.meant_as_numbers > column.words for column in columns])
     faults = {at: column.fault for at, column in enumerate(columns) if numeric[at]}
     return Table(
         path,
         _distinct(layout.names),
         layout.header is not None,
-        numbers.T,
+        numbers[:, :count].T,
         numeric,
         {at: text[:count] for at, text in texts.items()},
         {at: row for at, row in faults.items() if row is not None and row < count},
-        np.array(lines[:count]),
+        lines[:count],
         transpose,
         tuple(notes),
     )
@@ -100,6 +113,7 @@ class _Column:
         self.meant_as_numbers = self.words = 0
         self.fault: int | None = None
         self.has_text = names_rows
+        self.gap_words: set[str] = set()
         self._numerals = numerals
         self._texts: dict[int, Sequence[str]] = {}
         self._count = 0
@@ -108,15 +122,15 @@ class _Column:
         """Numbers that are already read are for a column without text."""
         if isinstance(cells, np.ndarray):
             self.numbers.append(cells)
-            self.meant_as_numbers += len(cells)
+            self.meant_as_numbers += len(cells) - int(np.count_nonzero(np.isnan(cells)))
             self._count += len(cells)
             return
-        numbers = self._numerals.read_plain(cells)
-        if numbers is not None:
-            self.meant_as_numbers += len(cells)
-        elif self.words > _BLOCK_CELLS // 100 and not self.meant_as_numbers:
+        if self.words > _CAREFUL_ROWS and not self.meant_as_numbers:
             numbers = np.full(len(cells), np.nan)
             self.words += len(cells)
+        elif (plain := self._numerals.read_plain(cells)) is not None:
+            numbers = plain
+            self.meant_as_numbers += len(cells)
         else:
             numbers = self._read_each(cells)
         if self.has_text:
@@ -137,7 +151,9 @@ class _Column:
         for cell, value in values.items():
             if value == value:
                 self.meant_as_numbers += counts[cell]
-            elif not is_missing(cell):
+            elif is_missing(cell):
+                self.gap_words.add(cell)
+            else:
                 if looks_like_number(cell):
                     self.meant_as_numbers += counts[cell]
                 else:
@@ -147,19 +163,35 @@ class _Column:
         return np.array([values[cell] for cell in cells])
 
 
-def _quick_blocks(
-    sheet: Sheet, line: int, size: int, columns: list[_Column]
+def _text_blocks(
+    sheet: Sheet, line: int, decimal_mark: str, columns: list[_Column]
 ) -> Iterator[list[Row] | Plain]:
-    """The rows after `line`, with their numbers read by NumPy wherever they are plain."""
-    while text := list(islice(sheet.lines, size)):
-        numbered = range(line + 1, line + 1 + len(text))
-        line += len(text)
-        if plain := plain_columns(text, sheet.separator, [each.has_text for each in columns]):
-            yield numbered, plain
-        else:
-            # A quoted cell may run on past the block's last line.
-            rows = split(chain(text, sheet.lines), sheet.separator)
-            yield list(zip(numbered, rows, strict=False))
+    """The rows after `line`. Those of a large table are parsed in bulk wherever they are plain."""
+    large = False
+    while text := sheet.read_lines(max(_BULK_CHARACTERS, 4000 * len(columns))):
+        # For less than this, loading the bulk parser takes longer than it saves.
+        large |= len(text) >= _BULK_CHARACTERS
+        as_text = [column.has_text for column in columns]
+        gaps = sorted({"", "NA"}.union(*(column.gap_words for column in columns)))
+        if large and (plain := parse_block(text, sheet.separator, decimal_mark, as_text, gaps)):
+            yield np.arange(line + 1, line + 1 + len(plain[0])), plain
+            line += len(plain[0])
+            continue
+        own = StringIO(text).readlines()
+        # A quoted cell may run on past the block's last line.
+        rows = islice(split(chain(own, sheet.lines), sheet.separator), len(own))
+        for block in _in_blocks(enumerate(rows, line + 1), len(columns)):
+            yield block
+            line = block[-1][0]
+
+
+def _in_blocks(rows: Iterator[Row], width: int) -> Iterator[list[Row]]:
+    return iter(lambda: list(islice(rows, max(50, _BLOCK_CELLS // width))), [])
+
+
+def _counts_up(cells: list[str]) -> bool:
+    """Whether they are plain row numbers, which lose nothing by being kept as numbers."""
+    return any(cells == list(map(str, range(first, first + len(cells)))) for first in (0, 1))
 
 
 def _whole_rows(block: list[Row], width: int, path: Path, skipped: list[int]) -> Iterator[Row]:

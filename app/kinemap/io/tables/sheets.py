@@ -3,15 +3,14 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
+from bs4 import UnicodeDammit
 
-from kinemap.arrays import Doubles
 from kinemap.errors import InputError
 from kinemap.io.tables import WORKBOOK_SUFFIXES
 from kinemap.io.tables.numerals import looks_like_number
@@ -26,7 +25,8 @@ _NUMPY_HEADER = re.compile(r"^# (?=[A-Za-z])")
 class Sheet:
     """`rows` gives every row from the first, empty ones too, so that they can be counted.
 
-    `lines` is the text that `rows` has yet to reach. For a workbook, it and `separator` are empty.
+    `lines` is the text that `rows` has yet to reach, and `read_lines` takes whole lines of it, up
+    to about a number of characters. For a workbook, they and `separator` are empty.
     `size` is about the number of characters in all cells.
     """
 
@@ -35,6 +35,7 @@ class Sheet:
     size: int
     notes: tuple[str, ...] = ()
     lines: Iterator[str] = field(default_factory=lambda: iter(()))
+    read_lines: Callable[[int], str] = lambda _: ""
 
 
 @contextmanager
@@ -51,19 +52,22 @@ def open_sheet(path: Path, *, spaces: bool = True) -> Iterator[Sheet]:
         if workbook:
             yield _workbook(path)
             return
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open(encoding=_encoding(path)) as file:
             head = file.readlines(2**18)
             head += [line for _ in range(12 - len(head)) if (line := file.readline())]
-            head[:1] = [_NUMPY_HEADER.sub("", line) for line in head[:1]]
+            head[:1] = [_NUMPY_HEADER.sub("", line.removeprefix("\ufeff")) for line in head[:1]]
             separator = max(_SEPARATORS[: None if spaces else -1], key=lambda s: _fit(head, s))
-            lines = chain(head, file)
-            yield Sheet(split(lines, separator), separator, size, lines=lines)
+            waiting = iter(head)
+
+            def read_lines(characters: int) -> str:
+                return "".join(waiting) + file.read(characters) + file.readline()
+
+            lines = chain(waiting, file)
+            yield Sheet(split(lines, separator), separator, size, (), lines, read_lines)
     except OSError as error:
         raise InputError(f"Cannot read the table {path}: {error.strerror or error}.") from error
     except UnicodeDecodeError as error:
-        raise InputError(
-            f"{path.name} is not UTF-8 text. In a spreadsheet, save it as CSV UTF-8 or as xlsx."
-        ) from error
+        raise InputError(f"{path.name} is damaged, or is not text.") from error
     except csv.Error as error:
         raise InputError(
             f"{path.name} has a cell that is far too long. A quotation mark may be left open."
@@ -76,24 +80,10 @@ def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
-def plain_columns(
-    lines: list[str], separator: str, as_text: list[bool]
-) -> list[list[str] | Doubles] | None:
-    """The quick way: None unless each line is a whole row, and its other cells plain numbers."""
-    joined = "".join(lines)
-    if all(as_text) or joined.count('"') % 2 or ' "' in joined or not lines[0].strip():
-        return None
-    kinds = np.dtype([("", object if text else np.float64) for text in as_text])
-    delimiter = None if separator == " " else separator
-    try:
-        rows = np.loadtxt(lines, kinds, comments=None, delimiter=delimiter, quotechar='"', ndmin=1)
-    except ValueError:
-        return None
-    columns = [rows[name] for name in kinds.names or ()]
-    finite = np.isfinite([each for each in columns if each.dtype == np.float64]).all()
-    if not finite or len(rows) != len(lines):
-        return None
-    return [each.tolist() if each.dtype == object else each.copy() for each in columns]
+def _encoding(path: Path) -> str:
+    """That of a byte-order mark, else UTF-8 if it is valid, else Excel's Western code page."""
+    found = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    return found.original_encoding or "utf-8"
 
 
 def _fit(head: list[str], separator: str) -> float:
