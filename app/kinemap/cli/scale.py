@@ -26,6 +26,8 @@ def run(arguments: Namespace) -> int:
     from kinemap.imaging.registration.motion_correction import corrected_exam
     from kinemap.io.exams.opening import read_source
     from kinemap.io.formats.scale_file import write_scale
+    from kinemap.workflow.export.protection import check_target
+    from kinemap.workflow.export.service import export_file
     from kinemap.workflow.scales import train_scale
 
     settings, source, out = map_settings(arguments), source_from(arguments), arguments.out
@@ -35,8 +37,7 @@ def run(arguments: Namespace) -> int:
     for path in source.paths:
         if not path.exists():
             raise InputError(f"There is no file or folder {path}.")
-        if out.exists() and out.samefile(path):
-            raise InputError(f"The scale would replace {path}, an exam. Choose another name.")
+    check_target(out, source.paths)
 
     def read(path: Path) -> Steps[Exam]:
         exam = yield from span(read_source(replace(source, paths=(path,))), 0, 0.2)
@@ -44,7 +45,7 @@ def run(arguments: Namespace) -> int:
 
     readers = [partial(read, path) for path in source.paths]
     scale = with_progress(train_scale(readers, settings))
-    write_scale(out, scale)
+    with_progress(export_file(out, lambda to: write_scale(to, scale), inputs=source.paths))
     summary = {"exams": scale.exams, "tiles": len(scale.map), "times_s": scale.times_s}
     show_result(summary, arguments.json)
     return 0

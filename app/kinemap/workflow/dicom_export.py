@@ -21,8 +21,8 @@ from kinemap.io.dicom_export.captures import (
 from kinemap.io.dicom_export.measurement_report import measurement_report
 from kinemap.io.dicom_export.segmentation import segmentation
 from kinemap.io.dicom_export.study import SourceStudy, new_series
-from kinemap.io.filesystem.whole_folder import filling
 from kinemap.progress import Progress, Steps, span
+from kinemap.workflow.export.service import export_folder
 
 
 class Part(Enum):
@@ -74,11 +74,14 @@ def dicom_objects(
 def write_objects(objects: Sequence[Dataset], parent: Path) -> Steps[Path]:
     """Into a new folder in `parent`, which appears only when it is whole."""
     folder = parent / f"kinemap-dicom-{uuid.uuid4().hex[:6]}"
-    with filling(folder) as draft:
+
+    def write(draft: Path) -> Steps[None]:
         for count, one in enumerate(objects):
             yield Progress("Writing DICOM", count / len(objects))
             name = f"{one.SeriesNumber}-{one.Modality.lower()}-{one.InstanceNumber:04d}.dcm"
             one.save_as(draft / name, enforce_file_format=True)
+
+    yield from export_folder(folder, write, inputs=(), private=True)
     return folder
 
 

@@ -17,17 +17,20 @@ from kinemap.imaging.mip import subtraction_columns
 from kinemap.imaging.registration.motion_correction import is_registered
 from kinemap.imaging.registration.motion_estimate import estimate_motion
 from kinemap.imaging.timing.phase_times import minutes_and_seconds
-from kinemap.io.filesystem.atomic import replacing
 from kinemap.progress import Progress, Steps, span
+from kinemap.workflow.export.service import export_file
 
 LEADING_CANDIDATES = 3
 _LEFT_TO_RIGHT = "\N{LEFT-TO-RIGHT MARK}"
 
 
 def write_report(path: Path, case: Case, *, anonymous: bool = False) -> Steps[None]:
-    pdf = yield from report_pdf(case, anonymous=anonymous)
-    with replacing(path) as draft:
-        draft.write_bytes(pdf)
+    """Export the report. Unless it is `anonymous` it names the patient, and so is private."""
+
+    def write(draft: Path) -> Steps[None]:
+        draft.write_bytes((yield from report_pdf(case, anonymous=anonymous)))
+
+    return export_file(path, write, inputs=case.exam.source.paths, private=not anonymous)
 
 
 def report_pdf(case: Case, *, anonymous: bool = False) -> Steps[bytes]:

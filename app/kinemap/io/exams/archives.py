@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import IO
 
-from kinemap.errors import InputError
+from kinemap.errors import InputError, Message, private
 from kinemap.io.exams import limits
 from kinemap.io.volumes.formats import FORMATS
 from kinemap.progress import Progress, Steps
@@ -51,22 +51,22 @@ class Unpacker:
         files: list[Path] = []
         for number, archive in enumerate(archives):
             self._archives += 1
-            size = archive.stat().st_size
+            size, name = archive.stat().st_size, private(archive.name, "an archive")
             members = self._zip if archive.suffix.lower() == ".zip" else self._tar
             with archive.open("rb") as packed, closing(members(packed, size)) as entries:
                 try:
-                    for name, source in entries:
-                        files.append(self._place(name))
+                    for member, source in entries:
+                        files.append(self._place(member))
                         with files[-1].open("xb") as target:
                             while block := source.read(_BLOCK_BYTES):
                                 target.write(block)
                                 done = (number + packed.tell() / size) / len(archives)
                                 yield Progress("Unpacking", done)
                 except _DAMAGED as error:
-                    raise InputError(f"“{archive.name}” is damaged or cut off.") from error
+                    raise InputError(Message.of("{} is damaged or cut off.", name)) from error
                 except OSError as error:
                     reason = error.strerror or "it is damaged"
-                    raise InputError(f"Cannot unpack “{archive.name}”: {reason}.") from error
+                    raise InputError(Message.of("Cannot unpack {}: {}.", name, reason)) from error
         return files
 
     def _zip(self, packed: IO[bytes], size: int) -> _Members:

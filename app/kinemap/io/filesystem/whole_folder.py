@@ -1,28 +1,21 @@
-"""Making and deleting a folder so that its name never stands for a part of its files."""
+"""Making and deleting one of Kinemap's own folders, so that its name never stands for a part."""
 
-import shutil
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
+
+from kinemap.io.filesystem.drafts import draft_in
 
 
 @contextmanager
 def filling(folder: Path) -> Iterator[Path]:
     """An empty private folder that replaces `folder` if the block ends well, or else is deleted."""
-    draft = Path(tempfile.mkdtemp(prefix=".unfinished-", dir=folder.parent))
-    try:
-        yield draft
-        delete_folder(folder)
-        draft.rename(folder)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+    with draft_in(folder.parent, private=True) as draft:
+        yield draft.folder
+        draft.set_aside(folder)
+        draft.commit_folder(folder)
 
 
 def delete_folder(folder: Path) -> None:
-    grave = Path(tempfile.mkdtemp(prefix=".deleted-", dir=folder.parent))
-    try:
-        with suppress(FileNotFoundError):
-            folder.rename(grave / "folder")
-    finally:
-        shutil.rmtree(grave, ignore_errors=True)
+    with draft_in(folder.parent, private=True) as draft:
+        draft.set_aside(folder)

@@ -1,9 +1,11 @@
 """The files of a cohort: its table, summary, contact sheets, scale and key."""
 
 import base64
+import codecs
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -14,12 +16,13 @@ from kinemap.errors import InputError
 from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.mappings.base import Key, Legend
 from kinemap.io.csv_output import write_csv
-from kinemap.io.filesystem.atomic import replacing
+from kinemap.io.filesystem.atomic import write_json
 from kinemap.io.formats.scale_file import SUFFIX, write_scale
-from kinemap.progress import Progress, Steps
+from kinemap.progress import Progress, Steps, finish
 from kinemap.workflow.cohort.exam_search import STATE_FOLDER, Found
 from kinemap.workflow.cohort.tasks import CANDIDATE_COLUMNS, EXAM_COLUMNS, CohortSettings, Work
 from kinemap.workflow.cohort.workers import Failure
+from kinemap.workflow.export.service import export_file, export_folder
 
 Results = Callable[[], Iterator[tuple[str, Work | Failure]]]
 
@@ -39,7 +42,10 @@ def check_places(out: Path, key: Path | None) -> None:
         raise InputError(f"The key cannot be called {key.name}: that is one of the results.")
     if key.is_file():
         with key.open("rb") as file:
-            if file.readline(100).rstrip() not in (b"", ",".join(_KEY_COLUMNS).encode()):
+            if file.readline(100).removeprefix(codecs.BOM_UTF8).rstrip() not in (
+                b"",
+                ",".join(_KEY_COLUMNS).encode(),
+            ):
                 raise InputError(f"{key} exists, and is no earlier key. Name another file.")
 
 
@@ -52,13 +58,24 @@ def write_key(path: Path, exams: Mapping[str, Found]) -> None:
         (name, str(exam.place).encode(errors="replace").decode(), exam.patient_id, exam.study_uid)
         for name, exam in exams.items()
     )
-    write_csv(path, _KEY_COLUMNS, rows, private=True)
+    finish(export_file(path, lambda to: write_csv(to, _KEY_COLUMNS, rows), inputs=(), private=True))
 
 
 def write_outputs(
     out: Path, results: Results, recipe: CohortSettings, scale: Scale | None
 ) -> Steps[None]:
-    """The table comes last, so a folder that has a new one is complete."""
+    """Replace an earlier run's results, as one set."""
+
+    def earlier(folder: Path) -> list[str]:
+        return [path.name for path in folder.iterdir() if _SHEET.fullmatch(path.name)]
+
+    write = partial(_write_results, results=results, recipe=recipe, scale=scale)
+    return export_folder(out, write, inputs=(), earlier=earlier)
+
+
+def _write_results(
+    out: Path, results: Results, recipe: CohortSettings, scale: Scale | None
+) -> Steps[None]:
     yield from _write_sheets(out, results, recipe.correct_motion)
     if scale is not None:
         write_scale(out / SCALE, scale)
@@ -76,8 +93,7 @@ def write_outputs(
         "settings": json.loads(recipe.as_json()),
         "exams": details,
     }
-    with replacing(out / SUMMARY) as draft:
-        draft.write_text(json.dumps(summary, indent=2), "utf-8")
+    write_json(out / SUMMARY, summary)
     header = [
         *("exam", "status", "reason", "caution", *EXAM_COLUMNS),
         *(f"candidate_{column}" for column in CANDIDATE_COLUMNS),
@@ -104,9 +120,6 @@ def _write_sheets(out: Path, results: Results, motion_corrected: bool) -> Steps[
         name = f"contact-sheet-{len(written) + 1}.png" if written else "contact-sheet.png"
         save_figure(contact_sheet(page, motion_corrected), out / name, scale=1)
         written.add(name)
-    for path in list(out.iterdir()):
-        if _SHEET.fullmatch(path.name) and path.name not in written:
-            path.unlink()
 
 
 def _entry(name: str, result: Work | Failure) -> Entry:

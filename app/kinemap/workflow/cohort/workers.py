@@ -12,7 +12,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
@@ -22,7 +22,7 @@ from typing import Any, Protocol, TypeVar
 
 from kinemap import __version__
 from kinemap.errors import InputError
-from kinemap.io.filesystem.whole_folder import delete_folder
+from kinemap.io.filesystem.drafts import clear_leftovers, scratch_folder
 from kinemap.parallel import cores
 from kinemap.progress import Progress, Steps
 
@@ -95,7 +95,8 @@ class Processes:
     def __init__(self, count: int) -> None:
         self._context = multiprocessing.get_context("spawn")
         self._count = count
-        self._scratch = Path(tempfile.mkdtemp(prefix="kinemap-"))
+        self._cleanup = ExitStack()
+        self._scratch = self._cleanup.enter_context(scratch_folder())
         self._lifeline, self._held = self._context.Pipe(duplex=False)
         self._idle = [self._new_pool()]
         self._busy: dict[Future[Any], ProcessPoolExecutor] = {}
@@ -123,7 +124,7 @@ class Processes:
         for pool in [*self._idle, *self._busy.values()]:
             pool.shutdown()
         self._lifeline.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        self._cleanup.close()
 
     def _new_pool(self) -> ProcessPoolExecutor:
         setup = (max(1, cores() // self._count), self._lifeline, self._scratch)
@@ -145,8 +146,8 @@ def _prepare_process(threads: int, lifeline: Any, scratch: Path) -> None:
         """The pipe closes when the run ends or is cancelled, and also when it is killed."""
         with suppress(EOFError, OSError):
             lifeline.recv()
-        with suppress(OSError):
-            delete_folder(scratch)
+        shutil.rmtree(scratch, ignore_errors=True)
+        clear_leftovers()
         os._exit(0)
 
     threading.Thread(target=end_with_parent, daemon=True).start()
