@@ -12,7 +12,6 @@ import numpy as np
 from kinemap import __version__
 from kinemap.arrays import Array
 from kinemap.errors import InputError
-from kinemap.imaging.anatomy.landmarks import placed_nipple
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS, lesion_from_box, measure_ftv
@@ -91,7 +90,7 @@ def lesion_from_mask(exam: Exam, mask: MaskSource, name: str) -> Lesion:
         mask = read_mask(Path(mask), exam.grid)
     elif mask.shape != exam.grid.shape:
         raise InputError(f"The mask is shaped {mask.shape}, but the exam {exam.grid.shape}.")
-    lesion = Lesion.from_mask(name, mask > 0, origin="From a mask")
+    lesion = Lesion.from_mask(name, mask > 0, method="mask")
     if not lesion.voxels:
         raise InputError("The mask holds no voxel of this exam.")
     return lesion
@@ -101,7 +100,7 @@ def measure_chosen(
     exam: Exam, preprocessing: Preprocessing, lesion: Lesion, nipple: Numbers | None
 ) -> Measurements | None:
     """None for an empty box, which is a result: a tumour may have responded completely."""
-    placed = None if nipple is None else placed_nipple(exam.grid, preprocessing, as_point(nipple))
+    placed = None if nipple is None else preprocessing.landmarks.placed_nipple(as_point(nipple))
     found = (
         measure_lesion(exam, preprocessing, lesion, nipples_mm=placed) if lesion.voxels else None
     )
@@ -165,7 +164,7 @@ def record(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
         "suspicious_initial_phase": uptake and uptake.suspicious.initial,
         "suspicious_delayed_phase": uptake and uptake.suspicious.delayed,
         "suspicious_delayed_percent": uptake and uptake.suspicious.delayed_percent,
-        "outline": lesion.origin,
+        "outline": lesion.origin_text,
         "kinetic_rule": uptake and uptake.rule,
         "ftv_rule": ftv and ftv.rule,
         "time_source": exam.timing.source,

@@ -60,7 +60,7 @@ def test_a_slow_lesion_is_grown_on_the_late_phase():
     known = made.mass(THICK, background=0, course=(0, 0.03, 0.3, 0.5, 0.7))
     lesion = grow_lesion(known.exam, known.preprocessing, (0, 0, 0))
     assert dice(lesion, known.truth) > 0.9
-    assert "6:00" in lesion.origin
+    assert "6:00" in lesion.origin_text
 
 
 def test_a_higher_threshold_gives_a_tighter_outline():

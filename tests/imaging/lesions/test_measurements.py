@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinemap.errors import InputError
-from kinemap.imaging.anatomy.landmarks import find_landmarks, placed_nipple
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.kinetics.settings import KineticSettings
 from kinemap.imaging.lesions.diameters import measure_diameters
@@ -78,7 +77,7 @@ def test_the_midline_is_the_patients_and_not_the_scanners():
     grid = Grid.regular(GRID.shape, GRID.spacing_mm, centre_mm=(120, 0, 0))
     phantom = make_phantom(grid, shift_mm=(120, 0, 0), times_s=(-30, 90))
     assert phantom.cancer_mm[0] > 0
-    assert find_landmarks(grid, preprocessing(phantom.exam)).side(phantom.cancer_mm) == "right"
+    assert preprocessing(phantom.exam).landmarks.side(phantom.cancer_mm) == "right"
 
 
 def test_the_nipples_of_breasts_that_lie_close_together():
@@ -86,9 +85,7 @@ def test_the_nipples_of_breasts_that_lie_close_together():
     body = ellipsoid(grid, (35, 0, 0), 30) | ellipsoid(grid, (-35, 0, 0), 30)
     body |= np.abs(points_mm(grid)[..., 1] - 25) < 15
     noise = np.random.default_rng(0).normal(0, 4, (2, *grid.shape))
-    nipples_mm = find_landmarks(
-        grid, preprocessing(plain_exam(200 * body + abs(noise), grid))
-    ).nipples_mm
+    nipples_mm = preprocessing(plain_exam(200 * body + abs(noise), grid)).landmarks.nipples_mm
     assert nipples_mm["right"] == pytest.approx((-35, -30, 0), abs=2)
     assert nipples_mm["left"] == pytest.approx((35, -30, 0), abs=2)
 
@@ -100,12 +97,12 @@ def test_no_side_is_named_without_an_orientation():
     location = measure_lesion(exam, preprocessed, Lesion.from_mask("", phantom.cancer)).location
     assert (location.side, location.clock, location.words) == (None, None, "Side unknown")
     with pytest.raises(InputError, match="side"):
-        placed_nipple(exam.grid, preprocessed, (-80, -100, 0))
+        preprocessed.landmarks.placed_nipple((-80, -100, 0))
 
 
 def test_a_placed_nipple_takes_over():
     phantom, preprocessed = surveyed_phantom()
-    placed = placed_nipple(GRID, preprocessed, tuple(np.add(phantom.cancer_mm, (0, -40, 30))))
+    placed = preprocessed.landmarks.placed_nipple(tuple(np.add(phantom.cancer_mm, (0, -40, 30))))
     lesion = Lesion.from_mask("", ball(GRID, phantom.cancer_mm, 8))
     location = measure_lesion(phantom.exam, preprocessed, lesion, nipples_mm=placed).location
     assert (location.clock, location.nipple) == (6, "placed")

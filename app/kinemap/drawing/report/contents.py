@@ -76,7 +76,7 @@ def lesion_page(
     reading = birads.entered(lesion.reading)
     rows = [("BI-RADS", "; ".join(f"{label}: {text}" for label, text in reading))] * bool(reading)
     rows += [("Note", lesion.note)] * bool(lesion.note)
-    rules = [("Outline", lesion.origin), ("Kinetics", found.kinetics.rule)]
+    rules = [("Outline", lesion.origin_text), ("Kinetics", found.kinetics.rule)]
     rules += [("FTV", found.ftv.rule)] if found.ftv else []
     return [
         beside(

@@ -10,13 +10,12 @@ from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.follow_up.common_times import Times, block_at_times, carrying
 from kinemap.imaging.geometry.grid import Point
-from kinemap.imaging.kinetics.curves import curves_at
 from kinemap.imaging.lesions.crops import innermost_point, with_margin
-from kinemap.imaging.lesions.editing import is_corrected
 from kinemap.imaging.lesions.ftv import measure_ftv
 from kinemap.imaging.lesions.lesion import Lesion, corner_of
 from kinemap.imaging.lesions.lesion_kinetics import LesionKinetics, measure_kinetics
 from kinemap.imaging.lesions.region_growing import grow_lesion
+from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.learning.nearest.search import nearest
 
 MARGIN_MM = 15.0
@@ -49,6 +48,8 @@ class Change:
     current: VisitLesion | None
     seen: bool = True
     note: str = ""
+    lesion_id: str | None = None
+    """Of the current exam's lesion; None for a lesion that was picked in the prior exam alone."""
 
     def amounts(self, quantity: str) -> tuple[float, float]:
         """`volume_cc` or `ftv_cc` at the prior visit and at the current one."""
@@ -71,9 +72,7 @@ class Change:
 
 def is_regrown(lesion: Lesion) -> bool:
     """Whether a rule made the outline, so that it can be made again at other times."""
-    return (
-        lesion.seed_mm is not None and lesion.level_percent is not None and not is_corrected(lesion)
-    )
+    return lesion.origin.method == "grown" and not lesion.origin.corrected
 
 
 def measure_visit(case: Case, lesion: Lesion, times_s: Times, current: Case) -> VisitLesion:
@@ -101,16 +100,18 @@ def measure_visit(case: Case, lesion: Lesion, times_s: Times, current: Case) -> 
         ftv.rule,
         measure_kinetics(block, preprocessing.floor, inner, current.colour_settings.kinetics),
         (0.0, *times_s),
-        _tile_counts(block, preprocessing.floor, inner, current) * voxel_cc,
+        _tile_counts(block, preprocessing, inner, current) * voxel_cc,
     )
 
 
-def _tile_counts(block: Exam, floor: float, lesion: Lesion, current: Case) -> Doubles:
+def _tile_counts(
+    block: Exam, preprocessing: Preprocessing, lesion: Lesion, current: Case
+) -> Doubles:
     if current.training is None:
         return np.zeros(0)
     voxels = np.ravel_multi_index(tuple(lesion.indices().T), block.grid.shape)
     weights = current.map.weights @ carrying(current.exam.timing, block.timing)
-    tiles = nearest(curves_at(block, floor, voxels), weights)
+    tiles = nearest(preprocessing.curves(block, voxels), weights)
     return np.bincount(tiles, minlength=len(weights)).astype(np.float64)
 
 

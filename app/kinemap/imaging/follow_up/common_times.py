@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinemap.arrays import Floats
+from kinemap.arrays import Array, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Grid
@@ -55,17 +55,25 @@ def block_at_times(
     exam: Exam, preprocessing: Preprocessing, crop: Crop, times_s: Times
 ) -> tuple[Exam, Preprocessing]:
     """A block of an exam, as one baseline and a phase at each of `times_s`."""
-    own_s, first = times_of(exam.timing), exam.timing.baseline_frames
-    signal = np.empty((1 + len(times_s), *shape_of(crop)), np.float32)
-    signal[:] = mean_signal(exam.signal, slice(first), crop)
-    for out, weights in zip(signal[1:], resampling(own_s, times_s).T, strict=True):
-        for phase in np.flatnonzero(weights):
-            out += weights[phase] * (exam.signal[first + phase][crop] - signal[0])
+    signal, denoised = (
+        _at_times(each, exam.timing, crop, times_s)
+        for each in (exam.signal, preprocessing.denoised)
+    )
     affine = exam.grid.affine.copy()
     affine[:3, 3] = exam.grid.to_mm(corner_of(crop))
     grid = Grid(shape_of(crop), affine, exam.grid.oriented)
     breast = None if preprocessing.breast is None else preprocessing.breast[crop]
     block = Exam(signal, grid, Timing(len(signal), (min(0.0, times_s[0] - 1), *times_s)))
-    return block, replace(
-        preprocessing, denoised=signal, tissue=preprocessing.tissue[crop], breast=breast
-    )
+    tissue = preprocessing.tissue[crop]
+    inner = replace(preprocessing, denoised=denoised, tissue=tissue, breast=breast, anatomy=None)
+    return block, inner
+
+
+def _at_times(signal: Array, timing: Timing, crop: Crop, times_s: Times) -> Floats:
+    first = timing.baseline_frames
+    block = np.empty((1 + len(times_s), *shape_of(crop)), np.float32)
+    block[:] = mean_signal(signal, slice(first), crop)
+    for out, weights in zip(block[1:], resampling(times_of(timing), times_s).T, strict=True):
+        for phase in np.flatnonzero(weights):
+            out += weights[phase] * (signal[first + phase][crop] - block[0])
+    return block

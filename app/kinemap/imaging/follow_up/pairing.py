@@ -31,6 +31,10 @@ class Site(NamedTuple):
     lesion: Lesion | None
     pick_mm: Point | None
 
+    @property
+    def lesion_id(self) -> str | None:
+        return self.lesion.id if self.lesion else None
+
 
 def compare(current: Case, prior: Case, alignment: Alignment, site: Site) -> Change:
     times_s = common_times(times_of(current.exam.timing), times_of(prior.exam.timing))
@@ -59,7 +63,7 @@ def compare(current: Case, prior: Case, alignment: Alignment, site: Site) -> Cha
     for name, finding, case in (("prior", before, prior), ("current", now, current)):
         if finding and _at_edge(finding.lesion, case.exam.grid):
             notes.append(f"It reaches the edge of the {name} exam, and may be cut off.")
-    return Change(site.name, before, now, seen, " ".join(notes))
+    return Change(site.name, before, now, seen, " ".join(notes), site.lesion_id)
 
 
 def _picked(prior: Case, site: Site) -> Lesion | None:

@@ -7,10 +7,7 @@ import numpy as np
 from kinemap.arrays import Mask
 from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.imaging.lesions.crops import coordinates_mm, crop_of, in_box, union
-from kinemap.imaging.lesions.lesion import Box, Crop, Lesion, corner_of, overlap
-
-_DRAWN = "Drawn by hand"
-_CORRECTED = ", corrected by hand"
+from kinemap.imaging.lesions.lesion import Box, Crop, Lesion, Origin, corner_of, overlap
 
 
 def painted(
@@ -53,9 +50,8 @@ def trimmed(lesion: Lesion, grid: Grid, box: Box) -> Lesion:
 
 def regrown(lesion: Lesion, grown: Lesion) -> Lesion:
     """The outline of `grown`, with all that the reader entered for `lesion`."""
-    return replace(
-        grown, name=lesion.name, note=lesion.note, reading=lesion.reading, ftv=lesion.ftv
-    )
+    entries = {name: getattr(lesion, name) for name in ("id", "name", "note", "reading", "ftv")}
+    return replace(grown, **entries)
 
 
 def unused_name(lesions: tuple[Lesion, ...]) -> str:
@@ -64,15 +60,10 @@ def unused_name(lesions: tuple[Lesion, ...]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def is_corrected(lesion: Lesion) -> bool:
-    return lesion.origin.endswith(_CORRECTED)
-
-
 def _corrected(lesion: Lesion, mask: Mask, crop: Crop) -> Lesion:
     """Strokes only add or only take away, so an unchanged count means an unchanged lesion."""
     if np.count_nonzero(mask) == lesion.voxels:
         return lesion
-    origin = lesion.origin or _DRAWN
-    if origin != _DRAWN and not is_corrected(lesion):
-        origin += _CORRECTED
+    drawn = lesion.origin.method in ("unknown", "drawn")
+    origin = Origin("drawn") if drawn else replace(lesion.origin, corrected=True)
     return replace(lesion.with_mask(mask, corner_of(crop)), origin=origin)

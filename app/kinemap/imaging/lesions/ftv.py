@@ -8,7 +8,7 @@ from kinemap.arrays import Bytes, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.crops import crop_of, in_box, mean_signal, widened
-from kinemap.imaging.lesions.lesion import Crop, FtvRule, Lesion, corner_of
+from kinemap.imaging.lesions.lesion import Crop, FtvRule, Lesion, Origin, corner_of
 
 EARLY_S = 150.0
 LATE_S = 450.0
@@ -30,15 +30,20 @@ def measure_ftv(exam: Exam, lesion: Lesion) -> Ftv:
     With S0 the baseline, and S1 and S2 the phases nearest 150 s and 450 s, a voxel passes if S0
     reaches a share of the box's 95th percentile and 100 (S1 − S0) / S0 reaches a threshold. It
     counts if it lies in the box and in no omit box, SER = (S1 − S0) / (S2 − S0) reaches its
-    minimum, and enough of its 26 neighbours pass, whether they lie in the box or not.
+    minimum, and enough of its 26 neighbours pass, whether they lie in the box or not. If one
+    phase is nearest to both times there is no SER, and that condition is left out.
     """
     grid, timing, rule = exam.grid, exam.timing, lesion.ftv
+    grid.require_size()
     timing.seconds("Functional tumour volume")
     early, late = timing.frames_near(EARLY_S), timing.frames_near(LATE_S)
+    two_times = late.start >= early.stop
+    if rule.minimum_ser and not two_times:
+        raise InputError("No phase follows the early one, so SER has no value. Set its limit to 0.")
     crop = widened(crop_of(rule.box, grid) if rule.box else lesion.crop, 1, grid.shape)
     counted = in_box(rule.box, grid, crop) if rule.box else lesion.mask_in(crop)
     if counted.any():
-        counted &= _enhancing(exam, rule, crop, counted, early, late)
+        counted &= _enhancing(exam, rule, crop, counted, early, late if two_times else None)
     for box in rule.omit:
         counted &= ~in_box(box, grid, crop)
     words = (
@@ -46,7 +51,7 @@ def measure_ftv(exam: Exam, lesion: Lesion) -> Ftv:
         f"{f', less {len(rule.omit)} omitted' if rule.omit else ''}: "
         f"baseline ≥ {rule.background_percent:g}% of its 95th percentile, "
         f"enhancement ≥ {rule.enhancement_percent:g}% at {timing.label(early)}, "
-        f"SER ≥ {rule.minimum_ser:g} against {timing.label(late)}, "
+        f"{f'SER ≥ {rule.minimum_ser:g} against {timing.label(late)}, ' * two_times}"
         f"at least {rule.neighbours} of 26 neighbours passing"
     )
     found = Lesion.from_mask(lesion.name, counted, corner_of(crop))
@@ -58,23 +63,23 @@ def lesion_from_box(exam: Exam, rule: FtvRule, name: str) -> Lesion:
     if not (rule.box and in_box(rule.box, exam.grid, crop_of(rule.box, exam.grid)).any()):
         raise InputError("The box holds no voxel of this exam. Its corners are in LPS mm.")
     empty = replace(Lesion.empty(), name=name, ftv=rule)
-    return replace(measure_ftv(exam, empty).counted, ftv=rule, origin="Counted in an FTV box")
+    return replace(measure_ftv(exam, empty).counted, ftv=rule, origin=Origin("ftv box"))
 
 
 def _enhancing(
-    exam: Exam, rule: FtvRule, crop: Crop, region: Mask, early: slice, late: slice
+    exam: Exam, rule: FtvRule, crop: Crop, region: Mask, early: slice, late: slice | None
 ) -> Mask:
     s0, s1, s2 = (
         mean_signal(exam.signal, frames, crop).astype(np.float64)
-        for frames in (slice(exam.timing.baseline_frames), early, late)
+        for frames in (slice(exam.timing.baseline_frames), early, late or early)
     )
     bright = 100 * s0 >= rule.background_percent * np.percentile(s0[region], 95)
     passing = bright & (s0 > 0) & (100 * (s1 - s0) >= rule.enhancement_percent * s0)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ser = (s1 - s0) / (s2 - s0)
-    return np.asarray(
-        passing & (ser >= rule.minimum_ser) & (_neighbours(passing) >= rule.neighbours)
-    )
+    counted = passing & (_neighbours(passing) >= rule.neighbours)
+    if late is not None:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            counted &= (s1 - s0) / (s2 - s0) >= rule.minimum_ser
+    return np.asarray(counted)
 
 
 def _neighbours(mask: Mask) -> Bytes:

@@ -1,7 +1,10 @@
 """A lesion as the reader left it: plain frozen data, which undo keeps and workspaces save."""
 
-from dataclasses import dataclass, replace
-from typing import Self
+import math
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,6 +14,47 @@ from kinemap.imaging.geometry.grid import Grid, Point, Voxel
 
 Crop = tuple[slice, ...]
 """A block of a (z, y, x) volume."""
+Kind = Literal["mass", "non-mass", "focus", "node"]
+Method = Literal["unknown", "drawn", "grown", "lasso", "ftv box", "mask", "selection"]
+CaliperName = Literal["diameter", "diameter_2", "diameter_3", "nipple", "skin", "chest_wall"]
+
+_METHOD_WORDS: dict[Method, str] = {
+    "unknown": "",
+    "drawn": "Drawn by hand",
+    "grown": "Grown at {level_percent:g}% of its enhancement at {phase}",
+    "lasso": "What enhances within a lasso",
+    "ftv box": "Counted in an FTV box",
+    "mask": "From a mask",
+    "selection": "From the selected voxels",
+}
+
+
+def new_id() -> str:
+    return uuid.uuid4().hex
+
+
+@dataclass(frozen=True)
+class Origin:
+    """How an outline was made, and whether the reader has `corrected` it since.
+
+    `phase` names the phase that a grown outline was taken from, for people to read.
+    """
+
+    method: Method = "unknown"
+    phase: str = ""
+    corrected: bool = False
+
+
+@dataclass(frozen=True)
+class Caliper:
+    """A length that is measured between two points."""
+
+    start_mm: Point
+    end_mm: Point
+
+    @property
+    def length_mm(self) -> float:
+        return math.dist(self.start_mm, self.end_mm)
 
 
 @dataclass(frozen=True)
@@ -57,8 +101,9 @@ class BiradsEntries:
 class Lesion:
     """`mask` (z, y, x) is cropped to its voxels, and `corner` is its first voxel's index.
 
-    `origin` says in words how the outline was made. A grown lesion keeps its `seed_mm` and its
-    `level_percent` (the threshold, as a share of its core's enhancement), to be grown again.
+    A grown lesion keeps its `seed_mm` and its `level_percent` (the threshold, as a share of its
+    core's enhancement), to be grown again. `kind` is None unless the outline's maker knew it.
+    `calipers` are those that the reader corrected. `id` stays the same through every edit.
     """
 
     name: str
@@ -67,14 +112,19 @@ class Lesion:
     note: str = ""
     reading: BiradsEntries = BiradsEntries()
     ftv: FtvRule = FtvRule()
-    origin: str = ""
+    origin: Origin = Origin()
     seed_mm: Point | None = None
     level_percent: float | None = None
+    kind: Kind | None = None
+    calipers: Mapping[CaliperName, Caliper] = field(default_factory=dict)
+    id: str = field(default_factory=new_id)
 
     @classmethod
-    def from_mask(cls, name: str, mask: Mask, corner: Voxel = (0, 0, 0), origin: str = "") -> Self:
+    def from_mask(
+        cls, name: str, mask: Mask, corner: Voxel = (0, 0, 0), method: Method = "unknown"
+    ) -> Self:
         """From a whole volume, or from a block of one that starts at `corner`."""
-        return cls(name, *cropped(mask, corner), origin=origin)
+        return cls(name, *cropped(mask, corner), origin=Origin(method))
 
     @classmethod
     def empty(cls) -> Self:
@@ -83,6 +133,14 @@ class Lesion:
     def with_mask(self, mask: Mask, corner: Voxel = (0, 0, 0)) -> Self:
         corner, mask = cropped(mask, corner)
         return replace(self, corner=corner, mask=mask)
+
+    @property
+    def origin_text(self) -> str:
+        """How the outline was made, in words."""
+        origin = self.origin
+        words = _METHOD_WORDS[origin.method]
+        words = words.format(level_percent=self.level_percent or 0, phase=origin.phase)
+        return words + ", corrected by hand" * origin.corrected
 
     @property
     def crop(self) -> Crop:

@@ -1,11 +1,8 @@
 """Everything that is measured on a lesion."""
 
-from dataclasses import dataclass, replace
-from typing import Any
-from weakref import WeakKeyDictionary, ref
+from dataclasses import dataclass
 
 from kinemap.errors import InputError
-from kinemap.imaging.anatomy.landmarks import find_landmarks
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Point
@@ -41,43 +38,19 @@ def measure_lesion(
     if not lesion.voxels:
         raise InputError(f"{lesion.name} holds no voxel of this exam.")
     grid = exam.grid
+    grid.require_size()
     return Measurements(
         lesion.voxels,
         lesion.volume_cc(grid),
         measure_diameters(lesion, grid),
-        locate(lesion, grid, find_landmarks(grid, preprocessing), nipples_mm or {}),
+        locate(lesion, grid, preprocessing.landmarks, nipples_mm or {}),
         measure_kinetics(exam, preprocessing.floor, lesion, settings or KineticSettings()),
         None if exam.times_s is None else measure_ftv(exam, lesion),
     )
 
 
-_latest: WeakKeyDictionary[Lesion, tuple[object, Measurements]] = WeakKeyDictionary()
-
-
 def measured(case: Case, lesion: Lesion) -> Measurements:
-    """A lesion's measurements under a case's settings, kept for as long as they hold."""
-    known = already_measured(case, lesion)
-    if known is None:
-        known = measure_lesion(
-            case.exam, case.preprocessing, lesion, case.colour_settings.kinetics, case.nipples_mm
-        )
-        _latest[lesion] = (_conditions(case), known)
-    return known
-
-
-def already_measured(case: Case, lesion: Lesion) -> Measurements | None:
-    conditions, known = _latest.get(lesion, (None, None))
-    return known if conditions == _conditions(case) else None
-
-
-def annotated(lesion: Lesion, **entries: Any) -> Lesion:
-    """A lesion with another name, note or reading, which keeps its measurements."""
-    changed = replace(lesion, **entries)
-    if lesion in _latest:
-        _latest[changed] = _latest[lesion]
-    return changed
-
-
-def _conditions(case: Case) -> object:
-    """The exam is held weakly, so that an old lesion does not keep its signal in memory."""
-    return ref(case.exam), case.colour_settings.kinetics, case.nipples_mm
+    """Measure a lesion with a case's settings and nipple markers. Nothing is kept."""
+    return measure_lesion(
+        case.exam, case.preprocessing, lesion, case.colour_settings.kinetics, case.nipples_mm
+    )

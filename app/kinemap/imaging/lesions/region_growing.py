@@ -16,7 +16,7 @@ from kinemap.imaging.lesions.crops import (
     spot_at,
     with_margin,
 )
-from kinemap.imaging.lesions.lesion import Crop, Lesion, corner_of
+from kinemap.imaging.lesions.lesion import Crop, Lesion, Origin, corner_of
 from kinemap.imaging.lesions.lesion_kinetics import ENHANCING_FROM_PERCENT, course
 from kinemap.imaging.lesions.segmentation import (
     CREDIBLE_NOISES,
@@ -74,7 +74,7 @@ def growing(
 
 
 def as_lesion(exam: Exam, growth: Growth, point_mm: Point, level_percent: float) -> Lesion:
-    origin = f"Grown at {level_percent:g}% of its enhancement at {exam.timing.label(growth.frames)}"
+    origin = Origin("grown", exam.timing.label(growth.frames))
     return replace(growth.body, origin=origin, seed_mm=point_mm, level_percent=level_percent)
 
 

@@ -148,7 +148,7 @@ def _texts(lesion: Lesion, found: Measurements) -> Iterator[tuple[Code, str]]:
     reading = "; ".join(f"{label}: {words}" for label, words in entered(lesion.reading))
     yield Code("READING", SCHEME, "Reader's BI-RADS entries"), reading
     yield Code("NOTE", SCHEME, "Reader's note"), lesion.note
-    yield Code("OUTLINE", SCHEME, "Outline"), lesion.origin
+    yield Code("OUTLINE", SCHEME, "Outline"), lesion.origin_text
     yield Code("KINETICRULE", SCHEME, "Kinetic rule"), found.kinetics.rule
     if found.ftv is not None:
         yield Code("FTVRULE", SCHEME, "Functional tumour volume rule"), found.ftv.rule

@@ -8,9 +8,18 @@ from msgspec import field
 from kinemap.arrays import Array
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.geometry.shapes import Mark
-from kinemap.imaging.lesions.lesion import BiradsEntries, Box, FtvRule, Lesion
+from kinemap.imaging.lesions.lesion import BiradsEntries, Box, Caliper, FtvRule, Lesion, Origin
 from kinemap.io.formats.schema import Schema, same_fields, same_fields_or_none
 from kinemap.workflow.saving.version_1 import CaseV1, FtvRuleV1, LesionV1, Millimetres
+
+_Method = Literal["unknown", "drawn", "grown", "lasso", "ftv box", "mask", "selection"]
+_CaliperName = Literal["diameter", "diameter_2", "diameter_3", "nipple", "skin", "chest_wall"]
+_METHODS_OF_VERSION_1: dict[str, _Method] = {
+    "Drawn by hand": "drawn",
+    "Counted in an FTV box": "ftv box",
+    "From a mask": "mask",
+    "From the selected voxels": "selection",
+}
 
 
 class SavedBox(Schema, frozen=True):
@@ -36,6 +45,17 @@ class SavedBirads(Schema, frozen=True):
     category: str = ""
 
 
+class SavedOrigin(Schema, frozen=True):
+    method: _Method = "unknown"
+    phase: str = ""
+    corrected: bool = False
+
+
+class SavedCaliper(Schema, frozen=True):
+    start_mm: Millimetres
+    end_mm: Millimetres
+
+
 class SavedLesion(Schema, frozen=True):
     """`mask` is cropped to its voxels, and `corner` is its first voxel's index (z, y, x)."""
 
@@ -46,9 +66,11 @@ class SavedLesion(Schema, frozen=True):
     note: str
     reading: SavedBirads
     ftv: SavedFtvRule
-    origin: str
+    origin: SavedOrigin
     seed_mm: Millimetres | None
     level_percent: float | None
+    kind: Literal["mass", "non-mass", "focus", "node"] | None = None
+    calipers: dict[_CaliperName, SavedCaliper] = field(default_factory=dict)
 
 
 class SavedMark(Schema, frozen=True):
@@ -84,16 +106,18 @@ def findings_from_version_1(old: CaseV1) -> SavedFindings:
 
 def save_lesion(lesion: Lesion) -> SavedLesion:
     return SavedLesion(
-        id=lesion.name,
+        id=lesion.id,
         name=lesion.name,
         corner=lesion.corner,
         mask=lesion.mask,
         note=lesion.note,
         reading=same_fields(SavedBirads, lesion.reading),
         ftv=_save_ftv_rule(lesion.ftv),
-        origin=lesion.origin,
+        origin=same_fields(SavedOrigin, lesion.origin),
         seed_mm=lesion.seed_mm,
         level_percent=lesion.level_percent,
+        kind=lesion.kind,
+        calipers={name: same_fields(SavedCaliper, each) for name, each in lesion.calipers.items()},
     )
 
 
@@ -113,9 +137,12 @@ def restore_lesion(saved: SavedLesion) -> Lesion:
             minimum_ser=rule.minimum_ser,
             neighbours=rule.neighbours,
         ),
-        origin=saved.origin,
+        origin=same_fields(Origin, saved.origin),
         seed_mm=saved.seed_mm,
         level_percent=saved.level_percent,
+        kind=saved.kind,
+        calipers={name: same_fields(Caliper, each) for name, each in saved.calipers.items()},
+        id=saved.id,
     )
 
 
@@ -128,10 +155,18 @@ def _from_version_1(old: LesionV1, identity: str) -> SavedLesion:
         note=old.note,
         reading=same_fields(SavedBirads, old.reading),
         ftv=_save_ftv_rule(old.ftv),
-        origin=old.origin,
+        origin=_origin_from_version_1(old.origin),
         seed_mm=old.seed_mm,
         level_percent=old.level_percent,
     )
+
+
+def _origin_from_version_1(text: str) -> SavedOrigin:
+    """Version 1 holds a sentence, in one of the forms that `LesionV1` lists."""
+    made = text.removesuffix(", corrected by hand")
+    _, grown, phase = made.partition("% of its enhancement at ")
+    method = "grown" if grown else _METHODS_OF_VERSION_1.get(made, "unknown")
+    return SavedOrigin(method, phase, corrected=made != text)
 
 
 def _save_ftv_rule(rule: FtvRule | FtvRuleV1) -> SavedFtvRule:

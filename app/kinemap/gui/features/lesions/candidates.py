@@ -8,9 +8,7 @@ from kinemap.gui.state.job_kinds import JobKind
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.lesions.candidates import find_candidates
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.measurements import measured
-from kinemap.imaging.lesions.peaks import STAGE
-from kinemap.progress import Progress, Steps
+from kinemap.progress import Steps
 
 _CANDIDATES_JOB = JobKind("candidates")
 
@@ -55,6 +53,7 @@ class Candidates(QObject):
 
     def _deliver(self, found: tuple[Lesion, ...]) -> None:
         self.found = self._editor.listed = found
+        self._editor.look_at(self._editor.candidate)
         self.changed.emit()
         if self._then_step:
             self.step()
@@ -71,8 +70,4 @@ class Candidates(QObject):
 
 
 def _finding(case: Case) -> Steps[tuple[Lesion, ...]]:
-    found = yield from find_candidates(case.exam, case.preprocessing, case.enhancing)
-    for candidate in found:
-        yield Progress(STAGE, 1.0)
-        measured(case, candidate)
-    return found
+    return find_candidates(case.exam, case.preprocessing, case.enhancing)

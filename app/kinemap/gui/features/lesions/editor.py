@@ -9,6 +9,7 @@ from weakref import ref
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from kinemap.gui.features.lesions.measurement_store import MeasurementStore
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
@@ -17,8 +18,8 @@ from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions import editing
 from kinemap.imaging.lesions.crops import innermost_point
 from kinemap.imaging.lesions.fingerprint import Fingerprint, fingerprint_of
-from kinemap.imaging.lesions.lesion import FtvRule, Lesion
-from kinemap.imaging.lesions.measurements import Measurements, already_measured, annotated, measured
+from kinemap.imaging.lesions.lesion import FtvRule, Lesion, new_id
+from kinemap.imaging.lesions.measurements import Measurements, measured
 from kinemap.imaging.lesions.region_growing import growing
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.progress import Progress, Steps, single_step
@@ -46,6 +47,7 @@ class Editor(QObject):
         """What the chosen lesion, or a new one, becomes when the brush is lifted."""
         self.page = ""
         """The page of the dock that is on screen, which the views illustrate."""
+        self.store = MeasurementStore()
         self._run: tuple[object, ...] = ()
         self._known: tuple[Lesion, ...] = ()
         self._prepared: Callable[[], Preprocessing | None] = lambda: None
@@ -71,7 +73,7 @@ class Editor(QObject):
 
     def measurements(self, lesion: Lesion | None) -> Measurements | None:
         """None until a job has made them; `changed` follows."""
-        return already_measured(self.case, lesion) if self.case and lesion else None
+        return self.store.get(self.case, lesion) if self.case and lesion else None
 
     @property
     def printed(self) -> list[Lesion]:
@@ -101,7 +103,8 @@ class Editor(QObject):
         self._announce()
 
     def add(self, label: str, lesion: Lesion, go: bool = False) -> None:
-        lesions = (*self.lesions, annotated(lesion, name=editing.unused_name(self.lesions)))
+        named = replace(lesion, name=editing.unused_name(self.lesions), id=new_id())
+        lesions = (*self.lesions, named)
         self._state.commit(label, lesions=lesions)
         self.choose(len(lesions) - 1, go)
 
@@ -139,7 +142,7 @@ class Editor(QObject):
 
     def annotate(self, label: str, continuous: bool = False, **entries: Any) -> None:
         if lesion := self.lesion:
-            self.change(label, lesion, annotated(lesion, **entries), continuous)
+            self.change(label, lesion, replace(lesion, **entries), continuous)
 
     def set_ftv(self, label: str, rule: FtvRule, continuous: bool = False) -> None:
         if (lesion := self.lesion) and rule != lesion.ftv:
@@ -195,6 +198,7 @@ class Editor(QObject):
     def _start_afresh(self) -> None:
         self.index = self.candidate = self.compared = self.draft = None
         self._run = self._known = self.listed = ()
+        self.store.clear()
 
     def _follow_case(self) -> None:
         """After an undo or a deletion, keep hold of the same lesions where they still exist."""
@@ -214,11 +218,13 @@ class Editor(QObject):
         case, shown = self.case, self.shown
         if case is not None:
             wanted = dict.fromkeys(each for each in (shown, *case.lesions, *self.listed) if each)
+            self.store.keep_only(list(wanted))
             due = [each for each in wanted if self.measurements(each) is None]
             # One at a time, or each change would measure a large lesion on one more thread.
             if due and not self.session.jobs.running(_MEASURE_JOB):
                 steps = single_step("Measuring", partial(measured, case, due[0]))
-                self.session.jobs.start(_MEASURE_JOB, steps, lambda _: self._announce(), quiet=True)
+                take = partial(self._take, case, due[0])
+                self.session.jobs.start(_MEASURE_JOB, steps, take, quiet=True)
             if self.page and self._prepared() is not case.preprocessing:
                 self._prepared = ref(case.preprocessing)
                 self.session.jobs.start(
@@ -227,6 +233,10 @@ class Editor(QObject):
         if go and case and shown:
             self._state.reveal(innermost_point(shown, case.exam.grid))
         self._redraw()
+
+    def _take(self, case: Case, lesion: Lesion, found: Measurements) -> None:
+        self.store.put(case, lesion, found)
+        self._announce()
 
     def _redraw(self) -> None:
         self.changed.emit()

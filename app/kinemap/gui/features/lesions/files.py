@@ -1,7 +1,6 @@
 """Lesions from a selection or a mask file, and lesions out as CSV, NIfTI and a figure."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from kinemap.drawing.lattice.fingerprint_figure import fingerprint_figure
@@ -34,10 +33,12 @@ class LesionFiles:
             raise InputError("Select some tiles of the lattice first.")
 
         def make() -> Lesion:
-            lesion = Lesion.from_mask("", selected_voxels(case, selection, in_full))
+            lesion = Lesion.from_mask(
+                "", selected_voxels(case, selection, in_full), method="selection"
+            )
             if not lesion.voxels:
                 raise InputError("The selected tiles have no voxels.")
-            return replace(lesion, origin="From the selected voxels")
+            return lesion
 
         self._add("Lesion from selection", make)
 

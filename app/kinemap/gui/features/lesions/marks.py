@@ -17,7 +17,6 @@ from kinemap.drawing.slices.lesion_marks import (
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.gui.features.lesions.editor import Editor
 from kinemap.gui.state.window_state import Subject
-from kinemap.imaging.anatomy.landmarks import known_landmarks
 
 FTV_PAGE, FINGERPRINT_PAGE = "FTV", "Fingerprint"
 CHOSEN, COMPARED = SCREEN_TINTS
@@ -58,7 +57,7 @@ class LesionLayers:
         if editor.page:
             if found is not None:
                 draw_spot(painter, viewport, found.kinetics.suspicious_mm)
-            estimated = known_landmarks(case.preprocessing).nipples_mm
+            estimated = case.preprocessing.landmarks.nipples_mm
             for point_mm in (estimated | case.nipples_mm).values():
                 draw_nipple(painter, viewport, point_mm)
 

@@ -106,7 +106,8 @@ class DetailsPage(LesionPage):
         case, found = editor.case, editor.measurements(shown)
         if case and shown and found:
             self.rule.setText(
-                f"{shown.origin}. {found.kinetics.rule} {lesion_summary.motion_text(case.exam)}."
+                f"{shown.origin_text}. {found.kinetics.rule} "
+                f"{lesion_summary.motion_text(case.exam)}."
             )
         elif shown is None:
             self.rule.clear()

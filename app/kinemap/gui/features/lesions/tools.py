@@ -15,7 +15,6 @@ from kinemap.drawing.slices.viewport import Viewport
 from kinemap.errors import InputError
 from kinemap.gui.features.lesions.editor import GROWING, Editor
 from kinemap.gui.state.layers import Tool
-from kinemap.imaging.anatomy.landmarks import placed_nipple
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions import editing
 from kinemap.imaging.lesions.crops import slice_crop
@@ -192,7 +191,7 @@ class Nipple(Tool):
         window, session = self._editor.window, self._editor.session
         if case := self._editor.case:
             try:
-                placed = placed_nipple(case.exam.grid, case.preprocessing, point_mm)
+                placed = case.preprocessing.landmarks.placed_nipple(point_mm)
             except InputError as error:
                 window.tell(str(error))
             else:
