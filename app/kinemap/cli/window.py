@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_exam_arguments(parser, required=False)
+    add_exam_arguments(parser, motion=True, required=False)
     parser.add_argument("--demo", action="store_true", help="open a synthetic breast exam")
     parser.add_argument("--version", action="version", version=f"kinemap {__version__}")
 
@@ -28,6 +28,7 @@ def run(arguments: Namespace) -> int:
     from kinemap.gui.application import run_window
 
     def begin(workstation: "Workstation") -> None:
+        workstation.session.runner.correct_motion = arguments.correct_motion
         if arguments.demo:
             workstation.features.files.open_demo()
         elif arguments.exam:

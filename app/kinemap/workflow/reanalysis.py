@@ -3,9 +3,13 @@
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
 from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case, MapSettings
+from kinemap.imaging.case.selection import Selection
 from kinemap.imaging.exam import Exam
+from kinemap.learning.nearest.search import nearest
 from kinemap.progress import Steps, span
 from kinemap.workflow.analysis import RegionChoice, prepare_case, recolour, train
 from kinemap.workflow.colour_inputs import teach_and_recolour
@@ -42,3 +46,14 @@ def reanalyse(before: Case, exam: Exam) -> Steps[Case]:
     magnification = before.training.magnification
     magnification = magnification and replace(magnification, earlier=None)
     return (yield from span(train(case, before.training.settings, magnification), 0.55, 1))
+
+
+def carried_selection(selection: Selection, before: Case, after: Case) -> Selection:
+    """The tiles of the new map that stand for the same curves as the selected ones of the old."""
+    if not selection.prototypes:
+        return selection
+    if before.training is None or before.map.weights.shape[1] != after.map.weights.shape[1]:
+        return Selection()
+    old, new, chosen = before.map.weights, after.map.weights, sorted(selection.prototypes)
+    inherited = np.flatnonzero(np.isin(nearest(new, old), chosen))
+    return Selection(frozenset(np.union1d(inherited, nearest(old[chosen], new)).tolist()))

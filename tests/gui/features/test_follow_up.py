@@ -135,9 +135,9 @@ def test_the_prior_follows_a_new_map_and_motion_correction(pair):
     weights = pair.state.prior.case.map.weights
     assert comparison(pair).result.current.training is pair.state.case.training
     pair.press("Ctrl+M")
-    assert is_registered(pair.state.prior.exam)
+    assert not is_registered(pair.state.prior.exam)
     pair.press("Ctrl+Z")
-    assert not pair.state.prior.exam.motion_corrected
+    assert is_registered(pair.state.prior.exam)
     assert np.array_equal(pair.state.prior.case.map.weights, weights)
 
 

@@ -1,10 +1,19 @@
+import threading
+from functools import partial
+
 import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPushButton
 
-from kinemap.gui.features.motion import _MOTION_JOB
+from kinemap.gui.features.motion.automatic import REGISTERING
+from kinemap.imaging.exam import Corrections
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.registration import motion_correction
+from kinemap.imaging.registration.motion_correction import change_under_correction
+from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.io.nifti_output import write_exam
+from kinemap.progress import Progress, single_step
 from tests.gui.driver import LEFT, pixels, small_phantom
 from tests.imaging.registration.known_motion import moved_phantom
 
@@ -29,58 +38,102 @@ def middle(driver):
     return pixels(driver.view)[70:-70, 30:-30]
 
 
-def test_a_still_patient_gets_no_notice(driver):
-    assert "motion" not in driver.window.notices.texts
-    assert not driver.action("Show before correction").isVisible()
+@pytest.fixture
+def provisional(empty, monkeypatch):
+    """A window with its first lattice, in which the registration waits for `go` to be set."""
+    go, track = threading.Event(), motion_correction.track
+
+    def held(*arguments):
+        while not go.wait(0.005):
+            yield Progress("Measuring motion", 0)
+        return (yield from track(*arguments))
+
+    monkeypatch.setattr(motion_correction, "track", held)
+    empty.session.runner.open_exam(single_step("Reading", lambda: moved_phantom().exam))
+    empty.wait_until(lambda: empty.session.jobs.running(REGISTERING))
+    empty.go = go
+    return empty
 
 
-def test_motion_is_looked_for_only_once_the_lattice_is_there(empty):
-    jobs, trained = empty.session.jobs, []
-    jobs.changed.connect(lambda: jobs.running(_MOTION_JOB) and trained.append(empty.lattice.live))
-    empty.open(moved_phantom().exam)
-    assert trained
-    assert all(trained)
-    assert "The patient moved, by up to about" in empty.window.notices.texts["motion"]
+def test_a_still_patient_is_left_bit_for_bit(driver):
+    assert driver.state.settled.exam.signal is small_phantom().exam.signal
+    assert not driver.state.case.exam.motion_corrected
+    assert not driver.window.notices.texts
+    assert not driver.action("Show as scanned").isVisible()
 
 
-def test_one_button_corrects_and_f_flips(moved):
-    original = moved.state.case.exam
+def test_work_begun_before_the_correction_is_kept(provisional):
+    driver, state = provisional, provisional.state
+    assert driver.lattice.live
+    assert state.settled is None
+    assert not driver.action("Correct motion").isEnabled()
+    drawn = Lesion.from_mask("Drawn", small_phantom().cancer)
+    state.commit("Draw", lesions=(drawn,))
+    tile = int(np.bincount(state.case.labels[small_phantom().cancer]).argmax()) - 1
+    QTest.mouseClick(driver.lattice, LEFT, pos=driver.tile_place(tile))
+    curve = state.case.map.weights[tile]
+    driver.go.set()
+    driver.settle()
+    case = state.settled
+    assert case.exam.motion_corrected
+    assert [lesion.name for lesion in case.lesions] == ["Drawn"]
+    assert np.square(case.map.weights - curve).sum(axis=1).argmin() in state.selection.prototypes
+    driver.press("Ctrl+Z")
+    assert state.case.exam is case.exam
+
+
+def test_cancelling_leaves_the_exam_as_scanned_and_says_that_it_moved(provisional):
+    provisional.session.jobs.cancel_all(quiet_too=False)
+    provisional.wait_until(lambda: "motion" in provisional.window.notices.texts)
+    assert provisional.state.settled.exam.signal is moved_phantom().exam.signal
+    assert not provisional.action("Correct motion").isChecked()
+    provisional.go.set()
+    provisional.settle()
+    click_notice(provisional, "Correct motion")
+    assert provisional.state.case.exam.motion_corrected
+    assert not provisional.window.notices.texts
+
+
+def test_times_entered_before_the_correction_are_kept(provisional):
+    change = partial(apply_corrections, corrections=Corrections(injection_s=10))
+    exam = provisional.state.case.exam
+    provisional.session.runner.replace_exam("Times", change_under_correction(exam, change))
+    provisional.go.set()
+    provisional.wait_until(lambda: provisional.state.settled)
+    assert provisional.state.case.exam.motion_corrected
+    assert provisional.state.case.exam.times_s[-1] == exam.times_s[-1] - 10
+
+
+def test_an_exam_that_moved_is_corrected_unasked_and_f_flips(moved):
+    assert moved.state.settled.exam.motion_corrected
     moved.place(small_phantom().cancer_mm)
     moved.press("S")
     moved.press("C")
-    before = middle(moved)
-    click_notice(moved, "Correct motion")
-    assert list(moved.window.notices.texts) == ["corrected"]
     after = middle(moved)
-    assert after.mean() < 0.85 * before.mean()
     moved.press("F")
-    assert moved.state.subject().title == "BEFORE correction"
-    assert np.array_equal(moved.state.subject().exam.signal, original.signal)
+    assert moved.state.subject().title == "AS SCANNED"
+    assert np.array_equal(moved.state.subject().exam.signal, moved_phantom().exam.signal)
     assert moved.state.case.exam.motion_corrected
-    assert middle(moved).mean() == pytest.approx(before.mean(), rel=0.05)
+    assert after.mean() < 0.85 * middle(moved).mean()
     moved.press("F")
     assert np.array_equal(middle(moved), after)
-    moved.press("Ctrl+Z")
-    assert moved.state.case.exam is original
-    assert not moved.action("Correct motion").isChecked()
 
 
 def test_the_displacement_is_drawn_on_phases_that_moved(moved):
-    moved.press("Ctrl+M")
-
     def orange():
         red, green, blue = np.moveaxis(middle(moved).astype(int), -1, 0)
         return ((red > green + 30) & (green > blue + 30)).sum()
 
     moved.press("C")
     assert orange() == 0
-    click_notice(moved, "Show the displacement")
+    moved.trigger("Show the displacement")
     assert orange() > 1000
     moved.press("Left")
     assert orange() == 0
 
 
 def test_outlines_follow_the_correction_and_its_removal(moved):
+    moved.press("Ctrl+M")
     moved.press("L")
     moved.click_at(moved_phantom().cancer_mm)
     moved.press("Esc")
@@ -97,23 +150,23 @@ def test_outlines_follow_the_correction_and_its_removal(moved):
     assert np.array_equal(moved.state.case.exam.signal, moved_phantom().exam.signal)
 
 
-def test_cancelling_leaves_the_exam_as_it_was(moved):
-    case, action = moved.state.case, moved.action("Correct motion")
-    action.trigger()
-    moved.session.jobs.cancel_all(quiet_too=False)
-    moved.settle()
-    assert moved.state.case is case
-    assert not action.isChecked()
-
-
-def test_a_workspace_repeats_the_correction(moved, tmp_path):
-    window = moved.window
+def test_a_workspace_saved_uncorrected_stays_so(moved, tmp_path):
     moved.press("Ctrl+M")
+    moved.features.workspaces.document.save_to(tmp_path / "work.kinemap")
+    moved.open(small_phantom().exam)
+    moved.features.files.open_paths([tmp_path / "work.kinemap"])
+    moved.settle()
+    assert np.array_equal(moved.state.settled.exam.signal, moved_phantom().exam.signal)
+
+
+def test_a_workspace_stores_the_displacement(moved, tmp_path, monkeypatch):
+    window = moved.window
     moved.trigger("Show the displacement")
     case = moved.state.case
     moved.features.workspaces.document.save_to(tmp_path / "work.kinemap")
     moved.trigger("Show the displacement")
     moved.open(small_phantom().exam)
+    monkeypatch.delattr(motion_correction, "track")
     moved.features.files.open_paths([tmp_path / "work.kinemap"])
     moved.settle()
     assert np.array_equal(moved.state.case.exam.signal, case.exam.signal)

@@ -48,8 +48,8 @@ def assert_lesions_alike(phantom, exam, volume_share, curve_points):
 def test_the_still_demo_is_not_harmed(fat_suppressed):
     phantom = make_phantom(fat_suppressed=fat_suppressed)
     exam = corrected(phantom.exam).exam
-    assert exam.motion_corrected
-    assert_lesions_alike(phantom, exam, 0.02, 2)
+    assert exam.signal is phantom.exam.signal
+    assert not exam.motion_corrected
     assert not finish(estimate_motion(phantom.exam, phantom.breast)).matters
 
 
@@ -104,7 +104,7 @@ def test_a_phase_that_would_be_made_worse_is_left(monkeypatch):
     correction = corrected(exam)
     assert not correction.fields
     assert np.array_equal(correction.exam.signal, exam.signal)
-    assert "changed nothing" in correction.exam.notes[-1]
+    assert correction.exam.notes == exam.notes
 
 
 def test_only_the_phase_that_moved_is_touched():

@@ -18,6 +18,10 @@ class History:
         while len(self.past) > MOST_STEPS or (len(self.past) > 1 and self._bytes() > MOST_BYTES):
             del self.past[0]
 
+    def clear(self) -> None:
+        self.past.clear()
+        self.future.clear()
+
     def step(self, current: Case, back: bool) -> Case:
         """The case one step back or forward, or `current` if there is none."""
         source, target = (self.past, self.future) if back else (self.future, self.past)
@@ -31,6 +35,7 @@ class History:
         sizes = {}
         for _, case in self.past:
             labels = [case.labels] if case.training else []
-            for volume in (case.exam.signal, case.enhancing, case.region.mask, *labels):
+            signals = case.exam.signal, case.preprocessing.denoised
+            for volume in (*signals, case.enhancing, case.region.mask, *labels):
                 sizes[id(volume)] = volume.nbytes
         return sum(sizes.values())

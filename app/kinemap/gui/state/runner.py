@@ -10,11 +10,12 @@ from kinemap.gui.state.window_state import State
 from kinemap.imaging.case.case import Case, Magnification, MapSettings
 from kinemap.imaging.exam import Exam, Source
 from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.registration.motion_correction import presumed_still
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.progress import Progress, Steps, single_step, span
 from kinemap.workflow import analysis
 from kinemap.workflow.first_look import most_enhancing_point
-from kinemap.workflow.reanalysis import reanalyse
+from kinemap.workflow.reanalysis import carried_selection, reanalyse
 
 
 class Runner:
@@ -28,6 +29,8 @@ class Runner:
         """For the next training."""
         self.colour_defaults = ColourSettings()
         """For the first exam; later ones take over from the one before."""
+        self.correct_motion = True
+        """Whether exams open provisionally, to be corrected for motion."""
         self.on_open_error: Callable[[InputError, Source], object] = self._show_open_error
         self._released: Case | None = None
 
@@ -54,16 +57,18 @@ class Runner:
 
         def steps() -> Steps[Case]:
             exam = yield from span(reading, 0, 0.5)
+            exam = presumed_still(exam) if self.correct_motion else exam
             yield Progress("Finding the tissue", 0.5, exam)
             return (yield from span(analysis.prepare_case(exam, colours), 0.5, 1))
 
-        self.open_case(steps(), on_error)
+        self.open_case(steps(), on_error, provisional=self.correct_motion)
 
     def open_case(
         self,
         steps: Steps[Case],
         on_error: Callable[[InputError], object] | None = None,
         on_open: Callable[[], object] | None = None,
+        provisional: bool = False,
     ) -> None:
         """`steps` may show an `Exam` as a snapshot. If they fail, the earlier case stays."""
         state = self._state
@@ -78,7 +83,7 @@ class Runner:
         def adopt(case: Case) -> None:
             self._jobs.cancel_all()
             self._released = None
-            state.open(case)
+            state.open(case, provisional and not case.exam.motion_corrected)
             state.move_cursor(most_enhancing_point(case))
             if on_open is not None:
                 on_open()
@@ -117,9 +122,12 @@ class Runner:
         )
 
     def replace_exam(
-        self, label: str, making: Steps[Exam], on_done: Callable[[], object] | None = None
+        self, label: str | None, making: Steps[Exam], on_done: Callable[[], object] | None = None
     ) -> None:
-        """Redo the analysis on a corrected exam with the same grid. Lesions and settings stay."""
+        """Redo the analysis on a corrected exam with the same grid.
+
+        Lesions, settings and the selection stay. A `label` of None makes it no step to undo.
+        """
         state = self._state
 
         def start(before: Case, making: Steps[Exam]) -> None:
@@ -138,7 +146,9 @@ class Runner:
                 start(now, single_step("Catching up", lambda: after.exam))
                 return
             self._jobs.cancel(TRAINING)
+            selection = carried_selection(state.selection, before, after)
             state.merge(label, before, after)
+            state.select(selection)
             if on_done is not None:
                 on_done()
 

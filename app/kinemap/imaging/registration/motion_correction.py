@@ -73,6 +73,16 @@ def change_under_correction(exam: Exam, change: Callable[[Exam], Exam]) -> Steps
     return (yield from corrected_exam(after))
 
 
+def presumed_still(exam: Exam) -> Exam:
+    """The exam as `correct_motion` will give it if the patient lay still."""
+    return exam if is_registered(exam) else _registered(exam, exam.signal, {})
+
+
+def as_scanned(exam: Exam) -> Exam:
+    """The exam without its motion correction, if that can be taken back."""
+    return correction.original if (correction := correction_of(exam)) else exam
+
+
 def is_registered(exam: Exam) -> bool:
     """Whether motion correction has run on an exam, even if it found that the patient lay still."""
     return exam.motion_corrected or isinstance(exam, _RegisteredExam)

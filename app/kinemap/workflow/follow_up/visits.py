@@ -19,8 +19,8 @@ from kinemap.imaging.follow_up.pairing import Site, compare
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.mappings.base import Colouring, ColourSettings
 from kinemap.imaging.registration.motion_correction import (
+    as_scanned,
     correct_motion,
-    correction_of,
     is_registered,
 )
 from kinemap.progress import Progress, Steps, span
@@ -113,8 +113,7 @@ def _sites(case: Case, picks_mm: Mapping[str, Point]) -> list[Site]:
 def _corrected_alike(prior: Exam, current: Exam) -> Steps[Exam]:
     if is_registered(current):
         return (yield from correct_motion(prior)).exam
-    correction = correction_of(prior)
-    return correction.original if correction else prior
+    return as_scanned(prior)
 
 
 def _coloured_alike(prior: Case, current: Case) -> Steps[Case]:

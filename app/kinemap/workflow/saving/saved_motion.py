@@ -29,7 +29,10 @@ class SavedMotion(Schema, frozen=True):
     displacements: tuple[SavedDisplacement, ...] | None = None
 
 
-def save_motion(exam: Exam) -> SavedMotion:
+def save_motion(exam: Exam, pending: bool = False) -> SavedMotion:
+    """A correction that is still `pending` is made when the workspace is opened."""
+    if pending:
+        return SavedMotion(True)
     if (correction := correction_of(exam)) is None:
         return SavedMotion()
     fields = correction.fields.items()

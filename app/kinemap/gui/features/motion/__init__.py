@@ -1,14 +1,14 @@
-"""Noticing motion, correcting it, and seeing what the correction did."""
-
-from collections.abc import Callable
-from typing import TYPE_CHECKING
+"""Motion correction in the window: switching it off and on, and seeing what it did."""
 
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QToolButton
 
+from kinemap.drawing.slices.displacement_arrows import draw_displacement
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.errors import InputError
+from kinemap.gui.features.motion.automatic import AutomaticCorrection
 from kinemap.gui.features.motion.before import uncorrected_case
+from kinemap.gui.features.motion.switch import Switch, switch
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
@@ -16,16 +16,17 @@ from kinemap.gui.state.window_state import Subject
 from kinemap.gui.views.exam_views import Views
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
-from kinemap.progress import Progress, Steps
-
-if TYPE_CHECKING:
-    from kinemap.gui.features.motion.switch import Switch
-    from kinemap.imaging.registration.motion_correction import MotionCorrection
-    from kinemap.imaging.registration.motion_estimate import Motion
+from kinemap.imaging.registration.motion_correction import (
+    MotionCorrection,
+    correction_of,
+    is_registered,
+)
+from kinemap.imaging.registration.motion_estimate import Motion, estimate_motion
+from kinemap.progress import Steps
 
 _MOTION_JOB = JobKind("motion")
 _BEFORE_JOB = JobKind("before")
-BEFORE = "BEFORE correction"
+AS_SCANNED = "AS SCANNED"
 
 
 class MotionTools:
@@ -33,8 +34,6 @@ class MotionTools:
         self._window, self._session = window, session
         self._state = session.state
         self._examined = False
-        self._scanned: Case | None = None
-        """The latest case without correction."""
         self._before: tuple[tuple[object, ...], Case] | None = None
         """The uncorrected case, and what of the corrected one it was made from."""
         self.correct = window.add_action(
@@ -43,11 +42,12 @@ class MotionTools:
             self._switch,
             "Ctrl+M",
             checkable=True,
+            needs="settled",
             tip="Move every phase to where the patient lay before contrast",
         )
         self.flip = window.add_action(
             "Tools/motion",
-            "Show &before correction",
+            "Show &as scanned",
             self._flip,
             "F",
             checkable=True,
@@ -62,30 +62,26 @@ class MotionTools:
             needs="nothing",
             tip="Arrows for how far this phase had moved",
         )
-        self.flip.setIconText("Before")
+        self.flip.setIconText("As scanned")
         views.viewer.add_button(self.flip)
         session.switches["displacement"] = self.arrows
         session.layers.slices.append(self._draw)
+        self.automatic = AutomaticCorrection(window, session, self._done)
         self._state.opened.connect(self._start_afresh)
         self._state.case_changed.connect(self._refresh)
         self._refresh()
 
-    def _correction(self) -> "MotionCorrection | None":
-        case = self._state.ready
-        if case is None or not case.exam.motion_corrected:
-            return None
-        from kinemap.imaging.registration.motion_correction import correction_of
-
-        return correction_of(case.exam)
+    def _correction(self) -> MotionCorrection | None:
+        return correction_of(case.exam) if (case := self._state.ready) else None
 
     def _start_afresh(self) -> None:
-        self._before, self._scanned, self._examined = None, None, False
+        self._before, self._examined = None, False
 
     def _refresh(self) -> None:
-        case, correction = self._state.ready, self._correction()
-        corrected = case is not None and case.exam.motion_corrected
+        case, correction = self._state.settled, self._correction()
+        registered = case is not None and is_registered(case.exam)
         moved = correction is not None and bool(correction.fields)
-        self.correct.setChecked(corrected)
+        self.correct.setChecked(registered)
         self.flip.setChecked(moved and self._state.stand_in is not None)
         for action in (self.flip, self.arrows):
             action.setEnabled(moved)
@@ -93,19 +89,19 @@ class MotionTools:
         for button in self.flip.associatedObjects():
             if isinstance(button, QToolButton):
                 button.setVisible(moved)
-        if not corrected:
-            self._before, self._scanned = None, case or self._scanned
-            self._window.notices.dismiss("corrected")
-        else:
+        if not moved:
+            self._before = None
+        if registered:
             self._window.notices.dismiss("motion")
             self._examined = True
-        if case and case.training and not self._examined:
+        elif case and case.training and not self._examined:
             self._examined = True
-            self._session.jobs.start(_MOTION_JOB, _estimating(case), self._notice, quiet=True)
+            steps = estimate_motion(case.exam, case.region.mask)
+            self._session.jobs.start(_MOTION_JOB, steps, self._notice, quiet=True)
 
-    def _notice(self, motion: "Motion") -> None:
+    def _notice(self, motion: Motion) -> None:
         case = self._state.case
-        if motion.matters and case is not None and not case.exam.motion_corrected:
+        if motion.matters and case is not None and not is_registered(case.exam):
             text = (
                 f"The patient moved, by up to about {motion.distance_mm:.0f} mm (phase "
                 f"{motion.phase + 1}). That can fake enhancement or wash-out at edges."
@@ -122,34 +118,26 @@ class MotionTools:
         made: list[Switch] = []
 
         def steps() -> Steps[Exam]:
-            yield Progress("Measuring motion", 0)
-            from kinemap.gui.features.motion.switch import switch
-
             made.append((yield from switch(case, undone)))
             return made[0].exam
 
         label = "Correct motion" if on else "Remove the correction"
         self._session.runner.replace_exam(label, steps(), lambda: self._done(*made))
 
-    def _done(self, made: "Switch") -> None:
+    def _done(self, made: Switch) -> None:
         if (case := self._state.case) is None:
             return
         if case.lesions and made.correction.fields:
             self._state.commit(None, lesions=tuple(map(made.outline, case.lesions)))
-        if not case.exam.motion_corrected:
+        if made.back:
             return
-        correction, motion = made.correction, made.largest
-        text = case.exam.notes[-1]
-        buttons: dict[str, Callable[[], object]] = {}
-        if correction.fields:
-            text += (
-                f" Phase {motion.phase + 1} had moved most, by about {motion.distance_mm:.1f} mm."
+        motion, text = made.largest, "The patient lay still, so no image was changed."
+        if made.correction.fields:
+            text = (
+                f"Motion was corrected: phase {motion.phase + 1} had moved by about "
+                f"{motion.distance_mm:.1f} mm. Press F to see the images as scanned."
             )
-            text += " The outlines moved with their lesions." * bool(case.lesions)
-            text += " F flips between before and after."
-            if not self.arrows.isChecked():
-                buttons = {"Show the displacement": self.arrows.trigger}
-        self._window.notices.post("corrected", text, buttons)
+        self._window.tell(text)
 
     def _flip(self, before: bool) -> None:
         case, correction = self._state.ready, self._correction()
@@ -163,28 +151,19 @@ class MotionTools:
             self._before = (made_from, uncorrected)
             if self._state.case is case:
                 date = f", {case.exam.identity.date or 'date unknown'}" * bool(self._state.prior)
-                self._state.show_stand_in(Subject(uncorrected.exam, uncorrected, BEFORE + date))
+                self._state.show_stand_in(Subject(uncorrected.exam, uncorrected, AS_SCANNED + date))
 
         if self._before is not None and self._before[0] == made_from:
             show(self._before[1])
         else:
-            steps = uncorrected_case(case, correction.original, self._scanned)
+            steps = uncorrected_case(case, correction.original)
             self._session.jobs.start(_BEFORE_JOB, steps, show, on_end=self._refresh)
 
     def _draw(self, painter: QPainter, viewport: Viewport, subject: Subject) -> None:
         own = subject.case is self._state.case or subject is self._state.stand_in
         if self.arrows.isChecked() and own and (correction := self._correction()) and subject.case:
-            from kinemap.drawing.slices.displacement_arrows import draw_displacement
-
             field = correction.fields.get(self._state.style.phase_in(subject.exam))
             draw_displacement(painter, viewport, field, subject.case.preprocessing.tissue)
-
-
-def _estimating(case: Case) -> Steps["Motion"]:
-    yield Progress("Measuring motion", 0)
-    from kinemap.imaging.registration.motion_estimate import estimate_motion
-
-    return (yield from estimate_motion(case.exam, case.region.mask))
 
 
 def install(window: Window, session: Session, views: Views) -> MotionTools:

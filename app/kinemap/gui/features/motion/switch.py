@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.registration.motion_correction import MotionCorrection, correct_motion
+from kinemap.imaging.registration.motion_correction import (
+    MotionCorrection,
+    as_scanned,
+    correct_motion,
+)
 from kinemap.imaging.registration.motion_estimate import Motion, largest_motion
 from kinemap.imaging.registration.outlines import carried
 from kinemap.progress import Steps, finish, span
@@ -31,7 +35,7 @@ class Switch:
 
 def switch(case: Case, undone: MotionCorrection | None) -> Steps[Switch]:
     """Correct the case's exam, unless there is a correction to be `undone`."""
-    correction = undone or (yield from span(correct_motion(case.exam), 0, 0.95))
+    correction = undone or (yield from span(correct_motion(as_scanned(case.exam)), 0, 0.95))
     back, outlines = undone is not None, {}
     for lesion in case.lesions:
         outlines[lesion] = yield from span(carried(lesion, correction, back), 0.95, 1)
