@@ -71,9 +71,13 @@ def dicom_objects(
     return objects
 
 
-def write_objects(objects: Sequence[Dataset], parent: Path) -> Steps[Path]:
-    """Into a new folder in `parent`, which appears only when it is whole."""
-    folder = parent / f"kinemap-dicom-{uuid.uuid4().hex[:6]}"
+def new_folder_name() -> str:
+    return f"kinemap-dicom-{uuid.uuid4().hex[:6]}"
+
+
+def write_objects(objects: Sequence[Dataset], parent: Path, name: str = "") -> Steps[Path]:
+    """Export into a new folder in `parent`. The objects name the patient, so it is private."""
+    folder = parent / (name or new_folder_name())
 
     def write(draft: Path) -> Steps[None]:
         for count, one in enumerate(objects):

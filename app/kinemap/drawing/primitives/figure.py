@@ -18,7 +18,6 @@ from PySide6.QtGui import (
 
 from kinemap.drawing.primitives.ink import PAPER
 from kinemap.errors import InputError
-from kinemap.io.filesystem.atomic import replacing
 
 UNITS_PER_INCH = 100
 PRINT_SCALE = 3.0
@@ -51,7 +50,12 @@ def render(figure: Figure, scale: float = PRINT_SCALE) -> QImage:
 
 
 def save_figure(figure: Figure, path: Path, scale: float = PRINT_SCALE) -> None:
-    """The suffix chooses the format. `scale` is for PNG."""
+    """Write a figure in the format that the suffix names. `scale` is for PNG."""
+    path.write_bytes(figure_bytes(figure, path, scale))
+
+
+def figure_bytes(figure: Figure, path: Path, scale: float = PRINT_SCALE) -> bytes:
+    """What `save_figure` writes, for a figure that must be drawn now and written later."""
     ensure_fonts()
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
@@ -65,8 +69,7 @@ def save_figure(figure: Figure, path: Path, scale: float = PRINT_SCALE) -> None:
             _paint(figure, _pdf_device(figure, buffer), PRINT_SCALE)
         case _:
             raise InputError(f"A figure's name must end in .png, .svg or .pdf: {path.name}")
-    with replacing(path) as draft:
-        draft.write_bytes(buffer.data().data())
+    return bytes(buffer.data().data())
 
 
 def _svg_device(figure: Figure, buffer: QBuffer) -> QPaintDevice:

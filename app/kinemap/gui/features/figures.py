@@ -1,24 +1,23 @@
 """Exporting and copying figures, and exporting the analysis."""
 
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QApplication
 
 from kinemap.drawing.figures.case_figures import figure_of, lattice_panel, slice_panel
-from kinemap.drawing.primitives.figure import Figure, render, save_figure
+from kinemap.drawing.primitives.figure import Figure, figure_bytes, render
 from kinemap.drawing.slices.overlay import legend_of
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.errors import InputError
 from kinemap.gui.shell.window import Window
-from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Subject
 from kinemap.gui.views.exam_views import Views
-from kinemap.gui.widgets import ask, file_to_save, folder_to_use, saved_text
+from kinemap.gui.widgets import ask, file_to_save, folder_to_use
+from kinemap.workflow.export.protection import SUMMARY, is_own_summary
+from kinemap.workflow.export.service import export_file
 
-_ANALYSIS_JOB = JobKind("analysis")
 PICTURE_KINDS = "PNG image (*.png);;SVG drawing (*.svg);;PDF (*.pdf)"
 _PARTS = {
     "&Slice and lattice": ("slice", "lattice"),
@@ -35,10 +34,10 @@ class Figures:
         for text, parts in _PARTS.items():
             keys = "Ctrl+Shift+C" if len(parts) == 2 else ""
             window.add_action(copy, text, partial(self.copy, parts), keys, needs="map")
-            window.add_action(export, f"{text}…", partial(self._ask_file, parts), needs="map")
+            window.add_action(export, f"{text}…", partial(self._ask_file, parts), needs="settled")
         tip = "Each voxel's tile and values as NIfTI, the tiles' curves, and pictures"
         window.add_action(
-            "Export/analysis", "&Analysis to a folder…", self._ask_folder, needs="map", tip=tip
+            "Export/analysis", "&Analysis to a folder…", self._ask_folder, needs="settled", tip=tip
         )
 
     def figure(self, parts: tuple[str, ...]) -> Figure:
@@ -67,26 +66,23 @@ class Figures:
         QApplication.clipboard().setImage(render(self.figure(parts), 2))
         self._window.tell("The figure is on the clipboard.")
 
-    def export_analysis(self, folder: Path) -> None:
-        from kinemap.workflow.export.analysis_files import write_outputs
-
-        if (case := self._session.state.ready) is not None:
-            steps, told = write_outputs(case, folder), f"Saved the analysis in {folder}."
-            self._session.jobs.start(_ANALYSIS_JOB, steps, lambda _: self._window.tell(told))
-
     def _ask_file(self, parts: tuple[str, ...]) -> None:
-        if path := file_to_save(
-            self._window, "Export a figure", "-and-".join(parts), PICTURE_KINDS
-        ):
-            save_figure(self.figure(parts), path)
-            self._window.tell(saved_text(path))
+        exports, name = self._session.exports, "-and-".join(parts)
+        if path := file_to_save(self._window, "Export a figure", name, PICTURE_KINDS):
+            drawn = figure_bytes(self.figure(parts), path)  # The layers draw what is there now.
+            steps = export_file(path, lambda to: to.write_bytes(drawn), inputs=exports.inputs)
+            exports.start(self._window, path, steps)
 
     def _ask_folder(self) -> None:
-        if (folder := folder_to_use(self._window, "Export the analysis into")) is None:
+        from kinemap.workflow.export.analysis_files import write_outputs
+
+        case, exports = self._session.state.settled, self._session.exports
+        if case is None or not (folder := folder_to_use(self._window, "Export the analysis into")):
             return
-        export = partial(self.export_analysis, folder)
-        if (folder / "summary.json").exists():
-            ask(self._window, "That folder already holds an analysis.", {"Replace it": export})
+        steps = write_outputs(case, folder, exports.inputs)
+        export = partial(exports.start, self._window, folder, steps)
+        if is_own_summary(folder / SUMMARY):
+            ask(self._window, "That folder already holds results.", {"Replace them": export})
         else:
             export()
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtGui import QDropEvent
 
+from kinemap.gui.shell.export_notices import ExportNotices
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import files_to_open, folder_to_use
@@ -57,4 +58,5 @@ class ExamFiles(QObject):
 
 
 def install(window: Window, session: Session) -> ExamFiles:
+    ExportNotices(window, session.exports)
     return ExamFiles(window, session)

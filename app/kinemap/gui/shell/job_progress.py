@@ -17,7 +17,7 @@ class JobProgress:
         self.meter = QProgressBar(maximum=100, textVisible=False)
         self.meter.setFixedSize(140, 8)
         self.cancel = unfocused(QPushButton("Cancel"))
-        self.cancel.clicked.connect(lambda: jobs.cancel_all(quiet_too=False))
+        self.cancel.clicked.connect(lambda: jobs.cancel_shown())
         bar.setMinimumHeight(self.cancel.sizeHint().height() + 6)
         for widget in (self.stage, self.meter, self.cancel):
             bar.addPermanentWidget(widget)

@@ -1,6 +1,6 @@
 """Lines above the images that say what the user should know, without stopping them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
@@ -17,12 +17,20 @@ class Notices(QWidget):
         self.texts: dict[str, str] = {}
 
     def post(
-        self, key: str, text: str, buttons: dict[str, Callable[[], object]] | None = None
+        self,
+        key: str,
+        text: str,
+        buttons: Mapping[str, Callable[[], object]] | None = None,
+        lasting: bool = False,
     ) -> None:
-        """Replaces the notice with the same key. Any of its buttons dismisses it."""
+        """Replaces the notice with the same key. Any of its buttons dismisses it.
+
+        A `lasting` notice is not about the exam on screen, and so `dismiss_all` leaves it.
+        """
         self.dismiss(key)
         frame = QFrame()
         frame.setObjectName("notice")
+        frame.setProperty("lasting", lasting)
         row = QHBoxLayout(frame)
         row.setContentsMargins(10, 3, 4, 3)
         row.addWidget(plain_label(text, wrap=True), 1)
@@ -42,5 +50,6 @@ class Notices(QWidget):
             frame.deleteLater()
 
     def dismiss_all(self) -> None:
-        for key in list(self._shown):
-            self.dismiss(key)
+        for key, frame in list(self._shown.items()):
+            if not frame.property("lasting"):
+                self.dismiss(key)

@@ -46,6 +46,8 @@ class Window(QMainWindow):
         self._keys_to: QWidget | None = None
         self._met: set[Needs] = set()
         self._needs: dict[QAction | QWidget, Needs] = {}
+        self.holds: list[Callable[[], bool]] = []
+        """Asked before closing. One that gives True keeps the window open, and closes it later."""
         self._may_close = False
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
@@ -187,7 +189,7 @@ class Window(QMainWindow):
             self._keys_to.keyPressEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if not self._may_close:
+        if not self._may_close and not any(hold() for hold in self.holds):
             self.guard(self._close_now)
         if not self._may_close:
             event.ignore()

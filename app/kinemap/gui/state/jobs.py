@@ -38,11 +38,17 @@ class Job(QThread):
         self.snapshots: deque[object] = deque()
         self.result: object = None
         self.error: Exception | None = None
-        self.cancelled = False
+        self.cancelled = self.completed = False
+        self.on_outcome: Callable[[bool, Exception | None], object] | None = None
+        """Only a lasting job has this, in place of the other callbacks."""
+        self.after: list[Job] = []
 
     def run(self) -> None:
         try:
+            while self.after:
+                self.after.pop().wait()
             self.result = finish(self.steps, self._watch)
+            self.completed = True
         except _Cancelled:
             pass
         except MemoryError:
@@ -91,7 +97,27 @@ class Jobs(QObject):
         """
         self.cancel(kind)
         on_error = on_error or (lambda error: self.failed.emit(str(error)))
-        job = Job(steps, on_done, on_snapshot, on_error, on_end, quiet)
+        self._run(kind, Job(steps, on_done, on_snapshot, on_error, on_end, quiet))
+
+    def start_lasting(
+        self,
+        kind: JobKind,
+        steps: Steps[object],
+        on_outcome: Callable[[bool, Exception | None], object],
+    ) -> None:
+        """Start a job that `cancel_all` spares. It replaces none of its kind, but waits for it.
+
+        Once its thread has ended, `on_outcome` is told whether it completed, and of any error. So a
+        job that was cancelled too late counts as completed.
+        """
+        job = Job(steps, _ignore, None, _ignore, None, quiet=False)
+        job.on_outcome = on_outcome
+        if (earlier := self._current.pop(kind, None)) is not None:
+            job.after.append(earlier)
+            self._current[kind.of(earlier)] = earlier
+        self._run(kind, job)
+
+    def _run(self, kind: JobKind, job: Job) -> None:
         job.finished.connect(self._deliver)
         self._current[kind] = job
         self._threads.add(job)
@@ -116,13 +142,28 @@ class Jobs(QObject):
             self.changed.emit()
 
     def cancel_all(self, quiet_too: bool = True) -> None:
+        """Cancel the work on the open exam. Lasting jobs go on."""
         for kind, job in list(self._current.items()):
-            if quiet_too or not job.quiet:
+            if job.on_outcome is None and (quiet_too or not job.quiet):
                 self.cancel(kind)
+
+    def cancel_lasting(self) -> None:
+        for kind, job in list(self._current.items()):
+            if job.on_outcome is not None:
+                self.cancel(kind)
+
+    def cancel_shown(self) -> None:
+        """Cancel the job whose progress is shown and, unless it is lasting, the others like it."""
+        loud = [kind for kind, job in self._current.items() if not job.quiet and job.progress]
+        if loud and self._current[loud[-1]].on_outcome is not None:
+            self.cancel(loud[-1])
+        else:
+            self.cancel_all(quiet_too=False)
 
     def close(self) -> None:
         """Cancel everything and wait until no thread is left."""
         self.cancel_all()
+        self.cancel_lasting()
         for job in self._threads:
             job.wait()
         self._threads.clear()
@@ -145,7 +186,9 @@ class Jobs(QObject):
         self._current = {kind: other for kind, other in self._current.items() if other is not job}
         result, error, job.result, job.error = job.result, job.error, None, None
         try:
-            if not job.cancelled:
+            if job.on_outcome is not None:
+                job.on_outcome(job.completed, error)
+            elif not job.cancelled:
                 self._conclude(job, result, error)
         finally:
             self._threads.discard(job)
@@ -163,6 +206,10 @@ class Jobs(QObject):
             job.on_error(error)
         else:
             raise error
+
+
+def _ignore(_: object) -> None:
+    pass
 
 
 class _Collector(QTimer):

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 from PySide6.QtCore import QObject
 from PySide6.QtGui import QAction
 
+from kinemap.gui.state.exports import Exports
 from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.state.layers import Layers
 from kinemap.gui.state.runner import Runner
@@ -34,11 +35,12 @@ class Persistent(Protocol):
 
 
 class Session:
-    """What views and features share: the state, the jobs, the layers and the runner."""
+    """What views and features share: the state, the jobs, the layers, the runner, the exports."""
 
     def __init__(self, parent: QObject) -> None:
         self.state, self.layers, self.jobs = State(parent), Layers(parent), Jobs(parent)
         self.runner = Runner(self.state, self.jobs)
+        self.exports = Exports(parent, self.state, self.jobs)
         self.persistent: list[Persistent] = []
         self.switches: dict[str, QAction] = {}
         """Checkable actions whose state a workspace keeps, by a name that never changes."""

@@ -19,7 +19,7 @@ from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Camera
 from kinemap.gui.views.exam_views import Views
 from kinemap.gui.views.slice_pane import SlicePane
-from kinemap.gui.widgets import file_to_save, plain_label, saved_text
+from kinemap.gui.widgets import plain_label
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.follow_up.cautions import same_patient
@@ -139,9 +139,13 @@ class VisitComparison(QObject):
     def export(self) -> None:
         if (result := self.result) is None or not self.changes:
             raise InputError("No lesion is compared yet. Mark one in the current exam first.")
-        if path := file_to_save(self.window, "Export the changes", "changes.csv", "CSV (*.csv)"):
-            write_changes(path, result)
-            self.window.tell(saved_text(path))
+        self.session.exports.save_as(
+            self.window,
+            "Export the changes",
+            "changes.csv",
+            "CSV (*.csv)",
+            lambda path: write_changes(path, result),
+        )
 
     def _go_to(self, point_mm: Point, exam: Exam) -> None:
         """Half the room makes a lesion too small to read, so zoom in unless the user has zoomed."""

@@ -1,7 +1,6 @@
 """Choosing which results become DICOM, and sending them to the PACS or a folder."""
 
-from collections.abc import Callable
-from typing import TypeVar
+from pathlib import Path
 
 from pydicom import Dataset
 from PySide6.QtWidgets import QCheckBox, QVBoxLayout
@@ -18,9 +17,14 @@ from kinemap.io.dicom_export.study import export_obstacle
 from kinemap.io.pacs.send import send
 from kinemap.io.pacs.server import Server
 from kinemap.progress import Steps, span
-from kinemap.workflow.dicom_export import Part, available_parts, dicom_objects, write_objects
+from kinemap.workflow.dicom_export import (
+    Part,
+    available_parts,
+    dicom_objects,
+    new_folder_name,
+    write_objects,
+)
 
-T = TypeVar("T")
 _STAYS = "What had already arrived stays in the PACS."
 
 
@@ -33,6 +37,7 @@ class ExportDialog(JobDialog):
         self._case, self._to_pacs = case, to_pacs
         self._made: dict[tuple[Part, ...], list[Dataset]] = {}
         window.closing.connect(self.reject)
+        window.holds.append(self._hold)
         who = case.exam.identity
         self._whose = ", ".join(filter(None, (who.readable_name, who.patient_id, who.date)))
         self.boxes = {part: QCheckBox(part.value) for part in Part}
@@ -66,7 +71,7 @@ class ExportDialog(JobDialog):
         self._refresh()
 
     def cancelled(self) -> None:
-        self.say(f"Cancelled. {_STAYS if self._to_pacs else 'Nothing was kept.'}")
+        self.say(f"Cancelled. {_STAYS}")
 
     def reject(self) -> None:
         if self._to_pacs and self.jobs.running(DIALOG_WORK):
@@ -90,30 +95,49 @@ class ExportDialog(JobDialog):
             f"{server.label}?\n\nThey join the patient's record, and Kinemap cannot take them back."
         )
 
-        def go() -> None:
-            self._export(lambda objects: send(server, objects), f"Sent to {server.label}")
+        ask(self, text, {"Send": lambda: self._send(server)}, risky=True)
 
-        ask(self, text, {"Send": go}, risky=True)
-
-    def _write(self) -> None:
-        if parent := folder_to_use(self, "Where to put the DICOM folder"):
-            self._export(lambda objects: write_objects(objects, parent), f"Saved in {parent}")
-
-    def _export(self, deliver: Callable[[list[Dataset]], Steps[T]], success: str) -> None:
+    def _making(self) -> Steps[list[Dataset]]:
         shown = self._session.state.style
         style = SliceStyle(shown.phase, shown.subtraction, shown.level, shown.width)
-        parts = tuple(self._parts())
+        return span(dicom_objects(self._case, self._parts(), style), 0, 0.5)
 
-        def steps() -> Steps[T]:
+    def _write(self) -> None:
+        if not (parent := folder_to_use(self, "Where to put the DICOM folder")):
+            return
+        making, name = self._making(), new_folder_name()
+
+        def steps() -> Steps[Path]:
+            return (yield from span(write_objects((yield from making), parent, name), 0.5, 1))
+
+        self._session.exports.start(self._window, parent / name, steps())
+        self.accept()
+
+    def _send(self, server: Server) -> None:
+        making, parts = self._making(), tuple(self._parts())
+
+        def steps() -> Steps[object]:
             # A second try sends the same UIDs, so the PACS completes its series and gets no copies.
             if (objects := self._made.get(parts)) is None:
-                objects = yield from span(dicom_objects(self._case, parts, style), 0, 0.5)
+                objects = yield from making
                 self._made = {parts: objects}
-            return (yield from span(deliver(objects), 0.5, 1))
+            return (yield from span(send(server, objects), 0.5, 1))
 
-        def done(_: T) -> None:
+        def done(_: object) -> None:
             self._made = {}
             self.accept()
-            self._window.notices.post("dicom", f"{success}: the results for {self._whose}.")
+            text = f"Sent to {server.label}: the results for {self._whose}."
+            self._window.notices.post("dicom", text, lasting=True)
 
         self.start_job(steps(), done)
+
+    def _hold(self) -> bool:
+        """Quitting would leave a part of the results in the patient's record."""
+        if sending := self.jobs.running():
+            self.say("Kinemap cannot quit while it sends. Wait for it, or press Cancel.")
+        return sending
+
+    def done(self, result: int) -> None:
+        if self._hold in self._window.holds:
+            self._window.holds.remove(self._hold)
+        super().done(result)
