@@ -133,6 +133,7 @@ class Driver:
 
     def close(self):
         self.session.runner.guard = lambda go_on: go_on()
+        self.window.holds.clear()
         self.window.close()
         self.window.deleteLater()
         QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)

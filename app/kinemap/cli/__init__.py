@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import NoReturn
 
 from kinemap.errors import InputError
+from kinemap.io.filesystem.drafts import clear_leftovers
 
 COMMANDS = {
     "info": "show an exam's shape, geometry and times",
@@ -63,6 +64,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     command = import_module(f"kinemap.cli.{name.replace('-', '_')}")
     command.add_arguments(parser)
     try:
+        clear_leftovers()
         return int(command.run(parser.parse_args(_with_values_joined(words))))
     except InputError as error:
         print(f"kinemap: {error.for_command}", file=sys.stderr)
