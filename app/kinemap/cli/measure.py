@@ -62,6 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
     found = measurement.measure_chosen(exam, preprocessing, lesion, arguments.nipple)
     if arguments.out:
         inputs = [arguments.mask] if arguments.mask else []
-        lesion_files.write_all(arguments.out, exam, preprocessing, lesion, found, inputs)
+        with_progress(
+            lesion_files.write_all(arguments.out, exam, preprocessing, lesion, found, inputs)
+        )
     show_result(measurement.summary(exam, lesion, found), arguments.json)
     return 0

@@ -8,6 +8,7 @@ import SimpleITK as sitk
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.lesions.lesion import BiradsEntries, Lesion
 from kinemap.imaging.lesions.measurements import measured
+from kinemap.progress import finish
 from kinemap.workflow.export.lesion_files import write_lesions, write_mask, write_voxels
 from tests.cases import small_case, small_phantom
 from tests.imaging.lesions.made import ellipsoid, turned
@@ -15,7 +16,7 @@ from tests.imaging.preprocessed import plain_exam
 
 
 def rows(path):
-    with path.open(encoding="utf-8", newline="") as file:
+    with path.open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
@@ -55,8 +56,10 @@ def test_the_readers_text_stays_text_and_numbers_stay_numbers(tmp_path, text, ce
     (row,) = rows(tmp_path / "lesions.csv")
     assert (row["name"], row["note"], row["birads_finding"]) == (cell, cell, "mass")
     assert float(row["centre_x_mm"]) == pytest.approx(-92, abs=2)
-    write_voxels(
-        tmp_path / "voxels.csv", case.exam, case.preprocessing, pairs, case.colour_settings
+    finish(
+        write_voxels(
+            tmp_path / "voxels.csv", case.exam, case.preprocessing, pairs, case.colour_settings
+        )
     )
     assert {row["lesion"] for row in rows(tmp_path / "voxels.csv")} == {cell}
 
@@ -64,7 +67,11 @@ def test_the_readers_text_stays_text_and_numbers_stay_numbers(tmp_path, text, ce
 def test_each_voxels_row_holds_its_own_place_tile_and_curve(tmp_path):
     case, lesion = small_case(), Lesion.from_mask("Mass", small_phantom().benign)
     pairs, path = [(lesion, measured(case, lesion))], tmp_path / "voxels.csv"
-    write_voxels(path, case.exam, case.preprocessing, pairs, case.colour_settings, case.labels)
+    finish(
+        write_voxels(
+            path, case.exam, case.preprocessing, pairs, case.colour_settings.kinetics, case.labels
+        )
+    )
     table = rows(path)
     assert len(table) == lesion.voxels
     for row in table:

@@ -21,6 +21,16 @@ def same_patient(first: Identity, second: Identity) -> bool:
     return same_id and (names[0] == names[1] or not all(names))
 
 
+def patient_doubt(first: Identity, second: Identity) -> str:
+    """A sentence on why two exams may not be one patient's, or nothing if the files prove it."""
+    if same_patient(first, second):
+        return ""
+    named = [(who.patient_id, who.patient_name) for who in (first, second)]
+    if all(map(any, named)) and named[0] != named[1]:
+        return "These exams seem to be of different patients."
+    return "The files do not say whether these exams are of one patient."
+
+
 def cautions(current: Exam, prior: Exam, aligned: bool) -> tuple[str, ...]:
     found = []
     if current.source.digest and current.source.digest == prior.source.digest:

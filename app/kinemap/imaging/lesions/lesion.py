@@ -201,10 +201,19 @@ def relative(inner: Crop, outer: Crop) -> Crop:
     return tuple(slice(a.start - b.start, a.stop - b.start) for a, b in pairs)
 
 
+def bounds(mask: Mask) -> Crop | None:
+    """The smallest block that holds a mask's voxels, or None if it has none."""
+    slices = np.flatnonzero(mask.any(axis=(1, 2)))
+    if not len(slices):
+        return None
+    seen = mask[slices[0] : slices[-1] + 1].any(axis=0)
+    used = slices, np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
+    return tuple(slice(int(along[0]), int(along[-1]) + 1) for along in used)
+
+
 def cropped(mask: Mask, corner: Voxel) -> tuple[Voxel, Mask]:
     """The smallest block that holds a mask's voxels: its corner, and a copy of it."""
-    used = [np.flatnonzero(mask.any(axis=others)) for others in ((1, 2), (0, 2), (0, 1))]
-    if not len(used[0]):
+    if (crop := bounds(mask)) is None:
         return corner, np.zeros((0, 0, 0), bool)
-    z, y, x = (int(start + along[0]) for start, along in zip(corner, used, strict=True))
-    return (z, y, x), mask[tuple(slice(along[0], along[-1] + 1) for along in used)].copy()
+    z, y, x = (int(start + part.start) for start, part in zip(corner, crop, strict=True))
+    return (z, y, x), mask[crop].copy()

@@ -14,11 +14,11 @@ from kinemap.imaging.lesions.birads import LABELS
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import Measurements
 from kinemap.imaging.preprocessing import Preprocessing
-from kinemap.io.csv_output import write_csv
-from kinemap.io.filesystem.atomic import refuse_to_replace, write_json
+from kinemap.io.csv_output import ROWS_PER_BLOCK, Categories, write_csv, write_csv_blocks
+from kinemap.io.filesystem.atomic import write_json
+from kinemap.progress import Steps
+from kinemap.workflow.export.service import export_folder
 from kinemap.workflow.measurement import Record, record, summary
-
-_ROWS_AT_ONCE = 2**14
 
 
 def write_all(
@@ -28,16 +28,17 @@ def write_all(
     lesion: Lesion,
     found: Measurements | None,
     inputs: Sequence[Path] = (),
-) -> None:
-    """lesion.nii.gz, lesions.csv, voxels.csv and, last, summary.json. No input is replaced."""
-    refuse_to_replace(folder / "lesion.nii.gz", [*exam.source.paths, *inputs])
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "summary.json").unlink(missing_ok=True)
-    write_mask(folder / "lesion.nii.gz", exam, [lesion])
-    write_lesions(folder / "lesions.csv", exam, [(lesion, found)])
-    pairs = [(lesion, found)] if found else []
-    write_voxels(folder / "voxels.csv", exam, preprocessing, pairs, KineticSettings())
-    write_json(folder / "summary.json", summary(exam, lesion, found))
+) -> Steps[None]:
+    """Export lesion.nii.gz, lesions.csv, voxels.csv and summary.json as one set."""
+
+    def write(draft: Path) -> Steps[None]:
+        write_mask(draft / "lesion.nii.gz", exam, [lesion])
+        write_lesions(draft / "lesions.csv", exam, [(lesion, found)])
+        pairs = [(lesion, found)] if found else []
+        yield from write_voxels(draft / "voxels.csv", exam, preprocessing, pairs, KineticSettings())
+        write_json(draft / "summary.json", summary(exam, lesion, found))
+
+    return export_folder(folder, write, inputs=[*exam.source.paths, *inputs])
 
 
 def write_lesions(
@@ -73,7 +74,7 @@ def write_voxels(
     lesions: Sequence[tuple[Lesion, Measurements]],
     settings: KineticSettings,
     labels: Array | None = None,
-) -> None:
+) -> Steps[None]:
     """A row for each voxel: its place, class and curve in %, and with `labels` its tile."""
     points, times_s = settings.points(exam.timing), exam.times_s
     conditions = {
@@ -84,24 +85,27 @@ def write_voxels(
     }
     names = (*kinetics.DELAYED_NAMES, None)
 
-    def rows(lesion: Lesion, found: Measurements) -> Iterator[list[object]]:
+    def blocks(lesion: Lesion, found: Measurements) -> Iterator[list[object]]:
         every = lesion.indices()
-        for start in range(0, len(every), _ROWS_AT_ONCE):
-            part = slice(start, start + _ROWS_AT_ONCE)
+        for start in range(0, len(every), ROWS_PER_BLOCK):
+            part = slice(start, start + ROWS_PER_BLOCK)
             indices = every[part]
             flat = np.ravel_multi_index(tuple(indices.T), exam.grid.shape)
-            curves = curves_at(exam, preprocessing.floor, flat).astype(np.float64).round(3).tolist()
-            places = exam.grid.to_mm(indices).round(3).tolist()
-            tiles = np.empty((len(flat), 0)) if labels is None else labels.take(flat)[:, None]
-            columns = places, indices.tolist(), tiles.tolist(), found.kinetics.classes[part], curves
-            for place, index, tile, delayed, curve in zip(*columns, strict=True):
-                yield [lesion.name, *place, *index, *tile, names[delayed], *curve]
+            yield [
+                lesion.name,
+                exam.grid.to_mm(indices).round(3),
+                indices if labels is None else np.column_stack([indices, labels.take(flat)]),
+                Categories(found.kinetics.classes[part], names),
+                curves_at(exam, preprocessing.floor, flat).astype(np.float64).round(3),
+                *conditions.values(),
+            ]
 
     header = ["lesion", "x_mm", "y_mm", "z_mm", "slice", "row", "column"]
     header += [] if labels is None else ["prototype"]
     header += ["delayed_phase", *(f"phase_{phase}" for phase in range(len(exam.signal)))]
-    table = ([*row, *conditions.values()] for pair in lesions for row in rows(*pair))
-    write_csv(path, [*header, *conditions], table)
+    table = (block for pair in lesions for block in blocks(*pair))
+    rows, texts = sum(each.voxels for each, _ in lesions), [each.name for each, _ in lesions]
+    return write_csv_blocks(path, [*header, *conditions], table, rows, texts)
 
 
 def write_mask(path: Path, exam: Exam, lesions: Sequence[Lesion]) -> None:

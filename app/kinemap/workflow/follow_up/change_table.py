@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from kinemap.imaging.follow_up.cautions import patient_doubt
 from kinemap.imaging.follow_up.changes import Change, VisitLesion
 from kinemap.imaging.kinetics.classes import PERSISTENT, PLATEAU, WASHOUT
 from kinemap.io.csv_output import write_csv
@@ -61,8 +62,10 @@ def write_changes(path: Path, comparison: FollowUp) -> None:
 
 def _rows(comparison: FollowUp) -> Iterator[list[object]]:
     corrected = comparison.current.exam.motion_corrected
+    doubt = patient_doubt(comparison.current.exam.identity, comparison.prior.exam.identity)
     for change in comparison.changes:
-        about = corrected, rule_of(change), " ".join([change.note, *comparison.cautions]).strip()
+        notes = filter(None, [doubt, change.note, *comparison.cautions])
+        about = corrected, rule_of(change), " ".join(notes)
         for name, unit, *numbers in figures(change):
             rounded = (None if each is None else round(each, 4) for each in numbers)
             yield [change.name, name, unit, *rounded, "%" if unit == "cc" else "points", *about]
@@ -71,4 +74,4 @@ def _rows(comparison: FollowUp) -> Iterator[list[object]]:
             amounts = (
                 round(float(cc), 4) for cc in (before[tile], now[tile], now[tile] - before[tile])
             )
-            yield [change.name, f"Tile {tile + 1}", "cc", *amounts, "cc", corrected, "", ""]
+            yield [change.name, f"Tile {tile + 1}", "cc", *amounts, "cc", corrected, "", doubt]

@@ -123,6 +123,6 @@ def test_exports_and_a_mask_read_back(marked, monkeypatch, tmp_path):
         marked.trigger(text)
     grown, read = marked.state.case.lesions
     assert grown.corner == read.corner and np.array_equal(grown.mask, read.mask)
-    (row,) = csv.DictReader((tmp_path / "lesions.csv").read_text("utf-8").splitlines())
+    (row,) = csv.DictReader((tmp_path / "lesions.csv").read_text("utf-8-sig").splitlines())
     assert int(row["voxels"]) == len((tmp_path / "voxels.csv").read_bytes().splitlines()) - 1
     assert QImage(tmp_path / "figure.png").width() > 1500

@@ -7,17 +7,15 @@ from kinemap.drawing.lattice.fingerprint_figure import fingerprint_figure
 from kinemap.drawing.primitives.figure import save_figure
 from kinemap.errors import InputError
 from kinemap.gui.features.lesions.editor import GROWING, Editor
-from kinemap.gui.state.job_kinds import JobKind
-from kinemap.gui.widgets import file_to_open, file_to_save, saved_text
+from kinemap.gui.widgets import file_to_open
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import selected_voxels
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import Measurements, measured
-from kinemap.progress import single_step
+from kinemap.progress import Steps, single_step
 from kinemap.workflow.export import lesion_files
 from kinemap.workflow.measurement import lesion_from_mask
 
-_WRITE_JOB = JobKind("write")
 _CSV = "CSV (*.csv)"
 _MASKS = "Masks (*.nii *.nii.gz *.nrrd *.nhdr *.dcm);;All files (*)"
 
@@ -56,9 +54,9 @@ class LesionFiles:
     def export_voxels(self) -> None:
         case = self._with_lesions()
 
-        def write(path: Path) -> None:
+        def write(path: Path) -> Steps[None]:
             labels = case.labels if case.training else None
-            lesion_files.write_voxels(
+            return lesion_files.write_voxels(
                 path,
                 case.exam,
                 case.preprocessing,
@@ -97,11 +95,9 @@ class LesionFiles:
             lambda lesion: self._editor.add(label, lesion, go=True),
         )
 
-    def _save(self, suggestion: str, kinds: str, write: Callable[[Path], None]) -> None:
+    def _save(self, suggestion: str, kinds: str, write: Callable[[Path], object]) -> None:
         title = f"Export the {suggestion.partition('.')[0]}"
-        if (path := file_to_save(self._window, title, suggestion, kinds)) is not None:
-            steps, tell = single_step("Writing", lambda: write(path)), self._window.tell
-            self._session.jobs.start(_WRITE_JOB.of(path), steps, lambda _: tell(saved_text(path)))
+        self._session.exports.save_as(self._window, title, suggestion, kinds, write)
 
 
 def _all(case: Case) -> list[tuple[Lesion, Measurements]]:
