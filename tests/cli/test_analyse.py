@@ -12,7 +12,7 @@ from kinemap.cli import main
 from kinemap.imaging.exam import Identity
 from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from kinemap.io.nifti_output import write_volume
-from tests.cases import small_phantom
+from tests.cases import small_case, small_phantom
 
 
 @pytest.fixture(scope="module")
@@ -38,19 +38,33 @@ def test_the_files_agree_with_each_other_and_with_plain_numpy(folder, tmp_path, 
     assert summary == json.loads((tmp_path / "summary.json").read_text())
     with (tmp_path / "prototypes.csv").open() as file:
         header, *rows = csv.reader(file)
-    assert header == ["prototype", "x", "y", "voxels", "colour", *(f"phase_{t}" for t in range(6))]
+    phases = [f"phase_{t}" for t in range(6)]
+    assert header == ["prototype", "x", "y", "voxels", "colour", *phases, "habitat"]
     labels = volume(tmp_path / "labels.nii.gz")
     assert [int(row[3]) for row in rows] == np.bincount(labels.ravel(), minlength=25)[1:].tolist()
 
     cancer = small_phantom().cancer
     signal = small_phantom().exam.signal[:, cancer].T.astype(float)
     curves = 100 * (signal / signal[:, :1] - 1)
-    weights = np.array([row[5:] for row in rows], float)
-    nearest = np.linalg.norm(curves[:, None] - weights, axis=2).argmin(axis=1)
+    weights = np.array([row[5:-1] for row in rows], float)
+    denoised = small_case().curves(np.flatnonzero(cancer))
+    nearest = np.linalg.norm(denoised[:, None] - weights, axis=2).argmin(axis=1)
     assert np.array_equal(labels[cancer], nearest + 1)
     assert volume(tmp_path / "pe.nii.gz")[cancer] == pytest.approx(curves[:, 1], abs=1e-3)
     assert volume(tmp_path / "region.nii.gz")[cancer].all()
     assert volume(tmp_path / "enhancing.nii.gz")[cancer].mean() > 0.9
+    habitats, of_label = volume(tmp_path / "habitats.nii.gz"), [0, *(int(row[-1]) for row in rows)]
+    assert np.array_equal(
+        habitats, np.take(of_label, labels) * volume(tmp_path / "enhancing.nii.gz")
+    )
+    with (tmp_path / "habitats.csv").open() as file:
+        header, *rows = csv.reader(file)
+    assert header == ["habitat", "name", "volume_cc", "colour", *phases]
+    volumes_cc = (
+        np.bincount(habitats.ravel(), minlength=7)[1:] * small_case().exam.grid.voxel_mm3 / 1000
+    )
+    assert [float(row[2]) for row in rows] == pytest.approx(volumes_cc, rel=1e-4)
+    assert "wash-out" in rows[np.bincount(habitats[cancer]).argmax() - 1][1]
     assert all(QImage(tmp_path / name).width() > 900 for name in ("lattice.png", "overlay.png"))
     assert not any(b"SECRET" in path.read_bytes() for path in tmp_path.iterdir())
 
@@ -125,7 +139,7 @@ def test_an_earlier_runs_value_maps_do_not_stay_behind(folder, tmp_path, capsys)
     analyse(capsys, tmp_path, folder, "--mapping", "ser")
     analyse(capsys, tmp_path, folder, "--mapping", "peak")
     names = {path.name.removesuffix(".nii.gz") for path in tmp_path.glob("*.nii.gz")}
-    assert names == {"labels", "region", "enhancing", "peak", "mine"}
+    assert names == {"labels", "region", "enhancing", "habitats", "peak", "mine"}
 
 
 def test_results_never_replace_an_input(folder, tmp_path, capsys):

@@ -21,6 +21,7 @@ def add_map_arguments(parser: ArgumentParser) -> None:
         default="balanced",
         help="balanced, the default, draws strongly enhancing curves more often",
     )
+    add("--habitats", type=int, metavar="N", help="how many kinds of tissue (default 6)")
     add("--seed", type=int, default=0, metavar="N", help="the same seed gives the same map")
 
 
@@ -32,7 +33,8 @@ def map_settings(arguments: Namespace) -> "MapSettings":
         raise InputError("--size is for a SOM, and --cells for a GCS.")
     rows, cols = arguments.size or (MapSettings.rows, MapSettings.cols)
     cells = MapSettings.cells if arguments.cells is None else arguments.cells
-    return MapSettings(model, rows, cols, cells, None, arguments.sampling, arguments.seed)
+    habitats = MapSettings.habitats if arguments.habitats is None else arguments.habitats
+    return MapSettings(model, rows, cols, cells, None, arguments.sampling, arguments.seed, habitats)
 
 
 def _size(text: str) -> tuple[int, int]:

@@ -5,6 +5,7 @@ from kinemap.gui.features import (
     figures,
     files,
     follow_up,
+    habitats,
     help,
     image_tools,
     lesions,
@@ -41,6 +42,7 @@ class Features:
         self.colours = colours.install(window, session)
         self.maps = maps.install(window, session, views)
         self.lesions = lesions.install(window, session)
+        self.habitats = habitats.install(window, session, views, self.colours.control, self.lesions)
         report.install(window, session)
         self.motion = motion.install(window, session, views)
         self.follow_up = follow_up.install(window, session, views)

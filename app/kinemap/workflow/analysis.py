@@ -86,10 +86,16 @@ def recolour(case: Case, colours: ColourSettings) -> Steps[Case]:
 
 
 def train(
-    case: Case, settings: MapSettings, magnification: Magnification | None = None
+    case: Case,
+    settings: MapSettings,
+    magnification: Magnification | None = None,
+    other_curves: Floats | None = None,
 ) -> Steps[Case]:
+    """Give a case a new map, trained on its own sample and any `other_curves` (n, t)."""
     yield Progress("Sampling curves", 0)
     sample = training_sample(case, settings, magnification)
+    if other_curves is not None:
+        sample = np.concatenate([sample, other_curves])
 
     def turned(step: Progress) -> Progress:
         if isinstance(step.snapshot, PrototypeMap):
@@ -131,8 +137,9 @@ def train_map(sample: Floats, settings: MapSettings) -> Steps[PrototypeMap]:
 
 
 def counted(case: Case) -> Case:
-    """Count each tile's voxels now, in the job, so that the first click does not wait for it."""
+    """Count each tile's voxels and find the habitats now, so that the window need not wait."""
     if case.training is not None:
+        case.training.labelled(case.exam.timing)
         case.label_counts.along(0)
     return case
 

@@ -1,13 +1,17 @@
 """Every curve of an exam's region, placed on the plane of a deterministic projection."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinemap.arrays import Array, Doubles
+from kinemap.arrays import Array, Doubles, Floats
+from kinemap.drawing.lattice.plane_marks import LesionContours, PlaneMarks
 from kinemap.drawing.scatter.cloud import Cloud
 from kinemap.drawing.scatter.scatter_picture import Scatter
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.mappings.fitting import evenly
 from kinemap.imaging.mappings.palette import NEUTRAL
 from kinemap.imaging.timing.phase_times import Timing
 from kinemap.learning.projection.deterministic import Projection, ProjectionSettings, fit_projection
@@ -17,18 +21,32 @@ from kinemap.workflow.analysis import training_sample
 
 _SLAB_VALUES = 2**18
 _LEAST_COSINE = 0.75
+_MOST_OF_A_LESION = 1500
+_END_SHARE = 0.03
 # Where coloured and plain curves meet, the few coloured ones must still show.
 _PLAIN = np.array([*NEUTRAL, 24], np.uint8).view(np.uint32)[0]
 
 
 @dataclass(frozen=True, eq=False)
 class CurvePlane:
-    """The keys of `scatter` are flat voxel indices, and `labels` holds those voxels' labels."""
+    """The keys of `scatter` are flat voxel indices, and `labels` holds those voxels' labels.
+
+    `ends` (4, t) are the mean training curves at the left, right, bottom and top of the plane.
+    """
 
     case: Case
     projection: Projection
     scatter: Scatter
     labels: Array
+    ends: Floats
+
+    def marks(self, lesions: Sequence[Lesion]) -> PlaneMarks:
+        grid, found = self.case.exam.grid, []
+        for lesion in filter(lambda each: each.voxels, lesions):
+            indices = evenly(lesion.indices(), _MOST_OF_A_LESION)
+            curves = self.case.curves(np.ravel_multi_index(tuple(indices.T), grid.shape))
+            found.append(LesionContours.around(lesion.name, self.projection.place(curves)))
+        return PlaneMarks(self.case.exam.timing.axis_s, self.ends, found)
 
     @property
     def by_label(self) -> Scatter:
@@ -68,10 +86,13 @@ def place_curves(case: Case, coloured_only: bool = False) -> Steps[CurvePlane]:
         in_parallel(place, min(len(voxels) - done, 2 * cores() * slab), slab)
     prototypes = Cloud.of(projection.place(case.map.weights), case.tile_colours)
     # A few dark voxels have huge ratios, and would shrink the rest to a dot.
-    bulk = np.percentile(projection.place(sample), (0.3, 99.7), axis=0)
+    placed = projection.place(sample)
+    bulk = np.percentile(placed, (0.3, 99.7), axis=0)
     cloud = Cloud(points, colours.view(np.uint8).reshape(-1, 4), voxels)
     scatter = Scatter((cloud,), prototypes, np.concatenate([bulk, prototypes.points]), titles)
-    return CurvePlane(case, projection, scatter, np.take(case.labels, voxels))
+    few, orders = int(_END_SHARE * len(sample)), np.argsort(placed, axis=0).T
+    ends = [sample[end].mean(axis=0) for order in orders for end in (order[:few], order[-few:])]
+    return CurvePlane(case, projection, scatter, np.take(case.labels, voxels), np.array(ends))
 
 
 def _explained(axes: Doubles, timing: Timing) -> tuple[Projection, tuple[str, str]]:

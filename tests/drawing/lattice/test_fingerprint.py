@@ -26,9 +26,11 @@ def test_shares_count_the_lesions_labels():
     own = fingerprint_of(case, cancer)
     tiles, counts = np.unique(case.labels[small_phantom().cancer], return_counts=True)
     np.testing.assert_allclose(own.shares[tiles - 1], counts / cancer.voxels)
-    assert own.overlap(own) == pytest.approx(1)
-    assert own.overlap(fingerprint_of(case, benign)) < 0.3
-    assert Fingerprint("", 8, np.array([0.25, 0.25, 0, 0.25, 0.25])).curve_types == pytest.approx(4)
+    assert own.likeness(own) == pytest.approx(1)
+    assert own.likeness(fingerprint_of(case, benign)) < 0.3
+    assert Fingerprint.of_counts(case, "", np.array([2, 2, 0, 2, 2])).curve_types == pytest.approx(
+        4
+    )
 
 
 def test_contours_are_closed_lines_at_their_level():

@@ -6,9 +6,11 @@ from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
-from kinemap.drawing.primitives.ink import HIGHLIGHT, POINTER, UNCOLOURED_TILE
+from kinemap.drawing.lattice.lattice_picture import ground_colours
+from kinemap.drawing.primitives.ink import HIGHLIGHT, POINTER, SCREEN
 from kinemap.imaging.case.case import MapSettings
 from kinemap.imaging.case.selection import Selection
+from kinemap.imaging.kinetics.curves import curves_at
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from tests.cases import small_phantom
 from tests.gui.driver import CTRL, LEFT, drag, has_colour, pixels
@@ -104,7 +106,9 @@ def test_pointing_at_a_voxel_marks_its_tile_and_a_click_selects_it(driver):
     assert has_colour(pixels(driver.lattice), POINTER)[round(edge.top()), round(edge.center().x())]
     prototype, own = driver.views.curve_plot.traces
     signal = case.exam.signal[:, *voxel].astype(float)
-    assert own.values == pytest.approx(100 * (signal / signal[0] - 1), abs=1e-3)
+    assert own.points == pytest.approx(100 * (signal / signal[0] - 1), abs=1e-3)
+    clean = case.preprocessing.denoised[:, *voxel].astype(float)
+    assert own.values == pytest.approx(100 * (clean / clean[0] - 1), abs=1e-3)
     assert np.array_equal(prototype.values, case.map.weights[tile])
     QTest.mouseClick(driver.view, LEFT, pos=place)
     assert driver.state.selection.prototypes == {tile}
@@ -114,12 +118,21 @@ def test_pointing_at_a_voxel_marks_its_tile_and_a_click_selects_it(driver):
 def test_each_tile_is_drawn_on_its_colour_with_a_curve(driver, side):
     train(driver, MapSettings("som", side, side))
     image, layout = pixels(driver.lattice), driver.lattice.tile_layout()
-    for tile, (*rgb, alpha) in enumerate(driver.state.case.tile_colours.tolist()):
+    tiles = driver.lattice.tiles
+    grounds = ground_colours(tiles, SCREEN)
+    full = (tiles.presence == 1) & (tiles.colours[:, 3] > 0)
+    assert (grounds.argmax(axis=1) == tiles.colours[:, :3].argmax(axis=1))[full].all()
+    assert np.median(image.max(axis=2)) < 90
+    habitats = driver.state.case.habitats
+    assert tiles.presence.min() < 1 or side == 4
+    unnumbered = 0
+    for tile, ground in enumerate(grounds.tolist()):
         rect = layout.rect(tile).toAlignedRect().adjusted(1, 1, -1, -1)
         inside = image[rect.top() : rect.bottom() + 1, rect.left() : rect.right() + 1]
-        assert has_colour(inside, QColor(*rgb) if alpha else UNCOLOURED_TILE).mean() > 0.35
-        assert inside.min(axis=2).max() > 120
+        shown = has_colour(inside, QColor(*ground)).mean() > 0.35
+        unnumbered += shown and inside.min(axis=2).max() > (90 if tiles.presence[tile] == 1 else 40)
         assert layout.tile_at(QPointF(rect.center())) == tile
+    assert unnumbered >= side * side - (len(habitats) if side == 30 else 0)
 
 
 def test_hovering_over_a_tile_gives_its_count(driver):
@@ -167,7 +180,7 @@ def test_a_key_steps_through_the_tiles_by_wash_out(driver):
     assert losses[0] > losses[1] > losses[2] > 0
 
 
-def test_magnify_spreads_a_drawn_area_over_more_tiles_and_back_returns(driver):
+def test_subdivide_spreads_a_drawn_area_over_more_tiles_and_back_returns(driver):
     phantom, first = small_phantom(), driver.state.case.training
 
     def tiles_of_the_mass():
@@ -180,10 +193,10 @@ def test_magnify_spreads_a_drawn_area_over_more_tiles_and_back_returns(driver):
     driver.settle()
     strong = tiles_of_the_mass()
     assert strong > 1.5 * before
-    driver.features.maps.magnifier.strength.setValue(15)
+    driver.features.habitats.sub_regions.strength.setValue(15)
     driver.settle()
     assert tiles_of_the_mass() < strong
-    driver.trigger("Back from magnifying")
+    driver.trigger("Back from subdividing")
     assert driver.state.case.training is first
 
 
@@ -203,5 +216,7 @@ def test_a_selected_mask_is_plotted_as_its_mean_curve(driver, large):
     driver.settle()
     (trace,) = driver.views.curve_plot.traces
     assert (trace.label == "Mean of the selection") != large
-    expected = case.curves(np.flatnonzero(mask)).mean(axis=0, dtype=float)
+    expected = curves_at(case.exam, case.preprocessing.floor, np.flatnonzero(mask)).mean(
+        axis=0, dtype=float
+    )
     assert trace.values == pytest.approx(expected, abs=3 if large else 1e-3)

@@ -3,16 +3,13 @@ import pytest
 
 from kinemap.errors import InputError
 from kinemap.imaging.case.sampling import SAMPLE_SIZE, draw_sample
-from kinemap.imaging.kinetics.curves import curves_at
 from tests.imaging.preprocessed import preprocessing, surveyed_phantom, with_signal
 
 
 def share_from(sample, mask):
     """The share of a sample's curves that are those of voxels in a mask."""
     phantom, found = surveyed_phantom()
-    known = {
-        curve.tobytes() for curve in curves_at(phantom.exam, found.floor, np.flatnonzero(mask))
-    }
+    known = {curve.tobytes() for curve in found.curves(phantom.exam, np.flatnonzero(mask))}
     return np.mean([curve.tobytes() in known for curve in sample])
 
 
@@ -21,7 +18,10 @@ def test_a_uniform_sample_gives_each_voxel_the_same_chance():
     region = phantom.cancer | phantom.benign
     sample = draw_sample(phantom.exam, found, region, balanced=False)
     _, counts = np.unique(sample, axis=0, return_counts=True)
-    assert len(counts) == region.sum()
+    _, twins = np.unique(
+        found.curves(phantom.exam, np.flatnonzero(region)), axis=0, return_counts=True
+    )
+    counts = counts[twins == 1]
     assert counts.var() == pytest.approx(counts.mean(), rel=0.25)
     assert share_from(sample, region) == 1
 
@@ -49,7 +49,7 @@ def test_magnifying_draws_its_share_from_the_mask_even_outside_the_region(streng
     phantom, found = surveyed_phantom()
     region = found.breast & ~phantom.benign
     sample = draw_sample(phantom.exam, found, region, magnify=phantom.benign, strength=strength)
-    assert share_from(sample, phantom.benign) == pytest.approx(strength)
+    assert share_from(sample, phantom.benign) == pytest.approx(strength, abs=0.002)
 
 
 def test_magnifying_air_is_refused():

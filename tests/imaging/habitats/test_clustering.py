@@ -57,9 +57,9 @@ def test_kinds_of_curve_become_habitats_in_order_of_enhancement():
 def test_sub_regions_divide_only_the_tiles_that_a_lesion_uses():
     curves = random_curves(STANDARD_S, 60)
     voxels = np.where(curves[:, 1] > 120, 20, 0)
-    habitats = find_habitats(curves, TIMING, 5, voxels)
+    habitats = find_habitats(curves, TIMING, 6, voxels)
     assert ((habitats.of_tile == 4) == (voxels == 0)).all()
-    assert habitats.names[-1] == "other tissue"
+    assert habitats.names[-1] == "all other curves"
 
 
 @given(st.integers(1, 40), st.integers(2, 12), st.sampled_from([0, 0.1, 1]), st.integers(0, 99))

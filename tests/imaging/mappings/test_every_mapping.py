@@ -5,10 +5,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from kinemap.errors import InputError
+from kinemap.imaging.habitats.clustering import find_habitats
 from kinemap.imaging.mappings import MAPPINGS
-from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.mappings.base import ColourSettings, LabelledMap
 from kinemap.imaging.mappings.inputs import Lesson
 from kinemap.imaging.mappings.teaching import train_classifier
+from kinemap.learning.nearest.search import nearest
+from kinemap.learning.som.training import train_som
+from kinemap.progress import finish
 from tests.imaging.mappings.made import FAST_S, STANDARD_S, colouring, exam_at, random_curves
 
 CURVES = random_curves(FAST_S)
@@ -19,7 +23,12 @@ def prepared(request):
     falls = CURVES[:, -1] < CURVES[:, 14]
     lessons = Lesson("malignant", np.flatnonzero(falls)), Lesson("benign", np.flatnonzero(~falls))
     taught = train_classifier(lessons, CURVES.__getitem__, exam_at(FAST_S).timing)
-    return colouring(request.param, FAST_S, classifier=taught)
+    prepared = colouring(request.param, FAST_S, classifier=taught)
+    if prepared.on_map is None:
+        return prepared
+    trained = finish(train_som(CURVES, 6, 6, steps=3000))
+    habitats = find_habitats(trained.weights, exam_at(FAST_S).timing)
+    return prepared.on_map(LabelledMap(trained, habitats, nearest(CURVES, trained.weights) + 1))
 
 
 def test_a_voxel_with_a_prototypes_curve_gets_the_tiles_colour(prepared):
@@ -27,7 +36,9 @@ def test_a_voxel_with_a_prototypes_curve_gets_the_tiles_colour(prepared):
     assert len(np.unique(tiles, axis=0)) > 4
     # Voxels come in other numbers, order and strides than prototypes do.
     chosen = np.random.default_rng(0).integers(len(CURVES), size=2111)
-    voxels = prepared.colours(np.asfortranarray(CURVES[chosen]), chosen % 24)
+    voxels = prepared.colours(
+        np.asfortranarray(CURVES[chosen]), chosen if prepared.on_map else chosen % 24
+    )
     np.testing.assert_array_equal(voxels, tiles[chosen])
 
 
@@ -35,7 +46,7 @@ def test_the_gate_takes_the_colour_from_weak_curves(prepared):
     early = CURVES[:, exam_at(FAST_S).timing.early()].mean(axis=1)
     np.testing.assert_array_equal(prepared.colours(CURVES, None)[:, 3], 255 * (early >= 50))
     assert "benign" in prepared.legend.note
-    assert prepared.legend.rule and prepared.legend.keys
+    assert prepared.legend.rule and (prepared.legend.keys or prepared.name == "lattice")
 
 
 @given(st.data())
@@ -63,7 +74,7 @@ def test_without_times_the_default_needs_none_and_says_why():
     possible = [
         name for name, each in MAPPINGS.items() if not each.obstacle(exam, ColourSettings())
     ]
-    assert possible == ["peak", "pca", "kpca"]
+    assert possible == ["habitats", "lattice", "peak", "pca", "kpca"]
     for name, choice in ("3tp", {}), ("tofts", {}), (None, {"early_s": 60}):
         with pytest.raises(InputError, match="times of the phases"):
             colouring(name, exam=exam, **choice)

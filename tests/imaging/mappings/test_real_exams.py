@@ -6,6 +6,7 @@ import pytest
 
 from kinemap.imaging.case.selection import Selection, selected_voxels
 from kinemap.imaging.kinetics.classes import PERSISTENT, delayed_classes
+from kinemap.imaging.kinetics.curves import curves_at
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.io.exams.opening import read_exam
 from kinemap.io.masks.reading import read_mask
@@ -44,7 +45,7 @@ def published(folder, grid):
 def test_pe_and_ser_agree_with_ucsfs_maps(cases, name):
     case = cases[name]
     voxels = np.flatnonzero(tumour(name, case))
-    ours = case.colouring.values(case.curves(voxels), voxels)
+    ours = case.colouring.values(curves_at(case.exam, case.preprocessing.floor, voxels), voxels)
     folders = (next(sample(name).glob(pattern)) for pattern in MAPS[name])
     pe, ser = (published(folder, case.exam.grid).take(voxels) for folder in folders)
     agree = np.abs(np.minimum(ours["ser"], 3) - ser) <= 0.001 + 1e-6

@@ -39,7 +39,7 @@ def fingerprint_figure(case: Case, lesions: Sequence[Lesion]) -> Figure:
     width = max(len(prints) * (_PANEL + _MARGIN) + _MARGIN, 520)
     words = [f"Each disc is a tile of the lattice, with its enhancement {tiles.across}."]
     if len(prints) > 1:
-        words[0] += f" The two fingerprints overlap by {prints[0].overlap(prints[1]):.0%}."
+        words[0] += f" The two fingerprints are {prints[0].likeness(prints[1]):.0%} alike."
     words.append(f"{motion_text(case.exam)}." + " The exam is synthetic." * case.exam.synthetic)
     key_top = _TITLES + _PANEL + SHARES_HEIGHT + 6
     legend_top = key_top + _KEY + _LINE * len(words) + 8

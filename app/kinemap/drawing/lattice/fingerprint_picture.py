@@ -54,10 +54,8 @@ def draw_fingerprint(
     layout, shares = _layout(tiles, rect), fingerprint.shares
     pitch = float(layout.pitch.min())
     radii = _FULL_RADIUS * pitch * np.sqrt(shares / (largest_share or shares.max() or 1))
-    low, high = tiles.y_range
     across = (tiles.x - tiles.x[0]) / (np.ptp(tiles.x) or 1) - 0.5
-    up = (tiles.map.weights - low) / (high - low)
-    up /= np.maximum(np.ptp(up, axis=1, keepdims=True), 1)  # Clipping would draw a false plateau.
+    up = tiles.fitted_heights(tiles.map.weights)
     down = (up.max(axis=1, keepdims=True) + up.min(axis=1, keepdims=True)) / 2 - up
     colours = np.where(tiles.colours[:, 3:] > 0, tiles.colours[:, :3], _UNCOLOURED_DISC)
 

@@ -1,6 +1,6 @@
 """Curves on labelled axes, for figures and reports. The window's plot takes the same traces."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,7 @@ from kinemap.drawing.primitives.canvas import (
     text_width,
 )
 from kinemap.drawing.primitives.ink import Ink
+from kinemap.drawing.primitives.ticks import tick_label, ticks_around
 from kinemap.imaging.timing.phase_times import Timing
 
 ENHANCEMENT_LABEL = "Enhancement, %"
@@ -27,7 +28,8 @@ ENHANCEMENT_LABEL = "Enhancement, %"
 class Trace:
     """A curve in % enhancement, against the exam's own phases unless `x` (as `time_axis`) is given.
 
-    `signal` is the same curve in raw values, where it has them.
+    `signal` is the same curve in raw values, where it has them. If `values` are denoised, `points`
+    holds what was measured, which is drawn as dots beside the line.
     """
 
     label: str
@@ -36,6 +38,14 @@ class Trace:
     dashed: bool = False
     signal: Array | None = None
     x: Doubles | None = None
+    points: Array | None = None
+
+
+def span_of(traces: Sequence[Trace], at_least: float = 0.0) -> tuple[float, float]:
+    """The lowest and highest values of an axis that holds the traces, 0 and `at_least`."""
+    parts = [part for trace in traces for part in (trace.values, trace.points) if part is not None]
+    values = np.concatenate([[0, at_least], *parts])
+    return float(np.nanmin(values)), float(np.nanmax(values))
 
 
 def time_axis(timing: Timing) -> tuple[Doubles, str]:
@@ -49,8 +59,8 @@ def draw_curves(
 ) -> None:
     own_x, x_label = time_axis(timing)
     xs = [own_x if trace.x is None else trace.x for trace in traces]
-    x_ticks = _ticks(np.concatenate([own_x, *xs]))
-    y_ticks = _ticks(np.concatenate([[0, 50], *(trace.values for trace in traces)]))
+    all_x = np.concatenate([own_x, *xs])
+    x_ticks, y_ticks = ticks_around(all_x.min(), all_x.max()), ticks_around(*span_of(traces, 50))
     plot = rect.adjusted(36, 40, -8, -32)
 
     def across(x: Array) -> Array:
@@ -65,28 +75,28 @@ def draw_curves(
             painter.setPen(pen(ink.muted if tick == 0 else ink.line, 0.7))
             painter.drawLine(QLineF(plot.left(), y, plot.right(), y))
             draw_text(
-                painter, QRectF(rect.left(), y - 8, 31, 16), f"{tick:g}", ink.muted, RIGHT, 10
+                painter, QRectF(rect.left(), y - 8, 31, 16), tick_label(tick), ink.muted, RIGHT, 10
             )
         for tick, x in zip(x_ticks, across(x_ticks), strict=True):
             place = QRectF(x - 20, plot.bottom() + 2, 40, 14)
-            draw_text(painter, place, f"{tick:g}", ink.muted, Align.AlignCenter, 10)
+            draw_text(painter, place, tick_label(tick), ink.muted, Align.AlignCenter, 10)
         draw_text(painter, rect, x_label, ink.muted, Align.AlignBottom | Align.AlignHCenter, 10)
         heading = QRectF(rect.left(), plot.top() - 22, rect.width(), 14)
         draw_text(painter, heading, ENHANCEMENT_LABEL, ink.muted, size=10)
         for trace, x in zip(traces, xs, strict=True):
-            draw_trace(painter, trace, across(x), down(trace.values))
+            draw_trace(painter, trace, across(x), down)
         draw_trace_keys(painter, QRectF(rect.left(), rect.top(), rect.width(), 16), traces, ink)
 
 
-def draw_trace(painter: QPainter, trace: Trace, xs: Array, ys: Array) -> None:
-    """At places in the painter's units, with a dot for each of a few phases."""
-    finite = np.isfinite(ys)
-    points = polygon_of(xs[finite], ys[finite])
+def draw_trace(painter: QPainter, trace: Trace, xs: Array, down: Callable[[Array], Array]) -> None:
+    """Draw a trace at `xs`. They, and what `down` makes of values, are in the painter's units."""
+    finite, few = np.isfinite(trace.values), len(xs) <= 16
+    line = polygon_of(xs[finite], down(trace.values[finite]))
     painter.setPen(pen(trace.colour, 1.8 if len(xs) <= 100 else 1, trace.dashed))
-    painter.drawPolyline(points)
-    if len(xs) <= 16 and not trace.dashed:
-        painter.setPen(pen(trace.colour, 5.5))
-        painter.drawPoints(points)
+    painter.drawPolyline(line)
+    if trace.points is not None or (few and not trace.dashed):
+        painter.setPen(pen(trace.colour, 5.5 if few else 3))
+        painter.drawPoints(line if trace.points is None else polygon_of(xs, down(trace.points)))
 
 
 def draw_trace_keys(painter: QPainter, rect: QRectF, traces: Sequence[Trace], ink: Ink) -> None:
@@ -105,14 +115,3 @@ def draw_trace_keys(painter: QPainter, rect: QRectF, traces: Sequence[Trace], in
             size=11,
         )
         x += width
-
-
-def _ticks(values: Array) -> Doubles:
-    """Round numbers that enclose the values."""
-    low, high = float(values.min()), float(values.max())
-    rough = (high - low or 1) / 6
-    steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(rough))
-    step = steps[steps >= rough][0]
-    # A value just below a round number, such as noise around zero, is not worth a whole step.
-    first = np.floor(low / step + 0.05)
-    return np.asarray(np.arange(first, max(np.ceil(high / step), first + 1) + 1) * step + 0.0)

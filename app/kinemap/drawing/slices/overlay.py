@@ -16,8 +16,8 @@ from kinemap.imaging.mappings.base import Key, Legend
 
 OUTSIDE_OPACITY = 0.35
 UNDER_SELECTION_OPACITY = 0.3
-HIGHLIGHT_ALPHAS = np.array([0, 70, 255], np.uint8)
-"""By strength: none, faint, bright."""
+HIGHLIGHT_ALPHAS = np.array([0, 60, 255, 140], np.uint8)
+"""By strength: none, faint, bright, soft."""
 
 _FAR_POINTS = 40
 _NEAR_TO_FAR = ((40, 20, 90), (190, 50, 160), (255, 225, 245))
@@ -84,7 +84,7 @@ def overlay_pixels(
         pixels, voxels, colours = _coloured(case, section, by_distance)
         alpha = colours[:, 3] * (style.opacity * (UNDER_SELECTION_OPACITY if selection else 1))
         if not style.outside_in_full:
-            alpha[~case.region.mask.reshape(-1)[voxels]] *= OUTSIDE_OPACITY
+            alpha[~case.in_view.reshape(-1)[voxels]] *= OUTSIDE_OPACITY
         flat.view(np.uint32)[pixels, 0] = np.ascontiguousarray(colours).view(np.uint32)[:, 0]
         flat[pixels, 3] = alpha
     if selection:
@@ -101,9 +101,10 @@ def overlay_pixels(
 def legend_of(case: Case, style: SliceStyle) -> Legend:
     """All that the overlay's colours mean."""
     legend = _DISTANCE_LEGEND if style.show_distance and case.training else case.colouring.legend
-    if case.region.kind == "tissue" or style.outside_in_full:
+    if style.outside_in_full or case.in_view is case.preprocessing.tissue:
         return legend
     where = "breast" if case.region.kind == "breast" else "region"
+    where = where if case.in_view is case.region.mask else "subdivided area"
     return replace(legend, note=f"{legend.note} Fainter outside the {where}.".strip())
 
 
@@ -112,7 +113,7 @@ def highlight_strength(
 ) -> Array:
     if selection.mask is not None:
         return np.asarray(section.take(selection.mask) * np.uint8(BRIGHT))
-    table = strengths(case, selection.prototypes, style.outside_in_full)
+    table = strengths(case, selection, style.outside_in_full)
     # Across the acquired slices each read misses the cache, so read only where a tile is selected.
     pixels, voxels = section.voxels(np.take(table.any(axis=(1, 2)), section.take(case.labels)))
     volumes = (case.labels, case.region.mask, case.enhancing)
@@ -122,19 +123,19 @@ def highlight_strength(
 
 
 _Coloured = tuple[Array, Array, Bytes]
-_latest: WeakKeyDictionary[Case, dict[int, tuple[object, _Coloured]]] = WeakKeyDictionary()
 
 
 def _coloured(case: Case, section: SlicePlane, by_distance: bool) -> _Coloured:
     """Pixels, their voxels and colours. The latest of each axis are kept: most actions stay on
     the slice, and the curves of a long series take more than a frame to gather.
     """
-    kept, key = _latest.setdefault(case, {}), (section.index, by_distance)
+    kept, key = case.slice_colours, (section.index, by_distance)
     if (found := kept.get(section.axis)) is None or found[0] != key:
         pixels, voxels = section.voxels(section.take(case.colourable))
         colours = _distance_colours(case, voxels) if by_distance else case.colours(voxels)
         kept[section.axis] = found = key, (pixels, voxels, colours)
-    return found[1]
+    coloured: _Coloured = found[1]
+    return coloured
 
 
 def _distance_colours(case: Case, voxels: Array) -> Bytes:

@@ -33,7 +33,8 @@ def draw_slice(
         painter.fillRect(viewport.rect, QColor("black"))
         grey = grey_pixels(exam, section, style)
         if selection:
-            grey -= grey >> 2  # An enhancing lesion is white, and the highlight must outshine it.
+            # An enhancing lesion is white, and even the soft highlight must outshine it.
+            grey = (grey >> 1) + (grey >> 3)
         viewport.draw_pixels(painter, grey, smooth=True)
         if case is None:
             return

@@ -41,7 +41,7 @@ class Viewing:
         self._redo = add("Edit/undo", "&Redo", self._step_on, needs="nothing")
         self._redo.setShortcuts([QKeySequence("Ctrl+Y"), QKeySequence("Ctrl+Shift+Z")])
         add("Edit/selection", "Clear &selection", self._escape, "Esc")
-        reveal = partial(views.viewer.main.reveal_selection, always=True)
+        reveal = partial(session.state.reveal_selection, always=True)
         tip = "Show the slice with most of the selected voxels"
         add("Edit/selection", "&Go to the selection", reveal, "G", tip=tip)
         self._switches: dict[str, QAction] = {

@@ -10,7 +10,7 @@ from kinemap.arrays import Doubles
 from kinemap.drawing.slices.overlay import SliceStyle
 from kinemap.gui.state.history import History
 from kinemap.imaging.case.case import Case
-from kinemap.imaging.case.selection import Selection
+from kinemap.imaging.case.selection import Selection, in_habitat
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Point
 from kinemap.learning.prototype_map import PrototypeMap
@@ -62,6 +62,8 @@ class State(QObject):
     """`case`, `preview`, `provisional` or `prior` changed."""
     growing_changed = Signal()
     selection_changed = Signal()
+    reveal_asked = Signal(bool)
+    """The selection should come into view: if true, its fullest slice, and else any part of it."""
     cursor_changed = Signal()
     pointer_changed = Signal()
     style_changed = Signal()
@@ -142,6 +144,9 @@ class State(QObject):
         if self.case is not None and self.case.exam is before.exam:
             names = [item.name for item in fields(Case)]
             changed = [name for name in names if getattr(after, name) is not getattr(before, name)]
+            if "colouring" in changed and not {"exam", "colour_settings"} & set(changed):
+                # It only followed the map, as the case's present colouring will.
+                changed.remove("colouring")
             self.commit(label, **{name: getattr(after, name) for name in changed})
 
     def undo(self) -> None:
@@ -170,6 +175,9 @@ class State(QObject):
     def select(self, selection: Selection) -> None:
         self.selection = selection
         self.selection_changed.emit()
+
+    def reveal_selection(self, always: bool = False) -> None:
+        self.reveal_asked.emit(always)
 
     def move_cursor(self, point_mm: Point) -> None:
         self.cursor_mm = point_mm
@@ -211,12 +219,16 @@ class State(QObject):
         self._show(case)
 
     def _show(self, case: Case) -> None:
-        same_map = self.case is not None and case.training is self.case.training
+        before, after = (each and each.training for each in (self.case, case))
+        same_map = before is not None and after is not None and before.labels is after.labels
         self.case, self.pointer, self.pointed_tile = case, None, None
         self.stand_in = None
         stale = bool(self.selection.prototypes) and not same_map
+        regrouped = bool(self.selection.soft) and before is not after
         if stale:
             self.selection = Selection()
+        elif regrouped:
+            self.selection = in_habitat(case, min(self.selection.prototypes))
         self.case_changed.emit()
-        if stale:
+        if stale or regrouped:
             self.selection_changed.emit()

@@ -15,17 +15,23 @@ from kinemap.drawing.primitives.curves import (
     Trace,
     draw_trace,
     draw_trace_keys,
+    span_of,
     time_axis,
 )
 from kinemap.drawing.primitives.ink import ACCENT, HIGHLIGHT, POINTER, SCREEN
+from kinemap.drawing.primitives.ticks import tick_step
 from kinemap.gui.state.layers import Layers
 from kinemap.gui.state.window_state import Pointer, State
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.kinetics.curves import curves_at
 
 
 def voxel_trace(case: Case, voxel: int, label: str, colour: str) -> Trace:
-    signal = case.exam.signal.reshape(len(case.exam.signal), -1)[:, voxel]
-    return Trace(label, case.curves(np.array([voxel]))[0], colour, signal=signal)
+    """A voxel's denoised curve as the line, and its measured one as the points."""
+    exam, voxels = case.exam, np.array([voxel])
+    signal = exam.signal.reshape(len(exam.signal), -1)[:, voxel]
+    measured = curves_at(exam, case.preprocessing.floor, voxels)[0]
+    return Trace(label, case.curves(voxels)[0], colour, signal=signal, points=measured)
 
 
 class _Curves(pg.GraphicsObject):  # type: ignore[misc]
@@ -59,7 +65,7 @@ class _Curves(pg.GraphicsObject):  # type: ignore[misc]
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for trace in self._traces:
             xs = (self._x if trace.x is None else trace.x) * to_pixels.m11() + to_pixels.dx()
-            draw_trace(painter, trace, xs, trace.values * to_pixels.m22() + to_pixels.dy())
+            draw_trace(painter, trace, xs, lambda values: values * to_pixels.m22() + to_pixels.dy())
 
 
 class CurvePlot(QWidget):
@@ -68,7 +74,6 @@ class CurvePlot(QWidget):
         self._state, self._layers = state, layers
         self.raw = False
         self.traces: list[Trace] = []
-        self._y_shown = (0.0, 0.0)
         self._axes: tuple[object, ...] = ()
         self._plot = pg.PlotWidget(background=SCREEN.background, enableMenu=False)
         self._plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -126,7 +131,9 @@ class CurvePlot(QWidget):
         self._plot.setVisible(case is not None)
         traces = [] if case is None else self._gather(case, pointer)
         if self.raw:
-            traces = [replace(t, values=t.signal) for t in traces if t.signal is not None]
+            traces = [
+                replace(t, values=t.signal, points=None) for t in traces if t.signal is not None
+            ]
         self.traces = traces
         self.update(0, 0, self.width(), 22)
         if case is not None:
@@ -142,15 +149,23 @@ class CurvePlot(QWidget):
             weights = case.label_counts.in_region[chosen] + 1e-6
             label = f"Tile {chosen[0] + 1}" if len(chosen) == 1 else f"Mean of {len(chosen)} tiles"
             mean = np.average(case.map.weights[chosen], axis=0, weights=weights)
+            habitats = case.habitats
+            habitat = habitats.with_tiles(self._state.selection.prototypes)
+            if habitat is not None and case is self._state.case and len(chosen) > 1:
+                label, mean = f"Habitat {habitat + 1}", habitats.curves[habitat]
             traces.append(Trace(label, mean, HIGHLIGHT))
         if case is self._state.case and len(some := self._state.selection.some_voxels):
             whole = len(some) == self._state.selection.mask_counts.sum()
             label = "Mean of the selection" if whole else f"Mean of {len(some):,} of the selection"
-            traces.append(Trace(label, case.curves(some).mean(axis=0), HIGHLIGHT))
+            measured = curves_at(case.exam, case.preprocessing.floor, some)
+            traces.append(Trace(label, measured.mean(axis=0), HIGHLIGHT))
         if case.training is not None and tile is not None and chosen != [tile]:
             traces.append(Trace(f"Tile {tile + 1}", case.map.weights[tile], ACCENT))
+        if pointer is not None and not case.preprocessing.tissue.flat[pointer.voxel]:
+            pointer = None  # Air has only noise, in huge ratios.
         if pointer is not None:
-            traces.append(voxel_trace(case, pointer.voxel, "Voxel", POINTER))
+            label = "Voxel" if self.raw else "Voxel (dots measured, line denoised)"
+            traces.append(voxel_trace(case, pointer.voxel, label, POINTER))
         if traces and case.colouring.fitted is not None and (pointer or tile is not None or chosen):
             voxels = np.array([pointer.voxel]) if pointer else None
             fit = case.colouring.fitted(traces[-1].values[None].astype(np.float32), voxels)[0]
@@ -172,20 +187,13 @@ class CurvePlot(QWidget):
             self._plot.setRange(xRange=axes[2:4], yRange=axes[4:], padding=0.03)
 
     def _y_range(self, case: Case) -> tuple[float, float]:
-        """In coarse steps from the map's own range, so that the axis holds still while pointing."""
-        values = [np.zeros(1), *(trace.values for trace in self.traces)]
+        """The map's own range, so that the axis holds still while pointing. It widens for a curve
+        that goes beyond, but only for as long as that curve is shown.
+        """
+        usual = 0.0
         if not self.raw:
             peaks = case.map.weights.max(axis=1) if case.training else np.zeros(1)
-            values.append(np.array([100, np.percentile(peaks, 85)]))
-        low, high = (
-            float(np.nanmin(np.concatenate(values))),
-            float(np.nanmax(np.concatenate(values))),
-        )
-        step = 10 ** np.floor(np.log10(high - low or 1)) / 2
-        low, high = step * np.floor(low / step + 0.1), step * max(np.ceil(high / step), 1)
-        shown_low, shown_high = self._y_shown
-        if not (
-            shown_low <= low and high <= shown_high and high - low > 0.55 * (shown_high - shown_low)
-        ):
-            self._y_shown = low, high
-        return self._y_shown
+            usual = max(100, 1.1 * float(np.percentile(peaks, 95)))
+        low, high = span_of(self.traces, usual)
+        step = tick_step((high - low or 1) / 12)
+        return step * np.floor(low / step + 0.2), step * max(np.ceil(high / step), 1)

@@ -7,7 +7,7 @@ from kinemap.drawing.lattice.tiles import case_tiles
 from kinemap.gui.state.layers import Layers
 from kinemap.gui.state.window_state import State
 from kinemap.gui.views.lattice_view import LatticeView
-from kinemap.gui.views.selection_status import voxels_text
+from kinemap.gui.views.selection_status import tile_text, voxels_text
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import Selection, count_selected
 
@@ -21,6 +21,7 @@ class ExamLattice(LatticeView):
         self._shown: tuple[object, ...] = ()
         self.describe = self._describe
         self.picked.connect(self._select)
+        self.activated.connect(lambda: state.reveal_selection(always=True))
         self.pointed.connect(self._point_at)
         state.case_changed.connect(self._refresh)
         state.growing_changed.connect(self._refresh)
@@ -37,13 +38,17 @@ class ExamLattice(LatticeView):
 
     def _refresh(self) -> None:
         case, growing = self._state.ready, self._state.growing
+        provisional = self._state.provisional
         if case is None or (growing is None and case.training is None):
             self.empty_text = "The curve types will appear here."
             self._shown = ()
             self.set_tiles(None)
-        elif self._shown != (shown := (growing, case.training, case.colouring)):
+        elif self._shown != (shown := (growing, case.training, case.colouring, provisional)):
             self._shown = shown
-            self.set_tiles(replace(case_tiles(case, growing), **self._fitting(case)), not growing)
+            tiles = replace(case_tiles(case, growing), **self._fitting(case))
+            if provisional and tiles.key is not None:
+                tiles = replace(tiles, key=replace(tiles.key, volumes=("",) * len(case.habitats)))
+            self.set_tiles(tiles, not growing)
         self._show_selection()
 
     def _fitting(self, case: Case) -> dict[str, Any]:
@@ -54,12 +59,13 @@ class ExamLattice(LatticeView):
 
     def _select(self, tiles: frozenset[int]) -> None:
         self._state.select(Selection(tiles))
+        self._state.reveal_selection()
 
     def _point_at(self, tile: int | None) -> None:
         self._state.point_at(tile=tile)
 
     def _show_selection(self) -> None:
-        self.set_selected(self._state.selection.prototypes)
+        self.set_selected(self._state.selection.prototypes, self._state.selection.soft)
 
     def _show_pointer(self) -> None:
         tile = self._state.pointed_tile
@@ -72,4 +78,5 @@ class ExamLattice(LatticeView):
         counts = count_selected(
             case, Selection(frozenset({tile})), self._state.style.outside_in_full
         )
-        return "\n".join([f"Tile {tile + 1}", *voxels_text(case, counts)])
+        volumes = [] if self._state.provisional else voxels_text(case, counts)
+        return "\n".join([tile_text(case, tile), *volumes])

@@ -5,6 +5,7 @@ from PySide6.QtCore import Qt
 from kinemap.gui.state.session import Session
 from kinemap.gui.views.curve_plot import CurvePlot
 from kinemap.gui.views.exam_lattice import ExamLattice
+from kinemap.gui.views.lattice_panel import LatticePanel
 from kinemap.gui.views.selection_status import SelectionStatus
 from kinemap.gui.views.viewer import Viewer
 from kinemap.gui.widgets import settings, splitter
@@ -19,11 +20,10 @@ class Views:
         self.lattice = ExamLattice(state, layers)
         self.curve_plot = CurvePlot(state, layers)
         self.status = SelectionStatus(state, layers)
-        self._side = splitter(Qt.Orientation.Vertical, {self.lattice: 7, self.curve_plot: 3})
+        self.lattice_panel = panel = LatticePanel(self.lattice)
+        self._side = splitter(Qt.Orientation.Vertical, {panel: 8, self.curve_plot: 3})
         self.page = splitter(Qt.Orientation.Horizontal, {self.viewer: 11, self._side: 8})
         self.viewer.maximised_changed.connect(self._side.setHidden)
-        self.lattice.picked.connect(lambda: self.viewer.main.reveal_selection())
-        self.lattice.activated.connect(lambda: self.viewer.main.reveal_selection(always=True))
 
     def restore_sizes(self) -> None:
         stored = settings()

@@ -6,9 +6,14 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QToolTip
 
-from kinemap.drawing.lattice.lattice_picture import draw_lattice, lattice_layout, mark_tiles
+from kinemap.drawing.lattice.lattice_picture import (
+    draw_lattice,
+    habitat_rows,
+    lattice_layout,
+    mark_tiles,
+)
 from kinemap.drawing.lattice.tiles import TileLayout, Tiles
-from kinemap.drawing.primitives.canvas import Align, draw_text, saved
+from kinemap.drawing.primitives.canvas import Align, draw_text, faded, pen, saved
 from kinemap.drawing.primitives.ink import HIGHLIGHT, POINTER, SCREEN
 from kinemap.gui.widgets import Canvas, plain_tip
 
@@ -34,7 +39,9 @@ class LatticeView(Canvas):
         super().__init__()
         self.tiles: Tiles | None = None
         self.selected: frozenset[int] = frozenset()
+        self.soft: frozenset[int] = frozenset()
         self.marked: int | None = None
+        self._pointed_habitat: int | None = None
         self.live = True
         """False while the tiles are a snapshot of training, which cannot be picked."""
         self.empty_text = ""
@@ -46,11 +53,11 @@ class LatticeView(Canvas):
     def set_tiles(self, tiles: Tiles | None, live: bool = True) -> None:
         if tiles is None or self.tiles is None or tiles.map is not self.tiles.map:
             self._current = self.marked = None
-        self.tiles, self.live = tiles, live
+        self.tiles, self.live, self._pointed_habitat = tiles, live, None
         self.update()
 
-    def set_selected(self, selected: frozenset[int]) -> None:
-        self.selected = selected
+    def set_selected(self, selected: frozenset[int], soft: frozenset[int] = frozenset()) -> None:
+        self.selected, self.soft = selected, soft
         if len(selected) == 1:
             (self._current,) = selected
         self.update()
@@ -63,6 +70,11 @@ class LatticeView(Canvas):
     def tile_layout(self) -> TileLayout | None:
         return lattice_layout(self._inner(), self.tiles) if self.tiles else None
 
+    def habitat_rows(self) -> list[QRectF]:
+        """Where the habitats are named."""
+        layout = self.tile_layout()
+        return habitat_rows(self._inner(), self.tiles, layout) if self.tiles and layout else []
+
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self.picture((self.tiles,), self._draw_tiles))
@@ -73,6 +85,7 @@ class LatticeView(Canvas):
                 for layer in self._layers:
                     with saved(painter):
                         layer(painter, layout)
+                self._mark_habitats(painter, layout)
                 mark_tiles(painter, layout, self.selected, HIGHLIGHT)
                 if self.marked is not None:
                     mark_tiles(
@@ -81,6 +94,10 @@ class LatticeView(Canvas):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton or not self.live:
+            return
+        if habitat := self._tiles_of(self._habitat_at(event.position())):
+            added = self.selected - habitat if habitat <= self.selected else self.selected | habitat
+            self.picked.emit(added if event.modifiers() & _ADDING else habitat)
             return
         self._dragged_from = event.position()
         self._current = tile = self._tile_at(event.position())
@@ -100,6 +117,7 @@ class LatticeView(Canvas):
             self.picked.emit(self.selected | {other for other in crossed if other is not None})
         if self._dragged_from is not None:
             self._dragged_from = position
+        self._point_at_habitat(self._habitat_at(position))
         if tile != self.marked:
             self.set_marked(tile)
             self.pointed.emit(tile)
@@ -108,7 +126,9 @@ class LatticeView(Canvas):
         self._dragged_from = None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if event.modifiers() & _ADDING or self._tile_at(event.position()) not in self.selected:
+        at = event.position()
+        on_selected = self._tile_at(at) in self.selected or self._habitat_at(at) is not None
+        if event.modifiers() & _ADDING or not on_selected:
             self.mousePressEvent(event)
         else:
             self.activated.emit()
@@ -135,8 +155,35 @@ class LatticeView(Canvas):
         return True
 
     def pointer_left(self) -> None:
+        self._point_at_habitat(None)
         self.set_marked(None)
         self.pointed.emit(None)
+
+    def _habitat_at(self, position: QPointF) -> int | None:
+        rows = enumerate(self.habitat_rows())
+        return next((habitat for habitat, row in rows if row.contains(position)), None)
+
+    def _tiles_of(self, habitat: int | None) -> frozenset[int]:
+        key = self.tiles and self.tiles.key
+        return key.habitats.tiles(habitat) if key and habitat is not None else frozenset()
+
+    def _point_at_habitat(self, habitat: int | None) -> None:
+        if habitat != self._pointed_habitat:
+            self._pointed_habitat = habitat
+            shapes = Qt.CursorShape.PointingHandCursor, Qt.CursorShape.ArrowCursor
+            self.setCursor(shapes[habitat is None])
+            self.update()
+
+    def _mark_habitats(self, painter: QPainter, layout: TileLayout) -> None:
+        """The one under the mouse, and those that are lit, both on the lattice and in the list."""
+        mark_tiles(painter, layout, self.soft, faded(HIGHLIGHT, 0.6))
+        mark_tiles(painter, layout, self._tiles_of(self._pointed_habitat), POINTER)
+        for habitat, row in enumerate(self.habitat_rows()):
+            tiles = self._tiles_of(habitat)
+            lit = 1.0 if tiles <= self.selected else 0.5 if tiles <= self.soft else 0.0
+            painter.setPen(pen(faded(HIGHLIGHT, lit)))
+            painter.setBrush(faded(POINTER, 0.08 * (habitat == self._pointed_habitat)))
+            painter.drawRoundedRect(row.adjusted(0, 0, -5, -1), 3, 3)
 
     def _inner(self) -> QRectF:
         return QRectF(self.rect()).adjusted(6, 6, -6, -2)

@@ -54,6 +54,7 @@ class ScatterView(Canvas):
         self.view = self._whole = View(np.zeros(3), np.ones(2))
         self.empty_text = ""
         self.describe: Callable[[QPointF], str] = lambda position: ""
+        self.draw_over: Callable[[QPainter, QRectF, View], None] = lambda *_: None
         self._jobs = jobs
         self._chosen: tuple[Scatter, Mask] | None = None
         self._chosen_prototypes: frozenset[int] = frozenset()
@@ -127,6 +128,7 @@ class ScatterView(Canvas):
                 drawing.draw_prototypes(
                     painter, self.area, scatter.prototypes, self.view, self._chosen_prototypes
                 )
+            self.draw_over(painter, self.area, self.view)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if self._marked is not None:
                 self._draw_mark(painter, self._marked)

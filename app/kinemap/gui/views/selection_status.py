@@ -9,9 +9,23 @@ from kinemap.imaging.case.selection import Counts, Selection, count_selected
 _OUTSIDE = {"breast": "the breast", "tissue": "the tissue", "file": "the region"}
 
 
+def tile_text(case: Case, tile: int) -> str:
+    habitat = int(case.habitats.of_tile[tile])
+    return f"Tile {tile + 1}, in habitat {habitat + 1} ({case.habitats.names[habitat]})"
+
+
+def _selection_name(case: Case, selection: Selection) -> str:
+    if len(selection.prototypes) == 1:
+        return tile_text(case, *selection.prototypes)
+    if (habitat := case.habitats.with_tiles(selection.prototypes)) is not None:
+        return f"Habitat {habitat + 1} ({case.habitats.names[habitat]})"
+    return "Selected"
+
+
 def voxels_text(case: Case, counts: Counts) -> list[str]:
-    volume_cc = counts.bright * case.exam.grid.voxel_mm3 / 1000
-    parts = [f"{counts.bright:,} voxel{'s' * (counts.bright != 1)}, {volume_cc:,.2f} cc"]
+    parts = [f"{counts.bright:,} voxel{'s' * (counts.bright != 1)}"]
+    if (volume_cc := case.exam.grid.volume_cc(counts.bright)) is not None:
+        parts[0] += f", {volume_cc:,.2f} cc"
     if counts.gated_out:
         parts.append(f"{counts.gated_out:,} more fail the colour gate (faint)")
     if counts.outside:
@@ -39,18 +53,21 @@ class SelectionStatus(ElidedLabel):
         case, tile, in_full = state.ready, state.pointed_tile, state.style.outside_in_full
         if tool is not None and tool.hint:
             self.setText(tool.hint)
-        elif case is None or case.training is None:
+        elif case is None or case.training is None or state.provisional:
             self.setText("")
         elif tile is not None and state.pointer is None and tile not in state.selection.prototypes:
             counts = count_selected(case, Selection(frozenset({tile})), in_full)
-            self.setText(f"Tile {tile + 1}: {'  ·  '.join(voxels_text(case, counts))}")
+            self.setText(f"{tile_text(case, tile)}: {'  ·  '.join(voxels_text(case, counts))}")
         elif state.selection:
             if self._selected[0] != (key := (case, state.selection, in_full)):
                 counts = count_selected(case, state.selection, in_full)
-                self._selected = (key, f"Selected: {'  ·  '.join(voxels_text(case, counts))}")
+                parts = voxels_text(case, counts)
+                parts[1:1] = ["the rest of its habitat is lit softly"] * bool(state.selection.soft)
+                name = _selection_name(case, state.selection)
+                self._selected = (key, f"{name}: {'  ·  '.join(parts)}")
             self.setText(self._selected[1])
         else:
             self._selected = ((), "")
             self.setText(
-                "Click a tile to light up its voxels, or point at a voxel to find its tile."
+                "Click a tile, a habitat's name or an enhancing spot to light up tissue like it."
             )

@@ -12,7 +12,7 @@ from kinemap.drawing.primitives.canvas import faded, polygon_of
 from kinemap.drawing.primitives.ink import ACCENT, HIGHLIGHT, SCREEN
 from kinemap.drawing.slices.overlay import highlight_strength
 from kinemap.gui.views.slice_view import SliceView
-from kinemap.imaging.case.selection import per_slice
+from kinemap.imaging.case.selection import BRIGHT, FAINT, per_slice
 from kinemap.workflow.first_look import densest_point
 
 
@@ -103,6 +103,5 @@ class SlicePane(QWidget):
         if always or not bars[viewport.section.index]:
             section = replace(viewport.section, index=int(bars.argmax()))
             strength = highlight_strength(state.case, section, state.style, state.selection)
-            state.reveal(
-                densest_point(section.source, section.voxels(strength == strength.max())[1])
-            )
+            level = BRIGHT if counts[:, 1].any() else FAINT
+            state.reveal(densest_point(section.source, section.voxels(strength == level)[1]))

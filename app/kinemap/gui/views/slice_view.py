@@ -15,7 +15,7 @@ from kinemap.drawing.slices.viewport import Viewport
 from kinemap.gui.state.layers import Layers, Tool
 from kinemap.gui.state.window_state import Camera, Pointer, State, Subject
 from kinemap.gui.widgets import Canvas
-from kinemap.imaging.case.selection import Selection
+from kinemap.imaging.case.selection import Selection, in_habitat, selection_at
 from kinemap.imaging.geometry.grid import Plane
 from kinemap.imaging.geometry.slice_plane import SlicePlane
 
@@ -213,10 +213,13 @@ class SliceView(Canvas):
         pointer = self.state.pointer
         if event.modifiers() & Qt.KeyboardModifier.ShiftModifier or pointer is None:
             return
-        tiles = frozenset(() if pointer.tile is None else (pointer.tile,))
+        selection = selection_at(pointer.case, pointer.voxel)
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            tiles ^= self.state.selection.prototypes
-        self.state.select(Selection(tiles))
+            selection = Selection(selection.prototypes ^ self.state.selection.prototypes)
+        elif selection and (case := self.state.case) and case.training:
+            # The voxel may be a prior's, but the habitats on screen are the current exam's.
+            selection = in_habitat(case, *selection.prototypes)
+        self.state.select(selection)
 
     def _drag_cursor(self, event: QMouseEvent) -> None:
         if (subject := self.subject()) and (viewport := self.viewport()):

@@ -47,6 +47,7 @@ class Viewer(QWidget):
         column.addLayout(self._controls)
         self.main = SlicePane(SliceView(state, layers))
         self.add_pane(self.main)
+        state.reveal_asked.connect(self.main.reveal_selection)
         state.case_changed.connect(self._refresh)
         state.style_changed.connect(self._refresh)
 
@@ -64,7 +65,7 @@ class Viewer(QWidget):
         self.maximise(None)
 
     def remove_pane(self, pane: QWidget) -> None:
-        """And delete it."""
+        """Take a pane out of the grid, and delete it."""
         self.panes.remove(pane)
         self._grid.removeWidget(pane)
         pane.hide()

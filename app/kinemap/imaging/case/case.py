@@ -1,8 +1,11 @@
 """An exam and the work on it: the unit of undo and of saving."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
+from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from kinemap.arrays import Array, Bytes, Floats, Mask
 from kinemap.errors import InputError
@@ -11,15 +14,26 @@ from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.geometry.shapes import Mark
+from kinemap.imaging.habitats.clustering import (
+    DEFAULT_HABITATS,
+    FEWEST_HABITATS,
+    MOST_HABITATS,
+    Habitats,
+    find_habitats,
+)
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.mappings.base import Colouring, ColourSettings
+from kinemap.imaging.mappings.base import Colouring, ColourSettings, LabelledMap
 from kinemap.imaging.preprocessing import Preprocessing
+from kinemap.imaging.timing.phase_times import Timing
 from kinemap.learning.prototype_map import PrototypeMap
 
 
 @dataclass(frozen=True)
 class MapSettings:
-    """`rows` and `cols` size a SOM, `cells` a GCS. `steps` None suits them to the size."""
+    """`rows` and `cols` size a SOM, `cells` a GCS. `steps` None suits them to the size.
+
+    `habitats` is the number of habitats. It can change with no new training.
+    """
 
     model: Literal["som", "gcs"] = "som"
     rows: int = 10
@@ -28,6 +42,7 @@ class MapSettings:
     steps: int | None = None
     sampling: Literal["balanced", "uniform"] = "balanced"
     seed: int = 0
+    habitats: int = DEFAULT_HABITATS
 
     def __post_init__(self) -> None:
         if self.model not in ("som", "gcs"):
@@ -38,6 +53,8 @@ class MapSettings:
             raise InputError("A SOM needs at least 1 row and 1 column, and a GCS 3 cells.")
         if self.seed < 0:
             raise InputError("The seed must be 0 or more.")
+        if not FEWEST_HABITATS <= self.habitats <= MOST_HABITATS:
+            raise InputError(f"There can be {FEWEST_HABITATS} to {MOST_HABITATS} habitats.")
 
     @property
     def title(self) -> str:
@@ -63,14 +80,59 @@ class Magnification:
 
 @dataclass(frozen=True, eq=False)
 class Training:
-    """A map and how it came about. `labels[z, y, x]` is 0 off tissue, else the prototype + 1."""
+    """A map and how it came about. `labels[z, y, x]` is 0 off tissue, else the prototype + 1.
+
+    `prior_digest` names a prior exam whose curves the map was trained on as well.
+    """
 
     map: PrototypeMap
     labels: Array
     settings: MapSettings
     magnification: Magnification | None = None
     scale: Scale | None = None
+    prior_digest: str | None = None
     _latest_counts: list[LabelCounts] = field(default_factory=list, init=False)
+    _labelled: list[LabelledMap] = field(default_factory=list, init=False)
+    _by_lesion: WeakKeyDictionary[Lesion, Array] = field(
+        default_factory=WeakKeyDictionary, init=False
+    )
+
+    def with_habitats(self, count: int) -> "Training":
+        """The same map and labels, in another number of habitats."""
+        changed = replace(self, settings=replace(self.settings, habitats=count))
+        changed._latest_counts[:] = self._latest_counts
+        return changed
+
+    def labelled(self, timing: Timing) -> LabelledMap:
+        """With its habitats. Those of a scale are found at its own times, whatever the exam's."""
+        if not self._labelled:
+            count = self.settings.habitats
+            if self.scale is None:
+                habitats = find_habitats(self.map.weights, timing, count, self.magnified_counts)
+            else:
+                habitats = find_habitats(self.scale.curves, self.scale.timing, count)
+                curves = [
+                    self.map.weights[habitats.of_tile == each] for each in range(len(habitats))
+                ]
+                habitats = replace(habitats, curves=np.array([own.mean(axis=0) for own in curves]))
+            self._labelled.append(LabelledMap(self.map, habitats, self.labels))
+        return self._labelled[0]
+
+    @cached_property
+    def magnified_counts(self) -> Array | None:
+        """(prototypes,) the magnified voxels on each tile."""
+        if self.magnification is None:
+            return None
+        return self._counts(self.labels[self.magnification.mask])
+
+    def tile_counts(self, lesion: Lesion) -> Array:
+        """(prototypes,) a lesion's voxels on each tile."""
+        if lesion not in self._by_lesion:
+            self._by_lesion[lesion] = self._counts(self.labels[lesion.crop][lesion.mask])
+        return self._by_lesion[lesion]
+
+    def _counts(self, labels: Array) -> Array:
+        return np.bincount(labels, minlength=len(self.map) + 1)[1:]
 
     def label_counts(self, region: Mask, enhancing: Mask) -> LabelCounts:
         for label_counts in self._latest_counts:
@@ -101,6 +163,12 @@ class Case:
     nipples_mm: dict[str, Point] = field(default_factory=dict)
     marks: tuple[Mark, ...] = ()
 
+    def __post_init__(self) -> None:
+        if self.colouring.on_map is not None:
+            tiles = self.training.labelled(self.exam.timing) if self.training else None
+            if self.colouring.tiles is not tiles:
+                object.__setattr__(self, "colouring", self.colouring.on_map(tiles))
+
     @property
     def trained(self) -> Training:
         if self.training is None:
@@ -116,8 +184,17 @@ class Case:
         return self.trained.labels
 
     @property
+    def habitats(self) -> Habitats:
+        return self.trained.labelled(self.exam.timing).habitats
+
+    @property
     def label_counts(self) -> LabelCounts:
         return self.trained.label_counts(self.region.mask, self.enhancing)
+
+    @cached_property
+    def slice_colours(self) -> dict[int, Any]:
+        """Where the overlay keeps the colours of the latest slice along each axis."""
+        return {}
 
     @cached_property
     def tile_colours(self) -> Bytes:
@@ -131,6 +208,12 @@ class Case:
     def colours(self, voxels: Array) -> Bytes:
         """(n, 4) RGBA from the voxels' own curves, before the gate."""
         return self.colouring.colours(self.curves(voxels), voxels)
+
+    @property
+    def in_view(self) -> Mask:
+        """The voxels whose colours are drawn in full: the region, or a lesion in sub-regions."""
+        magnification = self.training and self.training.magnification
+        return magnification.mask if magnification and self.colouring.on_map else self.region.mask
 
     @property
     def colourable(self) -> Mask:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from kinemap.arrays import Floats
 from kinemap.errors import InputError
+from kinemap.imaging.habitats.clustering import DEFAULT_HABITATS
 from kinemap.imaging.timing.phase_times import Timing
 from kinemap.imaging.timing.protocols import covers, post_contrast_s, resampling, span_label
 from kinemap.learning.prototype_map import PrototypeMap
@@ -18,12 +20,24 @@ LEAST_SHARE = 0.7
 class Scale:
     """`map.weights` is (n, len(times_s)) % enhancement at post-contrast times from injection.
 
-    `exams` is how many it was trained on. Nothing in it says whose they were.
+    `exams` is how many it was trained on. Nothing in it says whose they were. `habitats` is the
+    number of habitats that its tiles are divided into.
     """
 
     map: PrototypeMap
     times_s: tuple[float, ...]
     exams: int = 1
+    habitats: int = DEFAULT_HABITATS
+
+    @property
+    def timing(self) -> Timing:
+        """That of `curves`."""
+        return Timing(1 + len(self.times_s), (min(0.0, self.times_s[0] - 1), *self.times_s))
+
+    @property
+    def curves(self) -> Floats:
+        """The prototypes, after a baseline."""
+        return np.pad(self.map.weights, ((0, 0), (1, 0)))
 
     @classmethod
     def of(cls, prototype_map: PrototypeMap, timing: Timing) -> "Scale":

@@ -8,16 +8,20 @@ import numpy as np
 from kinemap.arrays import Array, Mask
 from kinemap.imaging.case.case import Case
 
-FAINT, BRIGHT = 1, 2
+FAINT, BRIGHT, SOFT = 1, 2, 3
 _SOME = 4000
 
 
 @dataclass(frozen=True, eq=False)
 class Selection:
-    """`mask`, which takes the place of `prototypes`, lies on the current exam's grid."""
+    """`mask`, which takes the place of `prototypes`, lies on the current exam's grid.
+
+    The tiles in `soft` are lit softly, to show the selected ones' habitat. They are not selected.
+    """
 
     prototypes: frozenset[int] = frozenset()
     mask: Mask | None = None
+    soft: frozenset[int] = frozenset()
 
     def __bool__(self) -> bool:
         return bool(self.prototypes) or self.mask is not None
@@ -47,13 +51,26 @@ class Counts:
     outside: int
 
 
-def strengths(case: Case, prototypes: frozenset[int], outside_in_full: bool = False) -> Array:
-    """0, FAINT or BRIGHT as [label, in the region?, passes the gate?].
+def selection_at(case: Case, voxel: int) -> Selection:
+    """What a click on a voxel selects: if it enhances, its tile, with its habitat lit softly."""
+    if case.training is None or not (case.enhancing.flat[voxel] and case.labels.flat[voxel]):
+        return Selection()
+    return in_habitat(case, int(case.labels.flat[voxel]) - 1)
+
+
+def in_habitat(case: Case, tile: int) -> Selection:
+    """A tile, with the rest of its habitat lit softly."""
+    return Selection(frozenset({tile}), soft=case.habitats.tiles(case.habitats.of_tile[tile]))
+
+
+def strengths(case: Case, selection: Selection, outside_in_full: bool = False) -> Array:
+    """0, FAINT, BRIGHT or SOFT as [label, in the region?, passes the gate?].
 
     Only a coloured tile's voxels are held to the gate: noise would drown its lesion.
     """
     table = np.zeros((len(case.map) + 1, 2, 2), np.uint8)
-    chosen = np.fromiter(prototypes, np.intp, len(prototypes))
+    chosen, soft = (np.fromiter(tiles, np.intp) for tiles in (selection.prototypes, selection.soft))
+    table[soft + 1, int(not outside_in_full) :, 1] = SOFT
     table[chosen + 1] = BRIGHT
     if case.colour_settings.gated:
         table[chosen[case.tile_colours[chosen, 3] > 0] + 1, :, 0] = FAINT
@@ -68,7 +85,7 @@ def per_slice(case: Case, selection: Selection, axis: int, outside_in_full: bool
         bright = _mask_across(selection.mask, axis) if axis else selection.mask_counts
         return np.column_stack([np.zeros_like(bright), bright])
     chosen = sorted(selection.prototypes)
-    table = strengths(case, selection.prototypes, outside_in_full)[1:][chosen]
+    table = strengths(case, selection, outside_in_full)[1:][chosen]
     counts = case.label_counts.along(axis)[:, chosen]
     return np.column_stack([counts[:, table == level].sum(axis=1) for level in (FAINT, BRIGHT)])
 
@@ -85,7 +102,7 @@ def selected_voxels(case: Case, selection: Selection, outside_in_full: bool = Fa
     """The voxels that are drawn bright or, if there are none, the faint ones."""
     if selection.mask is not None:
         return selection.mask
-    table = strengths(case, selection.prototypes, outside_in_full)
+    table = strengths(case, selection, outside_in_full)
     level = BRIGHT if count_selected(case, selection, outside_in_full).bright else FAINT
     mask = np.empty(case.labels.shape, np.bool_)
     for z, labels in enumerate(case.labels):

@@ -17,9 +17,8 @@ from kinemap.imaging.timing.phase_times import Timing
 
 DEFAULT_HABITATS = 6
 FEWEST_HABITATS, MOST_HABITATS = 2, 12
-SUB_REGIONS = 4
-"""The habitats that a magnified lesion gets, besides the one for all other tissue."""
 NO_CLASS = -1
+_FEWER_SUB_REGIONS = 2
 
 
 @dataclass(frozen=True)
@@ -64,9 +63,14 @@ class Habitats:
     def tiles(self, habitat: int) -> frozenset[int]:
         return frozenset(np.flatnonzero(self.of_tile == habitat).tolist())
 
-    def totals(self, by_tile: Array) -> Doubles:
-        """(habitats,) sums of an amount that is given by tile."""
-        return np.bincount(self.of_tile, by_tile, len(self)).astype(np.float64)
+    def with_tiles(self, tiles: frozenset[int]) -> int | None:
+        """The habitat that has exactly these tiles, if there is one."""
+        habitat = int(self.of_tile[min(tiles)]) if tiles else None
+        return habitat if habitat is not None and self.tiles(habitat) == tiles else None
+
+    def totals(self, by_tile: Array) -> Array:
+        """(habitats,) sums of a count that is given by tile."""
+        return np.bincount(self.of_tile, by_tile, len(self)).astype(np.int64)
 
 
 def find_habitats(
@@ -79,20 +83,21 @@ def find_habitats(
     """Divide prototypes (tiles, t) into at most `count` habitats, the background among them.
 
     Only the curves decide, so a saved scale has the same habitats in every exam. With `voxels`,
-    a lesion's count on each tile, the habitats are that lesion's sub-regions instead.
+    a lesion's count on each tile, the habitats are that lesion's sub-regions instead: two fewer
+    than `count`, and the background.
     """
     points = time_points(timing)
-    if voxels is None:
-        enhances = enhancement_at(prototypes, points.early) >= rule.least_percent
-        weights = enhances.astype(np.float64)
-    else:
-        weights = voxels.astype(np.float64)
-    if not weights.any():  # A series that barely enhances still has kinds of curve.
-        weights = np.ones(len(prototypes))
+    weights = np.ones(len(prototypes))
+    enhances = enhancement_at(prototypes, points.early) >= rule.least_percent
+    # A series or a lesion that barely enhances still has kinds of curve.
+    for factor in (1 if voxels is None else voxels, enhances):
+        if (weights * factor).any():
+            weights *= factor
     used = weights > 0
     has_background = not used.all()
-    features = _features(prototypes[used, timing.baseline_frames :], rule)
-    found = cluster(features, weights[used], count - has_background)
+    features = curve_features(prototypes[used, timing.baseline_frames :], rule)
+    wanted = count - has_background if voxels is None else max(count - _FEWER_SUB_REGIONS, 1)
+    found = cluster(features, weights[used], wanted)
     of_tile = np.full(len(prototypes), found.max() + 1)
     of_tile[used] = found
 
@@ -107,11 +112,11 @@ def find_habitats(
     if points.delayed:
         delayed[:clustered] = delayed_classes(curves[:clustered], points)
     if has_background:
-        names += ("little enhancement" if voxels is None else "other tissue",)
+        names += ("little enhancement" if voxels is None else "all other curves",)
     return Habitats(np.argsort(order)[of_tile], curves, names, delayed, has_background)
 
 
-def _features(post_contrast: Floats, rule: HabitatRule) -> Doubles:
+def curve_features(post_contrast: Floats, rule: HabitatRule = RULE) -> Doubles:
     """log(S / S0), in which a wash-out is the same step at any height, with the shape stressed."""
     logs = np.log(np.maximum(1 + post_contrast.astype(np.float64) / 100, 0.2))
     level = logs.mean(axis=1, keepdims=True)

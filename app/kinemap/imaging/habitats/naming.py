@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from kinemap.arrays import Floats
 from kinemap.imaging.kinetics.classes import (
     DELAYED_NAMES,
@@ -21,14 +23,16 @@ _AMOUNTS = ("weak", "moderate", "strong", "very strong")
 
 @dataclass(frozen=True)
 class NamingRule:
-    """The two grades that the names add to the BI-RADS classes, each at twice the class's limit.
+    """The grades that the names add to the BI-RADS classes.
 
     very_fast_percent: the early enhancement above which a rise is "very fast".
     strong_washout_percent: the loss of signal from the early to the late point that is "strong".
+    slight_washout_percent: the loss under which it is "slight", as much of it is then a plateau.
     """
 
     very_fast_percent: float = 200.0
     strong_washout_percent: float = 20.0
+    slight_washout_percent: float = 13.0
 
 
 RULE = NamingRule()
@@ -45,12 +49,19 @@ def curve_names(curves: Floats, timing: Timing, rule: NamingRule = RULE) -> tupl
         names = [f"{_SPEEDS[grade]} rise" for grade in grades]
     else:
         classes = delayed_classes(curves, points)
-        strong = (classes == WASHOUT) & (
-            delayed_change_percent(curves, points) < -rule.strong_washout_percent
+        loss = -delayed_change_percent(curves, points)
+        degrees = np.select(
+            [
+                classes != WASHOUT,
+                loss < rule.slight_washout_percent,
+                loss > rule.strong_washout_percent,
+            ],
+            ["", "slight ", "strong "],
+            "",
         )
         names = [
-            f"{_SPEEDS[grade]}, {'strong ' * bool(is_strong)}{DELAYED_NAMES[delayed]}"
-            for grade, is_strong, delayed in zip(grades, strong, classes, strict=True)
+            f"{_SPEEDS[grade]}, {degree}{DELAYED_NAMES[delayed]}"
+            for grade, degree, delayed in zip(grades, degrees, classes, strict=True)
         ]
     return tuple(
         name if names.count(name) == 1 else f"{name} ({percent:.0f}%)"

@@ -6,19 +6,26 @@ To add one, write a module with a `Mapping` and list it in MAPPINGS.
 from dataclasses import replace
 
 from kinemap.arrays import Array, Bytes, Floats
-from kinemap.errors import InputError
+from kinemap.errors import InputError, Missing
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.kinetics.classes import ROUNDING_PERCENT, enhancement_at
 from kinemap.imaging.mappings import (
     birads,
     classifier,
     components,
+    habitats,
     scalars,
     ser,
     three_time_points,
     tofts,
 )
-from kinemap.imaging.mappings.base import Colouring, ColourSettings, Mapping, MappingInput
+from kinemap.imaging.mappings.base import (
+    Colouring,
+    ColourSettings,
+    LabelledMap,
+    Mapping,
+    MappingInput,
+)
 
 MAPPINGS: dict[str, Mapping] = {
     mapping.name: mapping
@@ -26,6 +33,8 @@ MAPPINGS: dict[str, Mapping] = {
         three_time_points.MAPPING,
         birads.MAPPING,
         ser.MAPPING,
+        habitats.HABITATS,
+        habitats.PLACES,
         scalars.PEAK,
         scalars.TIME_TO_PEAK,
         scalars.SLOPE,
@@ -55,14 +64,25 @@ def chosen_mapping(exam: Exam, settings: ColourSettings) -> Mapping:
         exam.timing.seconds("Choosing a time point")
     mapping = named_mapping(exam, settings)
     if obstacle := mapping.obstacle(exam, settings):
-        raise InputError(f"{mapping.title} cannot be shown. {obstacle}")
+        missing = Missing.TIMES if exam.times_s is None else None
+        raise InputError(f"{mapping.title} cannot be shown. {obstacle}", missing=missing)
     return mapping
 
 
 def prepare_colouring(given: MappingInput) -> Colouring:
     """The chosen mapping for this exam. Curves below the gate's percentage get no colour."""
+    prepared = chosen_mapping(given.exam, given.settings).prepare(given)
+    if (by_tile := prepared.on_map) is None:
+        return _gated(prepared, given)
+
+    def on_map(tiles: LabelledMap | None) -> Colouring:
+        return replace(_gated(by_tile(tiles), given), on_map=on_map, tiles=tiles)
+
+    return on_map(None)
+
+
+def _gated(colouring: Colouring, given: MappingInput) -> Colouring:
     exam, settings = given.exam, given.settings
-    colouring = chosen_mapping(exam, settings).prepare(given)
     early = settings.points(exam).early
 
     def gated(curves: Floats, voxels: Array | None) -> Bytes:

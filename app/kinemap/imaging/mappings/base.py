@@ -6,9 +6,11 @@ from dataclasses import dataclass, field, replace
 from kinemap.arrays import Array, Bytes, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.habitats.clustering import Habitats
 from kinemap.imaging.kinetics.classes import TimePoints, time_points
 from kinemap.imaging.kinetics.settings import KineticSettings
 from kinemap.imaging.mappings.inputs import Classifier, InputFunction, Lesson, T1Map
+from kinemap.learning.prototype_map import PrototypeMap
 
 Colour = tuple[int, int, int]
 EXAM_FACTS = ("tr_ms", "flip_deg", "arrival_s", "haematocrit")
@@ -108,6 +110,15 @@ class Legend:
     note: str = ""
 
 
+@dataclass(frozen=True, eq=False)
+class LabelledMap:
+    """A trained map, its habitats, and the voxels' `labels`, as `Training` has them."""
+
+    map: PrototypeMap
+    habitats: Habitats
+    labels: Array
+
+
 @dataclass(frozen=True)
 class Colouring:
     """A mapping prepared for one exam. Curves are (n, t) in % enhancement, with any strides.
@@ -118,6 +129,8 @@ class Colouring:
     concern: (n,) 0, 1 or 2 for a colour that reads as low, middling or high concern, or -1 for
         one that reads as neither. It is None if the colours have no such order.
     fitted: (n, t) curves of the fitted model, NaN where the fit failed. It is None with no model.
+    on_map: of a mapping that colours by tile, its colouring on a map, or before there is one.
+        A `Case` calls it whenever its map is not the one in `tiles`.
     """
 
     name: str
@@ -126,6 +139,8 @@ class Colouring:
     values: Callable[[Floats, Array | None], dict[str, Floats]]
     concern: Callable[[Floats], Array] | None = None
     fitted: Callable[[Floats, Array | None], Floats] | None = None
+    on_map: Callable[[LabelledMap | None], "Colouring"] | None = None
+    tiles: LabelledMap | None = None
 
 
 @dataclass(frozen=True, eq=False)

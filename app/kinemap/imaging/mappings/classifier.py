@@ -20,6 +20,7 @@ from kinemap.imaging.mappings.base import (
 from kinemap.imaging.mappings.fitting import kernel_sums
 from kinemap.imaging.mappings.inputs import Classifier
 from kinemap.imaging.timing.protocols import covers, post_contrast_s, resampling, span_label
+from kinemap.learning.nearest.search import nearest
 
 CLASSES = ("malignant", "benign", "normal")
 _OWN_COLOURS = ((214, 176, 22), (204, 66, 204), (22, 176, 190), (150, 104, 60), (240, 128, 160))
@@ -27,6 +28,11 @@ MOST_OWN_CLASSES = len(_OWN_COLOURS)
 LONGEST_NAME = 40
 _CONCERN = {"malignant": 2, "benign": 0, "normal": 0}
 _SHAPE_WEIGHT = 3
+UNFAMILIAR: Colour = (170, 124, 255)
+_LEAST_REACH = 0.15
+"""How far every example vouches for curves, as the RMS difference of `features` over the phases."""
+_REACH_SPACINGS = 2.0
+"""Where examples are sparse, they vouch for this many times their usual distance apart."""
 
 
 def features(post_contrast: Floats) -> Floats:
@@ -44,6 +50,20 @@ def probabilities(classifier: Classifier, post_contrast: Floats) -> Floats:
     odds: Floats = np.exp(logits - logits.max(axis=0))
     odds /= odds.sum(axis=0)
     return odds
+
+
+def unfamiliarity(classifier: Classifier, post_contrast: Floats) -> Floats:
+    """(n,) 0 for a curve within reach of a taught example, rising to 1 at 1.5 times the reach.
+
+    Probabilities always sum to 1, so alone they would give a class to a curve like no example.
+    """
+    centres, points = classifier.centres, features(post_contrast)
+    apart = np.linalg.norm(centres[:, None] - centres, axis=2)
+    spacing = np.median(np.where(apart > 0, apart, apart.max()).min(axis=1))
+    least = _LEAST_REACH * centres.shape[1] ** 0.5
+    reach = float(np.clip(_REACH_SPACINGS * spacing, least, 2 * least))
+    distance = np.linalg.norm(points - centres[nearest(points, centres)], axis=1)
+    return np.asarray(np.clip(2 * (distance / reach - 1), 0, 1), np.float32)
 
 
 def class_colours(classes: Sequence[str], settings: ColourSettings) -> list[Colour]:
@@ -73,22 +93,31 @@ def _obstacle(exam: Exam, settings: ColourSettings) -> str | None:
 def _prepare(given: MappingInput) -> Colouring:
     taught, timing = given.settings.classifier, given.exam.timing
     assert taught is not None
-    swatches = class_colours(taught.classes, given.settings)
+    swatches = [*class_colours(taught.classes, given.settings), UNFAMILIAR]
     channels = np.array(swatches, np.float32).T
-    concern = np.array([_CONCERN.get(name, -1) for name in taught.classes])
+    concern = np.array([*(_CONCERN.get(name, -1) for name in taught.classes), -1])
     exam_s = taught.times_s and post_contrast_s(timing, "A classifier")
     carry = None
     if taught.times_s and exam_s and exam_s != taught.times_s:
         carry = resampling(exam_s, taught.times_s)
 
-    def chances(curves: Floats) -> Floats:
+    def judged(curves: Floats) -> tuple[Floats, Floats]:
+        """The classes' probabilities, and the unfamiliarity."""
         after = curves[:, timing.baseline_frames :]
-        return probabilities(
-            taught, after if carry is None else np.einsum("nd,de->ne", after, carry)
-        )
+        after = after if carry is None else np.einsum("nd,de->ne", after, carry)
+        return probabilities(taught, after), unfamiliarity(taught, after)
+
+    def shares(curves: Floats) -> Floats:
+        """(classes + 1, n), the last being that of none of them."""
+        chances, unfamiliar = judged(curves)
+        return np.vstack([chances * (1 - unfamiliar), unfamiliar])
 
     def colours(curves: Floats, _: Array | None) -> Bytes:
-        return palette.opaque(np.einsum("ck,kn->cn", channels, chances(curves)))
+        return palette.opaque(np.einsum("ck,kn->cn", channels, shares(curves)))
+
+    def values(curves: Floats, _: Array | None) -> dict[str, Floats]:
+        chances, unfamiliar = judged(curves)
+        return dict(zip(names, chances, strict=True)) | {"unfamiliarity": unfamiliar}
 
     # The names become file names, so those that users typed are numbered instead.
     names = [
@@ -100,13 +129,13 @@ def _prepare(given: MappingInput) -> Colouring:
         MAPPING.name,
         Legend(
             MAPPING.title,
-            tuple(map(Key, taught.classes, zip(swatches))),
+            tuple(map(Key, (*taught.classes, "like none of these"), zip(swatches))),
             f"Class colours mixed by probability{times}",
             "It shows likeness to the labels that it was given, not a diagnosis.",
         ),
         colours,
-        lambda curves, _: dict(zip(names, chances(curves), strict=True)),
-        lambda curves: concern[chances(curves).argmax(axis=0)],
+        values,
+        lambda curves: concern[shares(curves).argmax(axis=0)],
     )
 
 

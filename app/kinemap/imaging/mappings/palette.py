@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinemap.arrays import Array, Bytes, Floats
+from kinemap.imaging.habitats.clustering import NO_CLASS, Habitats
 from kinemap.imaging.mappings.base import Colour, ColourSettings
 
 Ramp = tuple[Colour, ...]
@@ -28,6 +29,17 @@ INITIAL: Ramp = ((104, 88, 22), (190, 160, 24))
 AMOUNT: Ramp = ((62, 28, 140), (128, 30, 162), (188, 56, 130), (220, 100, 78), (232, 152, 38))
 """Lightness rises all the way, so it reads in order with any colour vision."""
 NEUTRAL: Colour = (128, 128, 128)
+_HABITATS: tuple[Ramp, ...] = (
+    ((84, 70, 190), (56, 120, 236), (110, 204, 246)),
+    ((10, 116, 112), (40, 172, 80), (168, 220, 96)),
+    ((146, 36, 122), (228, 48, 52), (250, 160, 72)),
+)
+_HABITATS_COLOUR_BLIND: tuple[Ramp, ...] = (
+    ((52, 30, 150), (84, 60, 240), (168, 150, 250)),
+    ((20, 100, 122), (66, 170, 202), (176, 228, 238)),
+    ((124, 50, 4), (226, 106, 0), (250, 192, 110)),
+)
+_BACKGROUND: Colour = (96, 104, 118)
 
 
 def delayed_ramps(settings: ColourSettings) -> tuple[Ramp, ...]:
@@ -73,3 +85,23 @@ def levels(values: Floats, low: float, high: float) -> Array:
 
 
 AMOUNT_TABLE = table(shades(AMOUNT, LEVELS))
+
+
+def habitat_colours(habitats: Habitats, settings: ColourSettings) -> tuple[Colour, ...]:
+    """A colour for each habitat: the hue tells its delayed class, and the stronger is the lighter.
+
+    The background habitat is grey.
+    """
+    families = _HABITATS_COLOUR_BLIND if settings.colour_blind else _HABITATS
+    colours = [_BACKGROUND] * len(habitats)
+    delayed = habitats.delayed[: len(habitats) - habitats.has_background]
+    for kind in np.unique(delayed).tolist():
+        weakest_first = np.flatnonzero(delayed == kind)[::-1].tolist()
+        ramp = AMOUNT if kind == NO_CLASS else families[kind]
+        # One or two habitats keep to the middle of the ramp, which has the class's usual hue.
+        steps = {1: shades(ramp, 3)[1:], 2: shades(ramp, 11)[3::6]}.get(len(weakest_first))
+        for habitat, colour in zip(
+            weakest_first, steps or shades(ramp, len(weakest_first)), strict=False
+        ):
+            colours[habitat] = colour
+    return tuple(colours)

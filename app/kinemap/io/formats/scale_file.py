@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from kinemap.imaging.case.scale import Scale
+from kinemap.imaging.habitats.clustering import FEWEST_HABITATS, MOST_HABITATS
 from kinemap.io.formats.model_file import (
     Matrix,
     ModelSchema,
@@ -18,7 +19,7 @@ from kinemap.io.formats.model_file import (
 from kinemap.learning.prototype_map import PrototypeMap
 
 SUFFIX = ".kscale"
-VERSION = 1
+VERSION = 2
 MOST_TILES = 10_000
 
 
@@ -31,6 +32,7 @@ class ScaleFile(ModelSchema, frozen=True, tag="kinemap-scale"):
     enhancement_percent: Matrix
     positions: Matrix
     edges: list[tuple[int, int]]
+    habitats: int = 6
 
 
 def write_scale(path: Path, scale: Scale) -> None:
@@ -42,6 +44,7 @@ def write_scale(path: Path, scale: Scale) -> None:
         enhancement_percent=scale.map.weights.tolist(),
         positions=scale.map.positions.tolist(),
         edges=scale.map.edges.tolist(),
+        habitats=scale.habitats,
     )
     write_model(path, saved)
 
@@ -58,5 +61,9 @@ def _build(saved: ScaleFile) -> Scale:
         raise ValueError(f"its map is larger than {MOST_TILES:,} tiles")
     if not all(0 <= tile < len(weights) for edge in saved.edges for tile in edge):
         raise ValueError("'edges' join tiles that it does not have")
+    if not FEWEST_HABITATS <= saved.habitats <= MOST_HABITATS:
+        raise ValueError(f"'habitats' is not from {FEWEST_HABITATS} to {MOST_HABITATS}")
     edges = np.array(saved.edges, np.intp).reshape(-1, 2)
-    return Scale(PrototypeMap(weights, positions, edges, saved.model), times_s, saved.exams)
+    return Scale(
+        PrototypeMap(weights, positions, edges, saved.model), times_s, saved.exams, saved.habitats
+    )

@@ -1,8 +1,9 @@
 """The files of `kinemap analyse`."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,14 +15,17 @@ from kinemap.drawing.primitives.figure import save_figure
 from kinemap.drawing.primitives.ink import UNCOLOURED_TILE
 from kinemap.drawing.slices.overlay import SliceStyle, legend_of
 from kinemap.drawing.slices.viewport import Viewport
-from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.tile_statistics import habitat_map
 from kinemap.imaging.geometry.slice_plane import SlicePlane
+from kinemap.imaging.kinetics.curves import curves_at
+from kinemap.imaging.mappings.palette import habitat_colours
 from kinemap.io.csv_output import write_csv
-from kinemap.io.filesystem.atomic import refuse_to_replace, write_json
+from kinemap.io.filesystem.atomic import write_json
 from kinemap.io.nifti_output import write_on_exam
 from kinemap.parallel import in_parallel
 from kinemap.progress import Progress, Steps, span
+from kinemap.workflow.export.service import export_folder
 from kinemap.workflow.export.summary import summary_of
 from kinemap.workflow.first_look import most_enhancing_point
 
@@ -31,27 +35,26 @@ _VALUES_PER_CHUNK = 500_000
 def write_outputs(
     case: Case, folder: Path, inputs: Sequence[Path] = ()
 ) -> Steps[dict[str, object]]:
-    """Gives the summary. Its file is written last, so a folder that has one is complete.
+    """Write the files as one set, and give the summary. No input is ever replaced."""
+    sources = [*case.exam.source.paths, *inputs]
+    return export_folder(folder, partial(_write, case), inputs=sources, earlier=_earlier_maps)
 
-    Neither the exam's files nor other `inputs` are ever replaced.
-    """
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot make the folder {folder}: {error.strerror}.") from error
+
+def _write(case: Case, folder: Path) -> Steps[dict[str, object]]:
     values = yield from span(value_maps(case), 0, 0.4)
     volumes: dict[str, Array] = {
         "labels": case.labels,
         "region": case.region.mask,
         "enhancing": case.enhancing,
+        "habitats": habitat_map(case),
         **values,
     }
-    _make_way(folder, volumes, [*case.exam.source.paths, *inputs])
     for number, (name, volume) in enumerate(volumes.items()):
         yield Progress("Writing volumes", 0.4 + 0.5 * number / len(volumes))
         write_on_exam(folder / f"{name}.nii.gz", volume, case.exam)
     yield Progress("Drawing", 0.9)
     write_prototypes(case, folder / "prototypes.csv")
+    write_habitats(case, folder / "habitats.csv")
     _write_pictures(case, folder)
     summary = summary_of(case) | {"value_maps": list(values)}
     write_json(folder / "summary.json", summary)
@@ -59,7 +62,7 @@ def write_outputs(
 
 
 def value_maps(case: Case) -> Steps[dict[str, Floats]]:
-    """The mapping's values for all tissue, from each voxel's own curve; 0 elsewhere."""
+    """The mapping's values for all tissue, from each voxel's measured curve; 0 elsewhere."""
     names = case.colouring.values(case.colour_sample[:1], None)
     maps = {name: np.zeros(case.exam.grid.shape, np.float32) for name in names}
     tissue = case.preprocessing.tissue.reshape(-1)
@@ -68,7 +71,8 @@ def value_maps(case: Case) -> Steps[dict[str, Floats]]:
     def fill(start: int, stop: int) -> None:
         voxels = first + start + np.flatnonzero(tissue[first + start : first + stop])
         if len(voxels):
-            for name, found in case.colouring.values(case.curves(voxels), voxels).items():
+            curves = curves_at(case.exam, case.preprocessing.floor, voxels)
+            for name, found in case.colouring.values(curves, voxels).items():
                 maps[name].reshape(-1)[voxels] = found
 
     for first in range(0, len(tissue), 8 * chunk):
@@ -81,25 +85,39 @@ def write_prototypes(case: Case, path: Path) -> None:
     """`voxels` counts all that carry the label, in the region or not."""
     phases = [f"phase_{phase}" for phase in range(case.exam.timing.phases)]
     voxels = case.label_counts.along(0).sum(axis=(0, 2, 3)).tolist()
-    rows = []
+    rows, habitats = [], (case.habitats.of_tile + 1).tolist()
     for index, (red, green, blue, alpha) in enumerate(case.tile_colours.tolist()):
         colour = f"#{red:02x}{green:02x}{blue:02x}" if alpha else UNCOLOURED_TILE
         place, curve = case.map.positions[index], case.map.weights[index]
-        rows.append([index + 1, *place, voxels[index], colour, *curve])
-    write_csv(path, ["prototype", "x", "y", "voxels", "colour", *phases], rows)
+        rows.append([index + 1, *place, voxels[index], colour, *curve, habitats[index]])
+    write_csv(path, ["prototype", "x", "y", "voxels", "colour", *phases, "habitat"], rows)
 
 
-def _make_way(folder: Path, volumes: Iterable[str], inputs: Sequence[Path]) -> None:
-    """Remove an earlier run's summary and value maps, which would pass for this run's."""
-    summary, earlier = folder / "summary.json", set[str]()
+def write_habitats(case: Case, path: Path) -> None:
+    """`volume_cc` is that of each habitat in `habitat_map`, in the region or not."""
+    habitats, phases = case.habitats, range(case.exam.timing.phases)
+    voxels = habitats.totals(case.label_counts.along(0)[..., 1].sum(axis=(0, 2)))
+    colours = habitat_colours(habitats, case.colour_settings)
+    rows = [
+        [
+            index + 1,
+            name,
+            case.exam.grid.volume_cc(voxels[index]),
+            f"#{bytes(colours[index]).hex()}",
+            *habitats.curves[index],
+        ]
+        for index, name in enumerate(habitats.names)
+    ]
+    header = ["habitat", "name", "volume_cc", "colour", *(f"phase_{phase}" for phase in phases)]
+    write_csv(path, header, rows)
+
+
+def _earlier_maps(folder: Path) -> list[str]:
+    """The value maps of an earlier run, which would pass for this run's."""
     with suppress(OSError, ValueError, KeyError, TypeError):
-        earlier = set(json.loads(summary.read_bytes())["value_maps"])
-    names = {f"{name}.nii.gz" for name in (*volumes, *earlier)}
-    doomed = [path for path in folder.iterdir() if path.name in names]
-    for path in doomed:
-        refuse_to_replace(path, inputs)
-    for path in (summary, *doomed):
-        path.unlink(missing_ok=True)
+        summary = json.loads((folder / "summary.json").read_bytes())
+        return [f"{name}.nii.gz" for name in summary["value_maps"]]
+    return []
 
 
 def _write_pictures(case: Case, folder: Path) -> None:

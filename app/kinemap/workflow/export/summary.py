@@ -17,6 +17,7 @@ def summary_of(case: Case) -> dict[str, object]:
     # Both errors are over evenly spread voxels of the region, not over the balanced sample.
     curves = case.curves(region[:: 1 + len(region) * exam.timing.phases // _QUALITY_VALUES])
     parameters = MAPPINGS[case.colouring.name].parameters
+    coloured = case.label_counts.along(0)[:, :, 1, 1].sum(axis=0)
     return {
         "kinemap": __version__,
         "shape": list(exam.signal.shape),
@@ -32,6 +33,12 @@ def summary_of(case: Case) -> dict[str, object]:
         "model": settings.model,
         "size": [settings.rows, settings.cols] if settings.model == "som" else len(training.map),
         "prototypes": len(training.map),
+        "habitats": [
+            {"name": name, "region_cc": exam.grid.volume_cc(voxels)}
+            for name, voxels in zip(
+                case.habitats.names, case.habitats.totals(coloured).tolist(), strict=True
+            )
+        ],
         "saved_scale": training.scale is not None,
         "sampling": settings.sampling,
         "magnify_strength": training.magnification.strength if training.magnification else 0,

@@ -24,7 +24,7 @@ from kinemap.imaging.registration.motion_correction import (
     is_registered,
 )
 from kinemap.progress import Progress, Steps, span
-from kinemap.workflow.analysis import counted, prepare_case, recolour
+from kinemap.workflow.analysis import counted, prepare_case, recolour, train, training_sample
 
 DEMO_PRIOR = "demo prior"
 """Its digest, by which a workspace knows it."""
@@ -32,9 +32,10 @@ DEMO_PRIOR = "demo prior"
 
 @dataclass(frozen=True, eq=False)
 class FollowUp:
-    """`picks_mm` holds the points of the prior exam that the user chose, by a lesion's name.
+    """`picks_mm` holds the points of the prior exam that the user chose, by a lesion's id.
 
-    A name that no lesion of the current case has is that of a lesion of the prior alone.
+    An id that no lesion of the current case has is that of a lesion of the prior alone. The changes
+    of those come last, in the order of their picks.
     """
 
     current: Case
@@ -72,9 +73,12 @@ def follow_up(
     prior: Exam,
     picks_mm: Mapping[str, Point] | None = None,
     earlier: FollowUp | None = None,
+    shared_map: bool = False,
 ) -> Steps[FollowUp]:
     """Compare a case with a prior exam. What still holds of an `earlier` comparison is reused.
 
+    With `shared_map`, the result's `current` has a map that was trained on both visits, so that the
+    curves that the prior alone has get tiles too. A saved scale stays as it is.
     Whether both are one patient's is for the caller to settle; see `same_patient`.
     """
     if prior.times_s is None:
@@ -89,8 +93,10 @@ def follow_up(
         known = dict(zip(_sites(before, earlier.picks_mm), earlier.changes, strict=True))
     else:
         case = yield from span(prepare_case(exam), 0.4, 0.55)
-        alignment = yield from span(align_visits(current.exam, exam), 0.55, 0.75)
+        alignment = yield from span(align_visits(current.exam, exam), 0.55, 0.7)
         before, known = None, {}
+    if current.training is not None and shared_map:
+        current = yield from span(_trained_on_both(current, case), 0.7, 0.75)
     if before is None or before.colouring is not current.colouring:
         case, known = (yield from span(_coloured_alike(case, current), 0.75, 0.8)), {}
     if before is None or before.training is not current.training:
@@ -105,15 +111,26 @@ def follow_up(
 
 def _sites(case: Case, picks_mm: Mapping[str, Point]) -> list[Site]:
     lesions = [lesion for lesion in case.lesions if lesion.voxels]
-    names = {lesion.name for lesion in lesions}
-    own = [Site(lesion.name, lesion, picks_mm.get(lesion.name)) for lesion in lesions]
-    return [*own, *(Site(name, None, at) for name, at in picks_mm.items() if name not in names)]
+    ids = {lesion.id for lesion in lesions}
+    own = [Site(lesion.name, lesion, picks_mm.get(lesion.id)) for lesion in lesions]
+    alone = [at for key, at in picks_mm.items() if key not in ids]
+    return [*own, *(Site(f"Prior lesion {n}", None, at) for n, at in enumerate(alone, 1))]
 
 
 def _corrected_alike(prior: Exam, current: Exam) -> Steps[Exam]:
     if is_registered(current):
         return (yield from correct_motion(prior)).exam
     return as_scanned(prior)
+
+
+def _trained_on_both(current: Case, prior: Case) -> Steps[Case]:
+    training, digest = current.trained, prior.exam.source.digest
+    if training.scale is not None or training.prior_digest == digest:
+        return current
+    curves = training_sample(prior, training.settings)
+    curves = curves @ carrying(prior.exam.timing, current.exam.timing)
+    both = yield from train(current, training.settings, training.magnification, curves)
+    return counted(replace(both, training=replace(both.trained, prior_digest=digest)))
 
 
 def _coloured_alike(prior: Case, current: Case) -> Steps[Case]:

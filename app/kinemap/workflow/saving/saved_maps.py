@@ -31,12 +31,14 @@ class SavedMapSettings(Schema, frozen=True):
     steps: int | None = None
     sampling: Literal["balanced", "uniform"] = "balanced"
     seed: int = 0
+    habitats: int = 6
 
 
 class SavedScale(Schema, frozen=True):
     map: SavedPrototypes
     times_s: tuple[float, ...]
     exams: int = 1
+    habitats: int = 6
 
 
 class SavedMap(Schema, frozen=True):
@@ -57,7 +59,7 @@ def save_maps(training: Training | None) -> tuple[SavedMap, ...]:
     saved = SavedMap(
         map=same_fields(SavedPrototypes, training.map),
         settings=same_fields(SavedMapSettings, training.settings),
-        scale=None if scale is None else _save_scale(scale),
+        scale=None if scale is None else _save_scale(scale, scale.habitats),
         magnified=None if zoom is None else zoom.mask,
         strength=0.0 if zoom is None else zoom.strength,
     )
@@ -85,16 +87,16 @@ def map_from_version_1(old: MapV1) -> SavedMap:
     scale = old.scale
     return SavedMap(
         map=same_fields(SavedPrototypes, old.map),
-        settings=same_fields(SavedMapSettings, old.settings),
-        scale=None if scale is None else _save_scale(scale),
+        settings=same_fields(SavedMapSettings, old.settings, habitats=6),
+        scale=None if scale is None else _save_scale(scale, habitats=6),
         magnified=old.magnified,
         strength=old.strength,
     )
 
 
-def _save_scale(scale: Scale | ScaleV1) -> SavedScale:
-    return SavedScale(same_fields(SavedPrototypes, scale.map), scale.times_s, scale.exams)
+def _save_scale(scale: Scale | ScaleV1, habitats: int) -> SavedScale:
+    return SavedScale(same_fields(SavedPrototypes, scale.map), scale.times_s, scale.exams, habitats)
 
 
 def _restore_scale(saved: SavedScale) -> Scale:
-    return Scale(same_fields(PrototypeMap, saved.map), saved.times_s, saved.exams)
+    return Scale(same_fields(PrototypeMap, saved.map), saved.times_s, saved.exams, saved.habitats)

@@ -4,7 +4,10 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
+from kinemap.drawing.lattice.lattice_picture import ground_colours
+from kinemap.drawing.primitives.ink import SCREEN
 from kinemap.gui.features.colours import scales, tofts_sources
+from kinemap.gui.state import exports
 from kinemap.imaging.exam import Acquisition
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.nifti_output import write_volume
@@ -43,7 +46,9 @@ def test_a_choice_recolours_the_lattice_without_retraining(driver, colours):
     case = driver.state.case
     coloured = case.tile_colours[:, 3] > 0
     assert (case.colouring.name, case.training) == ("ser", training)
-    np.testing.assert_array_equal(tile_pixels(driver)[coloured], case.tile_colours[coloured, :3])
+    np.testing.assert_array_equal(driver.lattice.tiles.colours, case.tile_colours)
+    grounds = ground_colours(driver.lattice.tiles, SCREEN)
+    np.testing.assert_array_equal(tile_pixels(driver)[coloured], grounds[coloured])
     assert "SER" in colours.button.text()
     driver.press("Ctrl+Z")
     np.testing.assert_array_equal(tile_pixels(driver), before)
@@ -132,6 +137,7 @@ def test_tofts_inputs(empty, colours, choose_file, tmp_path):
 
 def test_a_saved_scale_gives_another_exam_the_same_tiles(driver, choose_file, tmp_path):
     choose_file(scales, tmp_path / "site.kscale")
+    choose_file(exports, tmp_path / "site.kscale")
     weights = driver.state.case.map.weights
     driver.trigger("Save as a scale")
     driver.open(make_phantom(phantom_grid((18, 56, 80)), seed=3).exam)

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 
 from kinemap.gui.features.colours import teach_panel
+from kinemap.gui.state import exports
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from tests.gui.driver import LEFT, SHIFT, drag, pixels, small_phantom
 
@@ -45,6 +46,7 @@ def test_painting_two_classes_colours_other_slices(driver, panel, choose_file, t
     assert main_channel(driver, np.add(phantom.benign_mm, (0, 0, 4))) == 2
 
     choose_file(teach_panel, tmp_path / "mine.kclass")
+    choose_file(exports, tmp_path / "mine.kclass")
     QTest.mouseClick(panel.save, LEFT)
     stroke(driver, phantom.benign_mm, modifiers=SHIFT)
     assert driver.state.case.colouring.name == "3tp"
@@ -73,8 +75,8 @@ def test_tiles_take_a_class_of_the_users_own(driver, panel):
     driver.settle()
     case = driver.state.case
     keys = case.colouring.legend.keys
-    assert [key.label for key in keys] == ["malignant", "<b>cyst"]
-    expected = [key.colours[0] for key in keys]
+    assert [key.label for key in keys] == ["malignant", "<b>cyst", "like none of these"]
+    expected = [key.colours[0] for key in keys[:2]]
     np.testing.assert_allclose(case.tile_colours[[falling, rising], :3], expected, atol=12)
     QTest.mouseClick(panel.forget, LEFT)
     driver.settle()

@@ -1,8 +1,10 @@
 """Saving the map as a scale, and applying a saved one."""
 
+from functools import partial
+
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.session import Session
-from kinemap.gui.widgets import file_to_open, file_to_save, saved_text
+from kinemap.gui.widgets import file_to_open
 from kinemap.imaging.case.case import Case
 from kinemap.io.formats.scale_file import SUFFIX, read_scale, write_scale
 from kinemap.progress import Steps
@@ -12,11 +14,9 @@ _KINDS = f"Kinemap scale (*{SUFFIX})"
 
 
 def save(window: Window, session: Session) -> None:
-    if (case := session.state.ready) is not None:
-        scale = scale_of(case)
-        if path := file_to_save(window, "Save the map as a scale", f"scale{SUFFIX}", _KINDS):
-            write_scale(path, scale)
-            window.tell(saved_text(path))
+    if (case := session.state.settled) is not None:
+        write = partial(write_scale, scale=scale_of(case))
+        session.exports.save_as(window, "Save the map as a scale", f"scale{SUFFIX}", _KINDS, write)
 
 
 def apply(window: Window, session: Session) -> None:

@@ -18,14 +18,13 @@ from PySide6.QtWidgets import (
 
 from kinemap.arrays import Bytes, Mask
 from kinemap.drawing.slices.viewport import Viewport
-from kinemap.errors import InputError
 from kinemap.gui.features.colours.control import ColourControl
 from kinemap.gui.features.colours.label_brush import LabelBrush
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Subject
-from kinemap.gui.widgets import file_to_open, file_to_save, plain_label, saved_text
+from kinemap.gui.widgets import file_to_open, plain_label
 from kinemap.imaging.case.selection import Selection
 from kinemap.imaging.mappings import classifier
 from kinemap.imaging.mappings.inputs import Classifier, Lesson
@@ -148,16 +147,11 @@ class TeachPanel(QWidget):
             self._session.jobs.start(_READ_CLASSIFIER_JOB, steps, use)
 
     def _save(self) -> None:
-        taught = self._control.settings.classifier
-        if taught and (
-            path := file_to_save(self, "Save the classifier", f"classifier{SUFFIX}", _KINDS)
-        ):
-            try:
-                write_classifier(path, taught)
-            except InputError as error:
-                self._window.show_error(str(error))
-            else:
-                self._window.tell(saved_text(path))
+        if (taught := self._control.settings.classifier) is not None:
+            title, name = "Save the classifier", f"classifier{SUFFIX}"
+            self._session.exports.save_as(
+                self, title, name, _KINDS, lambda path: write_classifier(path, taught)
+            )
 
     def _refresh(self) -> None:
         settings, chosen = self._control.settings, self._chosen

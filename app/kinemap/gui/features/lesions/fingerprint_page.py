@@ -43,7 +43,9 @@ class _Prints(QWidget):
         if case is None or not prints:
             return
         ratio = self.devicePixelRatioF()
-        if (wanted := (prints, case.colouring, self.size(), ratio)) != self._drawn:
+        if (
+            wanted := (self._editor.printed, case.training, case.colouring, self.size(), ratio)
+        ) != self._drawn:
             self._drawn = wanted
             draw = partial(fingerprint.draw_fingerprints, tiles=case_tiles(case), prints=prints)
             figure = Figure(self.width(), self.height(), draw, SCREEN.background)
@@ -80,9 +82,7 @@ class FingerprintPage(LesionPage):
         if len(prints) == 1:
             words = f"{fingerprint.summary(prints[0])}. Discs and bars are their shares."
         elif prints:
-            words = (
-                f"They overlap by {prints[0].overlap(prints[1]):.0%}. Discs and bars are shares."
-            )
+            words = f"They are {prints[0].likeness(prints[1]):.0%} alike, by their overlap."
         self.words.setText(words)
         self.picture.update()
 

@@ -1,9 +1,8 @@
-"""Choosing, training, magnifying and reading the map."""
+"""Choosing, training and reading the map."""
 
 from dataclasses import dataclass
 
 from kinemap.gui.features.maps.chooser import MapChooser
-from kinemap.gui.features.maps.magnifier import Magnifier
 from kinemap.gui.features.maps.reading import MapAids
 from kinemap.gui.features.maps.regions import Regions
 from kinemap.gui.shell.window import Window
@@ -14,15 +13,13 @@ from kinemap.gui.views.exam_views import Views
 @dataclass(frozen=True)
 class Maps:
     chooser: MapChooser
-    magnifier: Magnifier
     regions: Regions
     reading: MapAids
 
 
 def install(window: Window, session: Session, views: Views) -> Maps:
     return Maps(
-        MapChooser(window, session),
-        Magnifier(window, session),
+        MapChooser(window, session, views.lattice_panel.map_controls),
         Regions(window, session),
         MapAids(window, session, views),
     )

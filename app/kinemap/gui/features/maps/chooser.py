@@ -1,14 +1,22 @@
-"""The toolbar's choice of map, Retrain, and the advanced settings."""
+"""The choice of map, Retrain, and the advanced settings."""
 
 from dataclasses import replace
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QComboBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QDialog,
+    QDialogButtonBox,
+    QFormLayout,
+    QSpinBox,
+    QToolBar,
+)
 
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.job_kinds import TRAINING
 from kinemap.gui.state.session import Session
-from kinemap.gui.widgets import plain_label, unfocused
+from kinemap.gui.widgets import unfocused
 from kinemap.imaging.case.case import MapSettings
 
 _OFFERED = (
@@ -18,7 +26,7 @@ _OFFERED = (
 
 
 class MapChooser:
-    def __init__(self, window: Window, session: Session) -> None:
+    def __init__(self, window: Window, session: Session, controls: QToolBar) -> None:
         self._window, self._session = window, session
         self._runner = session.runner
         self.box = unfocused(QComboBox(maxVisibleItems=20))
@@ -27,13 +35,10 @@ class MapChooser:
             "How many curve types to show: in a square lattice (SOM), or a mesh that grows (GCS)"
         )
         self.box.activated.connect(self._choose)
-        window.toolbar.addWidget(plain_label("  Map", muted=True))
-        window.toolbar.addWidget(self.box)
+        controls.addWidget(self.box)
         window.enable_with(self.box, "exam")
         tip = "Train the map again from another random start"
-        window.toolbar.addAction(
-            window.add_action("Map/train", "&Retrain", self._retrain, "F5", tip=tip)
-        )
+        controls.addAction(window.add_action("Map/train", "&Retrain", self._retrain, "F5", tip=tip))
         window.add_action("Map/train", "&Advanced settings…", self._ask_settings)
         session.state.case_changed.connect(self._refresh)
         session.state.growing_changed.connect(self._refresh)
@@ -53,7 +58,11 @@ class MapChooser:
     def _choose(self, index: int) -> None:
         if index < len(_OFFERED):
             now = self._runner.map_settings
-            self._train(replace(_OFFERED[index], sampling=now.sampling, seed=now.seed))
+            self._train(
+                replace(
+                    _OFFERED[index], sampling=now.sampling, seed=now.seed, habitats=now.habitats
+                )
+            )
 
     def _retrain(self) -> None:
         case, now = self._session.state.case, self._runner.map_settings
@@ -75,6 +84,7 @@ class _SettingsDialog(QDialog):
         super().__init__(window)
         self.setWindowTitle("Advanced map settings")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self._habitats = settings.habitats
         self._form = form = QFormLayout(self)
         self._model = QComboBox()
         self._model.addItems(["Self-organising map (SOM)", "Growing cell structure (GCS)"])
@@ -107,6 +117,7 @@ class _SettingsDialog(QDialog):
             self._steps.value() or None,
             "balanced" if self._balanced.isChecked() else "uniform",
             self._seed.value(),
+            self._habitats,
         )
 
     def _number(self, label: str, least: int, most: int, value: int) -> QSpinBox:

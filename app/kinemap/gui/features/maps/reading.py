@@ -33,7 +33,7 @@ class MapAids:
             )
             for name, text, tip in (
                 ("bars", "&Bars in place of lines", ""),
-                ("counts", "&Voxels per tile", "In the region. The bar's scale is logarithmic."),
+                ("counts", "&Voxels per tile", "The number in the region"),
                 ("spread", "&Spread of curves", "A band of one standard deviation to either side"),
                 ("u_matrix", "&Differences (U-matrix)", "Heavy walls part neighbours that differ"),
             )
@@ -74,4 +74,4 @@ class MapAids:
         rank = (self._last[2] + step) % len(order) if going_on else 0
         self._state.select(Selection(frozenset({order[rank]})))
         self._last = (order_of, self._state.selection, rank)
-        self._views.viewer.main.reveal_selection(always=True)
+        self._state.reveal_selection(always=True)

@@ -1,13 +1,17 @@
 """The dock's contents, tied to the state."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from PySide6.QtCore import QPointF, QSize
-from PySide6.QtGui import QHideEvent, QPolygonF, QShowEvent
+from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtGui import QHideEvent, QPainter, QPolygonF, QShowEvent
 from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QVBoxLayout, QWidget
 
+from kinemap.drawing.lattice.plane_marks import PlaneMarks, draw_plane_marks
 from kinemap.drawing.primitives.figure import save_figure
+from kinemap.drawing.primitives.ink import SCREEN
+from kinemap.drawing.scatter.cloud import View
 from kinemap.drawing.scatter.scatter_picture import scatter_figure
 from kinemap.gui.features.figures import PICTURE_KINDS
 from kinemap.gui.shell.window import Window
@@ -15,15 +19,14 @@ from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
 from kinemap.gui.views.exam_views import Views
 from kinemap.gui.views.scatter_view import ScatterView
-from kinemap.gui.widgets import file_to_save, plain_label, saved_text, unfocused
+from kinemap.gui.widgets import plain_label, unfocused
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import Selection, selected_voxels
-from kinemap.progress import single_step
 from kinemap.workflow.curve_plane import CurvePlane, place_curves
 
-_SAVE_JOB = JobKind("save")
 _JOB = JobKind("projection")
 _KEY = "Each dot is a voxel's curve, and each square a tile."
+_MARKS = "The small plots are the curves at each end; rings hold 50% and 90% of a marked lesion."
 _HINT = "Drag around dots to light up their voxels. Wheel zooms, right-drag pans, Home resets."
 
 
@@ -35,7 +38,9 @@ class ProjectionPanel(QWidget):
         self.plane: CurvePlane | None = None
         self._awaited: Case | None = None
         self.view = ScatterView(session.jobs)
-        self.view.describe = self._describe
+        self.view.describe, self.view.draw_over = self._describe, self._draw_marks
+        self.marks: PlaneMarks | None = None
+        self._marked: tuple[object, ...] = ()
         self.count = plain_label(muted=True)
         self.coloured_only = unfocused(
             QCheckBox("Coloured only"),
@@ -52,7 +57,7 @@ class ProjectionPanel(QWidget):
         column = QVBoxLayout(self)
         column.setContentsMargins(0, 0, 0, 0)
         column.addWidget(self.view, 1)
-        caption = plain_label(f"{_KEY} {_HINT}", wrap=True, muted=True)
+        caption = plain_label(f"{_KEY} {_MARKS} {_HINT}", wrap=True, muted=True)
         caption.setContentsMargins(8, 0, 6, 0)
         column.addWidget(caption)
         column.addLayout(foot)
@@ -75,6 +80,7 @@ class ProjectionPanel(QWidget):
     def _refresh(self) -> None:
         case = self._state.ready
         if case is not None and self.plane is not None and self.plane.shows(case):
+            self.view.update()  # The lesions may have changed.
             return
         self._show(None)
         if case is None or case.training is None or not self.isVisible():
@@ -93,11 +99,18 @@ class ProjectionPanel(QWidget):
         self.view.update()
 
     def _show(self, plane: CurvePlane | None) -> None:
-        self.plane = plane
+        self.plane, self.marks, self._marked = plane, None, ()
         self.view.set_scatter(plane.scatter if plane else None)
         self.export.setEnabled(plane is not None)
         self.count.setText(f"{len(plane.scatter):,} curves" if plane else "")
         self._show_selection()
+
+    def _draw_marks(self, painter: QPainter, rect: QRectF, view: View) -> None:
+        if self.plane is None or (case := self._state.case) is None:
+            return
+        if self.marks is None or self._marked != case.lesions:
+            self.marks, self._marked = self.plane.marks(case.lesions), case.lesions
+        draw_plane_marks(painter, rect, view, self.marks, SCREEN)
 
     def _show_selection(self) -> None:
         selection, plane = self._state.selection, self.plane
@@ -141,7 +154,7 @@ class ProjectionPanel(QWidget):
 
     def _select(self, selection: Selection) -> None:
         self._state.select(selection)
-        self._views.viewer.main.reveal_selection()
+        self._state.reveal_selection()
 
     def _point_at(self, position: QPointF | None) -> None:
         tile = None if position is None else self._tile_at(position)
@@ -157,13 +170,9 @@ class ProjectionPanel(QWidget):
         return self.view.point_near(prototypes, position) if prototypes else None
 
     def _save(self) -> None:
-        plane = self.plane
-        path = file_to_save(self, "Export the picture", "projection.png", PICTURE_KINDS)
-        if plane and path:
+        if (plane := self.plane) is not None:
             legend = plane.case.colouring.legend
             legend = replace(legend, note=f"{legend.note} {_KEY}".strip())
-            figure = scatter_figure(plane.scatter, legend, self.view.view)
-            steps = single_step("Exporting", lambda: save_figure(figure, path))
-            self._session.jobs.start(
-                _SAVE_JOB.of(path), steps, lambda _: self._window.tell(saved_text(path))
-            )
+            write = partial(save_figure, scatter_figure(plane.scatter, legend, self.view.view))
+            title = "Export the picture"
+            self._session.exports.save_as(self, title, "projection.png", PICTURE_KINDS, write)
