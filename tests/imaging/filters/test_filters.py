@@ -73,10 +73,10 @@ def test_runs_may_touch_both_ends():
 @given(shapes, spacings, seeds)
 def test_blocks_hold_the_means_of_their_voxels(shape, spacing_mm, seed):
     volume = np.random.default_rng(seed).random(shape, np.float32)
-    blocks = CoarseGrid(Grid.regular(shape, spacing_mm, "sagittal"))
+    blocks = CoarseGrid(Grid.regular(shape, spacing_mm, "sagittal"), 3.5)
     numbers = np.arange(np.prod(blocks.grid.shape)).reshape(blocks.grid.shape)
-    owners = [blocks.spread(layer) for z, layer in enumerate(numbers) for _ in blocks.slices(z)]
-    expected = ndimage.mean(volume, np.array(owners), numbers)
+    owners = np.kron(numbers, np.ones(blocks.size, int))[tuple(map(slice, shape))]
+    expected = ndimage.mean(volume, owners, numbers)
     np.testing.assert_allclose(blocks.means(volume), expected, atol=1e-5)
     first_voxels_mm = blocks.fine.to_mm(list(np.ndindex(blocks.size)))
     np.testing.assert_allclose(blocks.grid.to_mm((0, 0, 0)), first_voxels_mm.mean(0), atol=1e-9)

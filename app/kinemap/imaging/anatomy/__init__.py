@@ -1,1 +1,1 @@
-"""Segmentation of the breasts and the chest, and anatomical landmarks."""
+"""The anatomy of a breast exam. `segmentation` runs the steps in order; `labels` is the result."""

@@ -1,54 +1,65 @@
-"""The body's midline and the nipples, from the outline of the front of the body."""
+"""The landmarks of a breast report: the body's midline, the nipples and the axillae."""
 
 from dataclasses import dataclass, field
-from itertools import product
-from typing import Protocol
 
 import numpy as np
 
-from kinemap.arrays import Doubles, Mask
+from kinemap.arrays import Doubles, Floats, Mask
 from kinemap.errors import InputError
-from kinemap.imaging.filters.connected_components import drop_small
-from kinemap.imaging.geometry.grid import Grid, Point
+from kinemap.imaging.anatomy.overview import Overview
+from kinemap.imaging.anatomy.skin import Front
+from kinemap.imaging.anatomy.trunk import Trunk
+from kinemap.imaging.filters.gaussian import smooth
+from kinemap.imaging.geometry.grid import Point
 
 RIGHT, LEFT = "right", "left"
 
-_STEP_MM = 1.5
-_BIN_MM = 5.0
-_BODY_MM3 = 20_000.0
-"""Anything smaller in the air is a ghost or a marker."""
-_BREASTS_APART_MM = (90.0, 320.0)
-_CLEFT_MM = 10.0
-_LEAST_RELATIVE_HEIGHT = 0.4
-"""Of the smaller breast. A lower mound beside a breast may be an arm."""
-_OFF_CENTRE_MM = (30.0, 200.0)
-"""How far from the scanner's centre a single breast lies, if that centre is the body's."""
-_BOTH_SIDES_MM = 240.0
-_ON_MIDLINE_MM = 3.0
-_TIP_MM = 2.0
+
+@dataclass(frozen=True)
+class LandmarkRule:
+    on_midline_mm: float = 3.0
+    """So near to the midline, no side is named."""
+    nipple_mm: float = 4.0
+    """The Gaussian width of a nipple."""
+    nipple_within_mm: float = 25.0
+    """How far behind the foremost point of its breast a nipple may lie."""
+    bump_per_mm: float = 0.003
+    """For each mm that it does, it must have this much less body round it."""
+    axilla_outward_mm: float = 15.0
+    """The axilla begins this far outward of the middle of the breast's base,"""
+    axilla_upward_mm: float = 15.0
+    """this far above it,"""
+    axilla_forward_mm: float = 10.0
+    """and this far before the chest wall there."""
+
+
+RULE = LandmarkRule()
 
 
 @dataclass(frozen=True)
 class Landmarks:
-    """`midline_mm` is the L coordinate between right and left, or None if it cannot be known."""
+    """`midline_mm` is the L coordinate between right and left, or None if it cannot be known.
+
+    The other two are by side, for each breast in view. `axillae_mm` holds the corner of the axilla
+    that is nearest to the breast: the axilla is all that lies outward of, above and behind it.
+    """
 
     midline_mm: float | None = None
     nipples_mm: dict[str, Point] = field(default_factory=dict)
     axillae_mm: dict[str, Point] = field(default_factory=dict)
 
     def side(self, point_mm: Point) -> str | None:
-        if self.midline_mm is None or abs(point_mm[0] - self.midline_mm) < _ON_MIDLINE_MM:
+        if self.midline_mm is None or abs(point_mm[0] - self.midline_mm) < RULE.on_midline_mm:
             return None
         return LEFT if point_mm[0] > self.midline_mm else RIGHT
 
-    def in_axilla(self, point_mm: Point) -> bool:
-        """Whether a point before the chest wall lies in its side's axilla."""
-        side = self.side(point_mm)
-        if side not in self.axillae_mm:
-            return False
-        start_mm = self.axillae_mm[side]
-        outward = 1 if side == LEFT else -1
-        return outward * (point_mm[0] - start_mm[0]) >= 0 and point_mm[1] >= start_mm[1]
+    def in_axilla(self, points_mm: Doubles) -> Mask:
+        """For points (..., 3) before the chest wall, whether each lies in an axilla."""
+        inside = np.zeros(points_mm.shape[:-1], np.bool_)
+        for side, corner_mm in self.axillae_mm.items():
+            beyond_mm = (points_mm - corner_mm) * (1 if side == LEFT else -1, 1, 1)
+            inside |= (beyond_mm >= 0).all(axis=-1)
+        return inside
 
     def placed_nipple(self, point_mm: Point) -> dict[str, Point]:
         """A marker of the reader's, by its side."""
@@ -60,93 +71,58 @@ class Landmarks:
         return {side: point_mm}
 
 
-class _Found(Protocol):
-    @property
-    def landmarks(self) -> Landmarks: ...
+def locate_landmarks(
+    overview: Overview, front: Front, share: Floats, trunk: Trunk, wall: Doubles
+) -> Landmarks:
+    """`wall` is the chest wall's y index (z, x) on the overview."""
+    landmarks = Landmarks(trunk.midline_mm)
+    for mound in trunk.mounds:
+        z, x = np.nonzero(mound)
+        thickness = np.maximum(wall - front.depth, 1)[mound]
+        middle_z, middle_x = (round(np.average(index, weights=thickness)) for index in (z, x))
+        base_mm = overview.grid.to_mm((middle_z, wall[middle_z, middle_x], middle_x))
+        side, outward = (LEFT, 1) if base_mm[0] > trunk.midline_mm else (RIGHT, -1)
+        left, posterior, superior = base_mm.tolist()
+        landmarks.axillae_mm[side] = (
+            left + outward * RULE.axilla_outward_mm,
+            posterior - RULE.axilla_forward_mm,
+            superior + RULE.axilla_upward_mm,
+        )
+        if nipple_mm := _nipple(overview, front, share, mound):
+            landmarks.nipples_mm[side] = nipple_mm
+    return landmarks
 
 
-def find_landmarks(grid: Grid, preprocessing: _Found) -> Landmarks:
-    return preprocessing.landmarks
+def _nipple(overview: Overview, front: Front, share: Floats, mound: Mask) -> Point | None:
+    """The sharpest bump near the front of a breast; with none, that is its foremost point.
+
+    None if it lies on the edge of the images, which is where they end and the breast does not.
+    """
+    grid = overview.grid
+    behind_mm = front.points_mm[..., 1] - front.points_mm[mound, 1].min()
+    z, x = np.nonzero(mound & (behind_mm <= RULE.nipple_within_mm))
+    # The skin's own voxels make steps, so its place is where the share of body crosses a half.
+    entered = share[z, :, x].max(axis=1) > 0.5
+    if not entered.any():
+        return None
+    z, x = z[entered], x[entered]
+    row = _crossings(share[z, :, x])
+    wide = smooth(share[:, : int(row.max()) + 12], grid.spacing_mm, RULE.nipple_mm)
+    points = np.stack([z, row, x], axis=1)
+    low = np.minimum(row.astype(int), wide.shape[1] - 2)
+    around = wide[z, low, x] + (row - low) * (wide[z, low + 1, x] - wide[z, low, x])
+    points_mm = grid.to_mm(points)
+    scores = around + RULE.bump_per_mm * points_mm[:, 1]
+    near = np.linalg.norm(points_mm - points_mm[scores.argmin()], axis=1) <= 4 * RULE.nipple_mm
+    best = near & (scores <= scores.min() + 6 * RULE.bump_per_mm)
+    tip = points[best].mean(axis=0)
+    if any(size > 1 and not 1 <= at <= size - 2 for at, size in zip(tip, grid.shape, strict=True)):
+        return None
+    return grid.point(tip)
 
 
-def known_landmarks(preprocessing: _Found) -> Landmarks:
-    return preprocessing.landmarks
-
-
-def placed_nipple(grid: Grid, preprocessing: _Found, point_mm: Point) -> dict[str, Point]:
-    return preprocessing.landmarks.placed_nipple(point_mm)
-
-
-def locate_landmarks(grid: Grid, tissue: Mask, breast: bool) -> Landmarks:
-    """With two breasts in view the midline lies between them, wherever the scanner's centre is."""
-    if not grid.oriented:
-        return Landmarks()
-    body = _body_mm(grid, tissue)
-    if not len(body):
-        return Landmarks()
-    # The edge of a flat or a close mound can stand for it, so each search is centred once more.
-    tips = [_tip(body, _tip(body, left)[0]) for left in _mounds(body)]
-    if len(tips) == 2:
-        midline_mm = (tips[0][0] + tips[1][0]) / 2
-    elif _origin_in_corner(grid):
-        return Landmarks()
-    elif not breast:
-        return Landmarks(0.0)
-    elif _OFF_CENTRE_MM[0] <= abs(tips[0][0]) <= _OFF_CENTRE_MM[1]:
-        midline_mm = 0.0
-    else:
-        both_sides = min(-body[:, 0].min(), body[:, 0].max()) > _BOTH_SIDES_MM / 2
-        return Landmarks(0.0 if both_sides else None)
-    seen = [tip for tip in tips if _in_full_view(tip, grid)]
-    return Landmarks(midline_mm, {LEFT if tip[0] > midline_mm else RIGHT: tip for tip in seen})
-
-
-def _body_mm(grid: Grid, tissue: Mask) -> Doubles:
-    """(n, 3) points on the surfaces of the body that face forward."""
-    steps = np.maximum(np.rint(_STEP_MM / np.array(grid.spacing_mm)), 1).astype(int)
-    tissue = tissue[:: steps[0], :: steps[1], :: steps[2]]
-    body = drop_small(tissue, min(_BODY_MM3 / grid.voxel_mm3 / steps.prod(), tissue.sum() / 10))
-    backward = int(np.abs(grid.affine[1, :3] / grid.spacing_mm).argmax())
-    changes = np.diff(body, axis=backward, prepend=False, append=False)
-    edges = np.delete(changes, -1 if grid.affine[1, backward] > 0 else 0, backward) & body
-    return grid.to_mm(np.argwhere(edges) * steps)
-
-
-def _mounds(body: Doubles) -> list[float]:
-    """The L coordinate of the foremost mound, and of a second if it looks like the other breast."""
-    start_mm = body[:, 0].min()
-    bins = ((body[:, 0] - start_mm) / _BIN_MM).astype(int)
-    height = np.full(bins.max() + 1, -np.inf)
-    np.maximum.at(height, bins, -body[:, 1])
-    left = start_mm + (np.arange(len(height)) + 0.5) * _BIN_MM
-    left, height = left[np.isfinite(height)], height[np.isfinite(height)]
-    first = int(height.argmax())
-    cleft = np.concatenate(
-        [np.minimum.accumulate(height[first::-1])[:0:-1], np.minimum.accumulate(height[first:])]
-    )
-    apart = np.abs(left - left[first])
-    rise = (height - cleft) * ((apart >= _BREASTS_APART_MM[0]) & (apart <= _BREASTS_APART_MM[1]))
-    second = int(rise.argmax())
-    paired = rise[second] >= max(
-        _CLEFT_MM, _LEAST_RELATIVE_HEIGHT * (height[first] - cleft[second])
-    )
-    return [left[first], left[second]] if paired else [left[first]]
-
-
-def _tip(body: Doubles, near_mm: float) -> Point:
-    """The foremost point near an L coordinate."""
-    points = body[np.abs(body[:, 0] - near_mm) < 4 * _BIN_MM]
-    front = points[:, 1].min()
-    left, _, superior = np.median(points[points[:, 1] <= front + _TIP_MM], axis=0).tolist()
-    return left, float(front), superior
-
-
-def _in_full_view(tip_mm: Point, grid: Grid) -> bool:
-    """A foremost point on the edge of the images is where they end, not where the breast does."""
-    index = grid.to_index(tip_mm)
-    return bool(np.all((index >= 0.5) & (index <= np.array(grid.shape) - 1.5)))
-
-
-def _origin_in_corner(grid: Grid) -> bool:
-    corners = grid.to_mm(list(product(*((0, size - 1) for size in grid.shape))))
-    return bool(np.linalg.norm(corners, axis=1).min() <= 2 * max(grid.spacing_mm))
+def _crossings(columns: Floats) -> Doubles:
+    """The fractional index at which each of the columns (n, y) first passes a half."""
+    each, after = np.arange(len(columns)), np.maximum((columns > 0.5).argmax(axis=1), 1)
+    outside, inside = columns[each, after - 1], columns[each, after]
+    return np.asarray(after - np.clip((inside - 0.5) / np.maximum(inside - outside, 1e-6), 0, 1))

@@ -1,71 +1,82 @@
-"""The front of the trunk, as it would lie without breasts, from the outline of the skin."""
+"""The shape of the body's front: a trunk, and the mounds on it that make the exam a breast's."""
 
 from dataclasses import dataclass
-from typing import Literal
+from itertools import product
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
-from kinemap.arrays import Array, Doubles, Floats, Mask
+from kinemap.arrays import Doubles, Mask
+from kinemap.imaging.anatomy.skin import Front
 from kinemap.imaging.filters.connected_components import find_runs
 from kinemap.imaging.geometry.grid import Grid
 
-RADIUS_ACROSS_MM = 200.0
-RADIUS_ALONG_MM = 800.0
-_SKIN_BEHIND_TRUNK = 0.12
-"""The share of the skin that may lie behind the fitted trunk: flanks, and what the coil misses."""
-_LEAST_HEIGHT_MM = 20.0
-_STERNUM_WITHIN_MM = 15.0
-_LEAST_OFF_MIDLINE_MM = 45.0
-_MOST_OFF_MIDLINE_MM = 160.0
-_LEAST_WIDTH_MM = 40.0
-_LEAST_FOOT_MM = 7.0
-_LEAST_FILLED = 2 / 3
-"""Seen from the front, a trunk fills a one-sided view; loose test objects do not."""
-_BOTH_SIDES_FROM_MM = 220.0
+
+@dataclass(frozen=True)
+class TrunkRule:
+    radius_across_mm: float = 200.0
+    radius_along_mm: float = 800.0
+    skin_behind: float = 0.12
+    """The share of the skin that may lie behind the trunk: flanks, and what the coil misses."""
+    least_cleft_mm: float = 10.0
+    """How far each of two breasts stands before the skin between them."""
+    band_mm: float = 15.0
+    """The cleft must run on this far above and below the middle of the breasts."""
+    least_balance: float = 0.25
+    """The lesser breast's height over the greater's. A lower mound beside a breast is an arm."""
+    apart_mm: tuple[float, float] = (60.0, 320.0)
+    least_height_mm: float = 20.0
+    """How far a single breast stands proud of the trunk."""
+    least_width_mm: float = 40.0
+    least_foot_mm: float = 7.0
+    """How far its outline flares out into the trunk. That of a head, a limb or a ball does not."""
+    least_filled: float = 2 / 3
+    """Seen from the front, a trunk fills a one-sided view; loose test objects do not."""
+    off_midline_mm: tuple[float, float] = (45.0, 160.0)
+    both_sides_mm: float = 220.0
+    """A body that is this wide in the view shows both of its sides."""
+
+
+RULE = TrunkRule()
 
 
 @dataclass(frozen=True, eq=False)
-class Skin:
-    """The body seen from the front. `depth` (z, x) is the index along y at which it begins, and
-    `seen` is true where there is air in front of it, and `sharp` where the signal leaps there.
-    `points_mm` (z, x, 3) is LPS.
+class Trunk:
+    """surface_mm: (z, x), the P coordinate of the skin as it would lie without breasts.
+
+    midline_mm: the L coordinate between right and left. mounds: the columns (z, x) of each breast.
     """
 
-    depth: Array
-    seen: Mask
-    sharp: Mask
-    points_mm: Doubles
+    surface_mm: Doubles
+    midline_mm: float
+    mounds: tuple[Mask, ...]
 
 
-def find_skin(levels: Floats, solid: Mask, grid: Grid) -> Skin:
-    """On an axial grid of blocks, with their mean signal and whether it is more than air's."""
-    ahead = levels.copy()
-    for step in range(1, 5):
-        np.maximum(ahead[:, :-step], levels[:, step:], out=ahead[:, :-step])
-    # Ringing and ghosts make a halo, which is much darker than the skin behind it.
-    body = solid & (levels > 0.3 * ahead)
-    depth = np.where(body.any(axis=1), body.argmax(axis=1), body.shape[1])
-    around = sliding_window_view(np.pad(depth, 2, mode="edge"), (5, 5)).reshape(*depth.shape, -1)
-    depth = np.sort(around, axis=-1)[..., 12]
-    z, x = np.indices(depth.shape)
-    points_mm = grid.to_mm(np.stack([z, depth, x], axis=-1))
-    seen = (depth > 0) & (depth < body.shape[1])
-    outside, inside = (np.clip(depth + step, 0, body.shape[1] - 1) for step in (-3, 0))
-    return Skin(depth, seen, seen & (ahead[z, inside, x] > 2 * levels[z, outside, x]), points_mm)
+def find_trunk(front: Front, grid: Grid) -> Trunk | None:
+    """The trunk, if one or two breasts stand on it. `grid` is the overview's."""
+    if not grid.oriented or not front.seen.any():
+        return None
+    surface_mm = _fit_surface(front)
+    return _with_two_breasts(front, surface_mm, grid) or _with_one_breast(front, surface_mm, grid)
 
 
-def fit_trunk(skin: Skin) -> Doubles:
-    """The y in mm (z, x) of a gently rounded surface that rests against the skin from behind.
+def centred_on_scanner(grid: Grid) -> bool:
+    """False if the origin lies in a corner of the images, as when a converter lost the position."""
+    corners = grid.to_mm(list(product(*((0, size - 1) for size in grid.shape))))
+    return bool(np.linalg.norm(corners, axis=1).min() > 2 * max(grid.spacing_mm))
 
-    Its curvature is fixed. Its place and tilt minimise the quantile loss, so it follows the lowest
-    skin (over the sternum and around the breasts) and passes under the mounds.
+
+def _fit_surface(front: Front) -> Doubles:
+    """A gently rounded surface that rests against the skin from behind.
+
+    Its curvature is fixed. Its place and tilt come from quantile regression (Koenker and Bassett
+    1978), so it follows the skin over the sternum and round the breasts, and passes under them.
     """
-    x, y, z = np.moveaxis(skin.points_mm, -1, 0)
-    x, z = x - x[skin.seen].mean(), z - z[skin.seen].mean()
-    rounding = x**2 / (2 * RADIUS_ACROSS_MM) + z**2 / (2 * RADIUS_ALONG_MM)
+    x, y, z = np.moveaxis(front.points_mm, -1, 0)
+    x, z = x - x[front.seen].mean(), z - z[front.seen].mean()
+    rounding = x**2 / (2 * RULE.radius_across_mm) + z**2 / (2 * RULE.radius_along_mm)
     terms = np.stack([np.ones_like(x), x, z], axis=-1)
-    known, target = terms[skin.seen], (y - rounding)[skin.seen]
+    some = slice(None, None, 1 + 2 * (np.count_nonzero(front.seen) // 4000))
+    known, target = terms[front.seen][some], (y - rounding)[front.seen][some]
     weights = np.ones(len(target))
     # An axis that one slice leaves open gets no tilt.
     ridge = np.diag([0, 1e-3, 1e-3])
@@ -73,52 +84,86 @@ def fit_trunk(skin: Skin) -> Doubles:
         weighted = known.T * weights
         plane = np.linalg.solve(weighted @ known + ridge, weighted @ target)
         behind = target - known @ plane
-        side = np.where(behind > 0, 1 - _SKIN_BEHIND_TRUNK, _SKIN_BEHIND_TRUNK)
+        side = np.where(behind > 0, 1 - RULE.skin_behind, RULE.skin_behind)
         weights = side / np.maximum(np.abs(behind), 1.0)
     return np.asarray(rounding + terms @ plane)
 
 
-def breasts_in_view(skin: Skin, trunk_mm: Doubles, grid: Grid) -> Literal["one", "both"] | None:
-    """Whether a broad mound stands on the trunk, to one side of the midline; "both" if the view
-    spans the sternum. A belly, a head or a ball is highest in the middle, or has no foot.
-    """
-    x, y, _ = np.moveaxis(skin.points_mm, -1, 0)
-    step_z_mm, _, step_x_mm = grid.spacing_mm
-    body = skin.depth < grid.shape[1]
-    mound = body & (trunk_mm - y >= _LEAST_HEIGHT_MM)
-    width_mm = max(mound.sum(axis=0).max() * step_z_mm, mound.sum(axis=1).max() * step_x_mm)
-    # Where the signal only fades, the header has front and back the wrong way round.
-    if width_mm < _LEAST_WIDTH_MM or skin.sharp[mound].mean() < 0.5:
+def _with_two_breasts(front: Front, surface_mm: Doubles, grid: Grid) -> Trunk | None:
+    """Two mounds with a cleft between them that has skin at its floor, as two limbs have not."""
+    x, y, _ = np.moveaxis(front.points_mm, -1, 0)
+    # The outline from above, of the slices round those with the most breast.
+    z = int((np.where(front.body, surface_mm - y, 0).clip(0) ** 2).sum(axis=1).argmax())
+    reach = int(RULE.band_mm / grid.spacing_mm[0])
+    band = slice(max(z - reach, 0), z + reach + 1)
+    height = np.where(front.body[band], -y[band], -np.inf).max(axis=0)
+    right, left = np.maximum.accumulate(height), np.maximum.accumulate(height[::-1])[::-1]
+    level = np.where(front.seen[z], height, np.inf)
+    cleft = np.maximum(np.minimum(right, left) - level, 0)
+    cleft[cleft < RULE.least_balance * (np.maximum(right, left) - level)] = 0
+    floor = int(cleft.argmax())
+    if cleft[floor] < RULE.least_cleft_mm:
         return None
+    first, last = int(height[:floor].argmax()), floor + int(height[floor:].argmax())
+    between = slice(first, last)
+    if not RULE.apart_mm[0] <= x[z, last] - x[z, first] <= RULE.apart_mm[1]:
+        return None
+    if not front.body[z, between].all():
+        return None
+    midline_mm = float(np.average(x[z, between], weights=cleft[between] ** 2))
+    narrow = np.ptp(x[front.body]) < RULE.both_sides_mm
+    if narrow and centred_on_scanner(grid) and abs(midline_mm) > RULE.off_midline_mm[0]:
+        return None  # A scar or a fold in one breast.
+    floor_mm = surface_mm + (y - surface_mm)[z, floor]
+    proud = front.body & (y < np.minimum(surface_mm, floor_mm) - RULE.least_cleft_mm)
+    mounds = proud & (x < midline_mm), proud & (x > midline_mm)
+    if all(_is_breast_sized(front, mound, grid) for mound in mounds):
+        return Trunk(surface_mm, midline_mm, mounds)
+    return None
 
-    def stands_beside(midline_mm: float) -> bool:
-        aside_mm = np.abs(x - midline_mm)
-        sternum = np.where(aside_mm < _STERNUM_WITHIN_MM, y, -np.inf).max(axis=1)
-        sides = np.where(mound & (aside_mm > _LEAST_OFF_MIDLINE_MM), y, np.inf).min(axis=1)
-        return bool((sternum - sides).max() >= _LEAST_HEIGHT_MM)
 
-    right_mm, left_mm = x[skin.seen].min(), x[skin.seen].max()
-    wide = left_mm - right_mm >= _BOTH_SIDES_FROM_MM
-    if wide and stands_beside((right_mm + left_mm) / 2):
-        return "both"
-    # The view is to one side, if any, so only the scanner knows where the midline is.
-    z, column = np.unravel_index(np.where(mound, trunk_mm - y, 0).argmax(), y.shape)
-    outline = np.where(body, y, np.nan)
+def _with_one_breast(front: Front, surface_mm: Doubles, grid: Grid) -> Trunk | None:
+    """One mound, well to a side of the midline. A belly or a head is highest in the middle."""
+    x, y, _ = np.moveaxis(front.points_mm, -1, 0)
+    proud_mm = np.where(front.body, surface_mm - y, 0)
+    z, column = np.unravel_index(proud_mm.argmax(), y.shape)
+    # Only the scanner knows where the midline is, unless both sides are in view.
+    right_mm, left_mm = x[front.seen].min(), x[front.seen].max()
+    midlines_mm = [0.0] if centred_on_scanner(grid) else []
+    wide = left_mm - right_mm >= RULE.both_sides_mm
+    if wide:
+        midlines_mm.append(float(right_mm + left_mm) / 2)
+    elif front.body.mean() < RULE.least_filled:
+        return None
+    outline = np.where(front.body, y, np.nan)
     foot_mm = max(_hollow_mm(outline[z], int(column)), _hollow_mm(outline[:, column], int(z)))
-    if foot_mm < _LEAST_FOOT_MM or body.mean() < _LEAST_FILLED:
-        return None
-    if not _LEAST_OFF_MIDLINE_MM <= abs(np.median(x[mound])) <= _MOST_OFF_MIDLINE_MM:
-        return None
-    if not wide:
-        return "one"
-    return "both" if right_mm < 0 < left_mm and stands_beside(0) else None
+    for midline_mm in midlines_mm if foot_mm >= RULE.least_foot_mm else []:
+        mound = (proud_mm >= RULE.least_height_mm) & (
+            (x > midline_mm) == (x[z, column] > midline_mm)
+        )
+        if not _is_breast_sized(front, mound, grid):
+            continue
+        sternum_mm = y[z, np.abs(x[z] - midline_mm).argmin()]
+        off_mm = abs(np.median(x[mound]) - midline_mm)
+        if RULE.off_midline_mm[0] <= off_mm <= RULE.off_midline_mm[1] and (
+            not wide or sternum_mm - y[z, column] >= RULE.least_height_mm
+        ):
+            return Trunk(surface_mm, midline_mm, (mound,))
+    return None
+
+
+def _is_breast_sized(front: Front, mound: Mask, grid: Grid) -> bool:
+    """Broad, and under true skin. If the signal only fades, front and back are reversed."""
+    step_z_mm, _, step_x_mm = grid.spacing_mm
+    width_mm = max(mound.sum(axis=0).max() * step_z_mm, mound.sum(axis=1).max() * step_x_mm)
+    return bool(width_mm >= RULE.least_width_mm and front.sharp[mound].mean() >= 0.5)
 
 
 def _hollow_mm(line_mm: Doubles, through: int) -> float:
     """How far the unbroken line of skin through a point sinks behind the middle of any chord."""
     runs = find_runs(~np.isnan(line_mm))
-    start, stop = runs[np.searchsorted(runs[:, 1], through, side="right")]
-    skin_mm = line_mm[start:stop]
+    holding = runs[(runs[:, 0] <= through) & (through < runs[:, 1])]
+    skin_mm = line_mm[slice(*holding[0])] if len(holding) else line_mm[:0]
     depths_mm = (
         (skin_mm[half:-half] - (skin_mm[: -2 * half] + skin_mm[2 * half :]) / 2).max()
         for half in range(1, (len(skin_mm) + 1) // 2)

@@ -10,19 +10,18 @@ from kinemap.imaging.geometry.grid import Grid, Voxel
 from kinemap.jit import kernel
 from kinemap.parallel import in_parallel
 
-BLOCK_MM = 3.5
-
 
 @dataclass(frozen=True, eq=False)
 class CoarseGrid:
-    """Blocks of about `BLOCK_MM` over `fine`. The last along an axis may be cut short."""
+    """Blocks of about `block_mm` over `fine`. The last along an axis may be cut short."""
 
     fine: Grid
+    block_mm: float
 
     @cached_property
     def size(self) -> Voxel:
         """Voxels in a block along (z, y, x)."""
-        z, y, x = (max(1, round(BLOCK_MM / step_mm)) for step_mm in self.fine.spacing_mm)
+        z, y, x = (max(1, round(self.block_mm / step_mm)) for step_mm in self.fine.spacing_mm)
         return z, y, x
 
     @cached_property
@@ -37,24 +36,18 @@ class CoarseGrid:
     def means(self, volume: Array) -> Floats:
         """The mean of a fine volume in each block."""
         means = np.empty(self.grid.shape, np.float32)
-        depth, height, width = self.size
+        _, height, width = self.size
 
         def layers(start: int, stop: int) -> None:
             for z in range(start, stop):
-                _mean_layer(volume[z * depth : (z + 1) * depth], height, width, means[z])
+                _mean_layer(volume[self.slab(z)], height, width, means[z])
 
         in_parallel(layers, len(means), 4)
         return means
 
-    def slices(self, layer: int) -> range:
+    def slab(self, layer: int) -> slice:
         """The fine slices in a layer of blocks."""
-        return range(layer * self.size[0], min((layer + 1) * self.size[0], self.fine.shape[0]))
-
-    def spread(self, layer: Array) -> Array:
-        """A layer of blocks (y, x) as a fine slice, where each voxel has its block's value."""
-        _, height, width = self.fine.shape
-        rows = layer.repeat(self.size[2], axis=1)[:, :width]
-        return rows.repeat(self.size[1], axis=0)[:height]
+        return slice(layer * self.size[0], (layer + 1) * self.size[0])
 
 
 @kernel()

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemap.arrays import Array, Doubles, Floats, Mask
+from kinemap.arrays import Array, Bytes, Doubles, Floats, Mask
+from kinemap.imaging.anatomy.labels import TissueLabel
 from kinemap.imaging.exam import Acquisition, Exam, Identity
 from kinemap.imaging.geometry.grid import Grid, Plane, Point, Voxel
-from kinemap.imaging.phantom import tissues as anatomy
+from kinemap.imaging.phantom import tissues
 from kinemap.imaging.phantom.tissues import Component
 from kinemap.imaging.timing.phase_times import Timing
 from kinemap.jit import kernel
@@ -47,6 +48,7 @@ class Phantom:
 
     The cancer (right breast) washes out at its rim, the benign mass (left) is persistent, and both
     cross the central axial slice. The focus (right) is 5 mm across. `nipples_mm` is right, left.
+    `labels` holds each voxel's `TissueLabel`; an implant counts as fat.
     """
 
     exam: Exam
@@ -55,6 +57,7 @@ class Phantom:
     focus: Mask
     breast: Mask
     heart: Mask
+    labels: Bytes
     cancer_mm: Point
     benign_mm: Point
     focus_mm: Point
@@ -96,19 +99,21 @@ def make_phantom(
     places = random.integers(2**19, size=(*grid.shape[:2], len(times_s), 2))
     signal = np.empty((len(times_s), *grid.shape), np.int16)
     truth = np.empty((5, *grid.shape), np.bool_)
+    labels = np.empty(grid.shape, np.uint8)
     edge_mm = min(1.2 * float(np.median(grid.spacing_mm)), 3.0)
-    table = anatomy.texture()
+    table = tissues.texture()
 
     def scan(z: int, _: int) -> None:
         parts = np.zeros((grid.shape[1], len(Component), grid.shape[2]), np.float32)
         affine = in_patient.affine
-        anatomy.fill_slice(parts, table, affine, z, edge_mm, float(cancer_scale), implants)
+        tissues.fill_slice(parts, table, affine, z, edge_mm, float(cancer_scale), implants)
         _acquire(signal, z, parts, signals, affine, float(focus_gain), pool, places[z])
         truth[0, z] = parts[:, Component.CANCER_RIM] + parts[:, Component.CANCER_CORE] > 0.5
         for row, part in enumerate(
             (Component.BENIGN, Component.FOCUS, Component.IN_BREAST, Component.IN_HEART), 1
         ):
             truth[row, z] = parts[:, part] > 0.5
+        labels[z] = _labels(parts)
 
     def moved(point_mm: Point) -> Point:
         left, posterior, superior = np.add(point_mm, shift_mm).tolist()
@@ -125,13 +130,25 @@ def make_phantom(
         synthetic=True,
     )
     cancer, benign, focus, breast, heart = truth
-    centres = moved(anatomy.CANCER_MM), moved(anatomy.BENIGN_MM), moved(anatomy.FOCUS_MM)
-    nipples = moved(anatomy.NIPPLES_MM[0]), moved(anatomy.NIPPLES_MM[1])
-    return Phantom(exam, cancer, benign, focus, breast, heart, *centres, nipples)
+    centres = moved(tissues.CANCER_MM), moved(tissues.BENIGN_MM), moved(tissues.FOCUS_MM)
+    nipples = moved(tissues.NIPPLES_MM[0]), moved(tissues.NIPPLES_MM[1])
+    return Phantom(exam, cancer, benign, focus, breast, heart, labels, *centres, nipples)
+
+
+def _labels(parts: Floats) -> Bytes:
+    """The labels (y, x) of a slice's `parts` (y, Component, x)."""
+    body = parts[:, : Component.IN_BREAST].sum(axis=1)
+    skin = parts[:, Component.SKIN]
+    fat = parts[:, Component.FAT] + parts[:, Component.IMPLANT]
+    labels = np.where(fat > body / 2, np.uint8(TissueLabel.FAT), np.uint8(TissueLabel.GLAND))
+    labels[skin > body / 2] = TissueLabel.SKIN
+    labels[parts[:, Component.IN_CHEST] > 0.5] = TissueLabel.CHEST
+    labels[body <= 0.5] = TissueLabel.AIR
+    return labels
 
 
 def _tissue_signals(times_s: Doubles, fat_suppressed: bool) -> Floats:
-    """(t, Part): the signal of each pure tissue, and 0 for the outlines."""
+    """(t, Component): the signal of each pure tissue, and 0 for the outlines."""
     signals = np.zeros((len(times_s), len(Component)), np.float32)
     since_s = np.maximum(times_s, 0)
     for part, (suppressed, plain, height, rise_s, fade_s) in _TISSUES.items():
@@ -160,7 +177,7 @@ def _acquire(
             y = affine[1, 0] * index + affine[1, 1] * row + affine[1, 2] * column + affine[1, 3]
             z = affine[2, 0] * index + affine[2, 1] * row + affine[2, 2] * column + affine[2, 3]
             gain = (1.08 - 0.0004 * x) / (1 + (max(y + 55, 0.0) / 135) ** 2 + (z / 190) ** 2)
-            focus = anatomy.FOCUS_MM
+            focus = tissues.FOCUS_MM
             apart = ((x - focus[0]) ** 2 + (y - focus[1]) ** 2 + (z - focus[2]) ** 2) / 30**2
             gains[column] = gain * (1 + (focus_gain - 1) / (1 + apart * apart))
         for phase in range(len(signals)):

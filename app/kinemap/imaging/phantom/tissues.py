@@ -24,7 +24,7 @@ _formula = kernel(fastmath=True, _nrt=False)
 
 
 class Component(IntEnum):
-    """The rows that `fill_slice` fills: the share of each tissue, then two outlines."""
+    """The rows that `fill_slice` fills: the share of each tissue, then three outlines."""
 
     FAT = 0
     GLAND = 1
@@ -43,6 +43,7 @@ class Component(IntEnum):
     ACTIVE_GLAND = 14
     IN_BREAST = 15
     IN_HEART = 16
+    IN_CHEST = 17
 
 
 @cache
@@ -208,7 +209,7 @@ def fill_slice(
     cancer_scale: float,
     implants: bool,
 ) -> None:
-    """Add to `parts` (y, Part, x) what lies in slice `index`. Edges blur over `edge_mm`."""
+    """Add to `parts` (y, Component, x) what lies in slice `index`. Edges blur over `edge_mm`."""
     for row in range(parts.shape[0]):
         for column in range(parts.shape[2]):
             x = affine[0, 0] * index + affine[0, 1] * row + affine[0, 2] * column + affine[0, 3]
@@ -237,6 +238,7 @@ def fill_slice(
             body = _inside(depth, edge_mm)
             wall = _inside(trunk - _WALL_MM, edge_mm)
             shares[Component.IN_BREAST.value] = body * (1 - wall) * _inside(mound, edge_mm)
+            shares[Component.IN_CHEST.value] = wall
             free = body * _lesions(shares, table, x, y, z, cancer_scale, edge_mm)
             free = _add(shares, Component.GLAND, _inside(tip, edge_mm), free)
             free = _add(shares, Component.SKIN, _inside(1.7 - depth, edge_mm), free)
