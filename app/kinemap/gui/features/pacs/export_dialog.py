@@ -14,7 +14,7 @@ from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask, folder_to_use, plain_label
 from kinemap.imaging.case.case import Case
 from kinemap.io.dicom_export.study import export_obstacle
-from kinemap.io.pacs.send import send
+from kinemap.io.pacs.send import Receipt, send
 from kinemap.io.pacs.server import Server
 from kinemap.progress import Steps, span
 from kinemap.workflow.dicom_export import (
@@ -116,18 +116,18 @@ class ExportDialog(JobDialog):
     def _send(self, server: Server) -> None:
         making, parts = self._making(), tuple(self._parts())
 
-        def steps() -> Steps[object]:
+        def steps() -> Steps[Receipt]:
             # A second try sends the same UIDs, so the PACS completes its series and gets no copies.
             if (objects := self._made.get(parts)) is None:
                 objects = yield from making
                 self._made = {parts: objects}
             return (yield from span(send(server, objects), 0.5, 1))
 
-        def done(_: object) -> None:
+        def done(receipt: Receipt) -> None:
             self._made = {}
             self.accept()
-            text = f"Sent to {server.label}: the results for {self._whose}."
-            self._window.notices.post("dicom", text, lasting=True)
+            text = f"Sent to {server.label}: the results for {self._whose}. {receipt.caution}"
+            self._window.notices.post("dicom", text.rstrip(), lasting=True)
 
         self.start_job(steps(), done)
 
