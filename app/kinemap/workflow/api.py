@@ -54,6 +54,7 @@ def analyse(
     sampling: Literal["balanced", "uniform"] = "balanced",
     magnify: FilePath | Array | None = None,
     scale: FilePath | None = None,
+    habitats: int = MapSettings.habitats,
     seed: int = 0,
     correct_motion: bool = True,
     out: FilePath | None = None,
@@ -63,10 +64,12 @@ def analyse(
     `region` is "auto", "tissue", a mask file or a (z, y, x) mask; `magnify` is one of the last two.
     """
     try:
-        rows, cols, cells, seed = map(operator.index, (*size, cells, seed))
+        rows, cols, cells, habitats, seed = map(operator.index, (*size, cells, habitats, seed))
     except (TypeError, ValueError) as error:
-        raise InputError("size is two whole numbers; cells and seed are one each.") from error
-    settings = MapSettings(model, rows, cols, cells, sampling=sampling, seed=seed)
+        raise InputError("size is two whole numbers; cells, habitats and seed are one.") from error
+    settings = MapSettings(
+        model, rows, cols, cells, sampling=sampling, seed=seed, habitats=habitats
+    )
     colours = mapping if isinstance(mapping, ColourSettings) else ColourSettings(mapping)
     exam = exam if isinstance(exam, Exam) else open_exam(exam)
     exam = finish(corrected_exam(exam, correct_motion))

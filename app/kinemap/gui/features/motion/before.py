@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from kinemap.imaging.case.case import Case, Training
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.labelling import label_voxels
 from kinemap.imaging.exam import Exam
 from kinemap.progress import Steps, span
@@ -19,4 +19,4 @@ def uncorrected_case(case: Case, original: Exam) -> Steps[Case]:
     if case.training is None:
         return before
     labels = yield from span(label_voxels(original, before.preprocessing, case.map.weights), 0.7, 1)
-    return counted(replace(before, training=Training(case.map, labels, case.training.settings)))
+    return counted(replace(before, training=replace(case.training, labels=labels)))
