@@ -84,8 +84,8 @@ def shuffled():
                     rows, labels, None, 20, PreparationSettings(), ProjectionSettings(seed=seed)
                 )
             )
-            found.append((one.percent["gcs"], one.unselected_percent))
-        yield title, *map(spread, np.transpose(found)), f"{one.chance_percent:.1f}"
+            found.append((one.accuracy["gcs"].percent, one.unselected.percent))
+        yield title, *map(spread, np.transpose(found)), f"{one.unselected.chance_percent:.1f}"
 
 
 PAGES = {

@@ -119,7 +119,7 @@ def command(name, path):
 
 
 def table_window(name, driver, path):
-    window = open_table(driver.window, path)
+    window = open_table(driver.window, driver.session, path)
     driver.wait_until(lambda: window.state.shown and window.scatter.sharp)
     view, lattice = window.scatter, window.lattice
 

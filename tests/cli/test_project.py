@@ -33,7 +33,7 @@ def project(tmp_path, capsys):
 @pytest.fixture
 def written(tmp_path):
     def read(name="projection.csv"):
-        with (tmp_path / "out" / name).open(encoding="utf-8", newline="") as file:
+        with (tmp_path / "out" / name).open(encoding="utf-8-sig", newline="") as file:
             return list(csv.DictReader(file))
 
     return read
@@ -100,6 +100,82 @@ def test_test_classes_that_are_spelt_otherwise_are_named(project, tmp_path):
     test = save(tmp_path, text().replace("benign", "B"), "test.csv")
     (note,) = project(save(tmp_path, text()), "--test", test)["notes"]
     assert note.endswith('count as wrong: "B".')
+
+
+def replicated_noise(heading, name="P{}".format):
+    random = np.random.default_rng(0)
+    patients = np.arange(160) // 4
+    values = random.standard_normal((40, 8))[patients] + random.normal(0, 0.01, (160, 8))
+    rows = [[name(at), "xy"[at % 2], *row] for at, row in zip(patients, values, strict=True)]
+    return text([[heading, "class", *"abcdefgh"], *rows])
+
+
+@pytest.mark.parametrize(
+    ("heading", "name"), [("PatientID", int), ("id", int), ("Image", "{}.nii".format)]
+)
+def test_a_repeating_id_groups_its_rows_unasked(heading, name, project, tmp_path):
+    table = save(tmp_path, replicated_noise(heading, name))
+    summary = project(table)
+    low, high = summary["knn_accuracy_interval_percent"]
+    assert summary["group"] == heading and low < summary["chance_percent"] == 50 < high
+    assert summary["balanced_accuracy_percent"] == summary["knn_accuracy_percent"]
+    assert project(table, "--group", "")["knn_accuracy_percent"] > 90
+
+
+def test_sites_batches_and_dates_are_no_replicates(project, tmp_path):
+    rows = [
+        [*row, f"site {at % 3}", at % 6, f"2024-01-0{at % 7 + 1}"] for at, row in enumerate(grid())
+    ]
+    rows[0][-3:] = "site_id", "batch", "date"
+    assert project(save(tmp_path, text(rows)))["group"] is None
+
+
+def radiomics():
+    names = ["Label", "diagnostics_Image-original_Mean", "diagnostics_Image-original_Size"]
+    names += ["original_a", "original_b", "wavelet-LL_a", "wavelet-LH_a"]
+    values = np.random.default_rng(0).random((30, 5))
+    rows = [[f"P{at}", 1, row[0], f"({at % 2} 9)", *row[1:]] for at, row in enumerate(values)]
+    return [["Patient", *names], *rows]
+
+
+def test_the_diagnostics_of_pyradiomics_are_neither_features_nor_classes(project, tmp_path):
+    rows = [[row[0], *row[2:]] for row in radiomics()]
+    summary = project(save(tmp_path, text(rows)))
+    assert (summary["features"], summary["label"]) == (4, None)
+    rows = [[*row, at % 2 if at else "outcome"] for at, row in enumerate(radiomics())]
+    assert project(save(tmp_path, text(rows)))["label"] == "outcome"
+
+
+def test_columns_are_ignored_by_pattern(project, tmp_path):
+    table = save(tmp_path, text(radiomics()))
+    assert project(table, "--ignore", "Wavelet*")["features"] == 2
+    assert 'matches "log*"' in project(table, "--ignore", "log*")
+
+
+def test_the_label_may_be_any_column_of_a_clinical_sheet(project, written, tmp_path):
+    table = save(tmp_path, text(radiomics()))
+    people = [[900 + at, f"P{at}", 30 + at, at % 2, f"{at},5"] for at in reversed(range(40))]
+    rows = [["Trial A"], ["MRN", "Code", "Age", "pCR", "Months"], *people]
+    sheet = save(tmp_path, "".join(";".join(map(str, row)) + "\n" for row in rows), "sheet.csv")
+    assert '"Age", "pCR"' in project(table, "--labels", sheet)
+    assert project(table, "--labels", sheet, "--label", "pcr")["classes"] == 2
+    assert [row["pcr"] for row in written()] == ["0", "1"] * 15
+    for continuous in ("Age", "Months"):
+        summary = project(table, "--labels", sheet, "--label", continuous)
+        assert (summary["label"], summary["classes"]) == (continuous, None)
+    assert 'no column "grade"' in project(table, "--labels", sheet, "--label", "grade")
+
+
+@pytest.mark.parametrize(
+    ("target", "classes"), [(np.arange(90) / 7, None), (np.arange(90) % 30, 30)]
+)
+def test_a_continuous_target_is_a_colour_scale(target, classes, project, written, tmp_path):
+    values = np.column_stack([np.random.default_rng(0).random((90, 3)), target])
+    table = save(tmp_path, text([[*"abc", "target"], *values]))
+    summary = project(table, "--test", table)
+    assert (summary["features"], summary["classes"]) == (3, classes)
+    assert (summary["knn_accuracy_percent"] is None) == (classes is None)
+    assert [float(row["target"]) for row in written()] == pytest.approx(target)
 
 
 def test_the_first_format_still_opens(project, written, tmp_path):

@@ -1,11 +1,13 @@
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from kinemap import SOM
+from kinemap import GCS, SOM
 from kinemap.learning.som.training import train_som
 from kinemap.progress import finish
 
@@ -34,6 +36,28 @@ def test_an_integer_state_is_the_seed_of_the_commands():
 def test_works_in_a_pipeline():
     pipeline = make_pipeline(StandardScaler(), SOM(3, 3, random_state=0)).fit(X.tolist())
     assert set(pipeline.predict(X)) == set(range(9))
+
+
+both_maps = pytest.mark.parametrize(("model", "size"), [(SOM(2, 2), "rows"), (GCS(4), "cells")])
+
+
+@both_maps
+def test_distances_labels_and_score_agree(model, size):
+    far = X + 1e4
+    distances = model.fit_transform(far)
+    assert distances == pytest.approx(cdist(far, model.prototypes_), rel=1e-5)
+    assert (model.labels_ == model.predict(far)).all()
+    assert model.score(far) == pytest.approx(-distances.min(axis=1).mean())
+    assert len(model.get_feature_names_out()) == 4
+
+
+@both_maps
+def test_works_in_a_grid_search(model, size):
+    model.set_params(steps=2000, random_state=0)
+    assert GridSearchCV(model, {size: [3, 12]}, cv=2).fit(X).best_params_ == {size: 12}
+    pipeline = make_pipeline(StandardScaler(), model, LogisticRegression())
+    grid = {f"{type(model).__name__.lower()}__{size}": [3, 12]}
+    assert GridSearchCV(pipeline, grid, cv=2).fit(X, X[:, 0] > 100).best_score_ > 0.85
 
 
 @pytest.mark.parametrize("options", [{"rows": 0}, {"cols": 300}, {"steps": 0}, {"rows": 2.5}])

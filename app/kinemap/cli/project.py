@@ -2,6 +2,7 @@
 
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -21,12 +22,26 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", type=Path, required=True, metavar="DIR", help="the folder for the results")
     add("--json", action="store_true", help="print the summary as JSON")
     group = parser.add_argument_group("the table (a COLUMN is a name, or a number from 1)")
-    add = group.add_mutually_exclusive_group().add_argument
-    add("--label", metavar="COLUMN", help='the classes (default: by its name or look; "" for none)')
-    add("--labels", type=Path, metavar="FILE", help="the classes, in a file of their own")
     add = group.add_argument
-    add("--group", metavar="COLUMN", help="marks replicates, which are held out together")
-    add("--ignore", action="append", default=[], metavar="COLUMN", help="not a feature; repeatable")
+    add("--label", metavar="COLUMN", help='the classes (default: by its name or look; "" for none)')
+    add(
+        "--labels",
+        type=Path,
+        metavar="FILE",
+        help="the classes, in a list or a clinical sheet; --label picks its column",
+    )
+    add(
+        "--group",
+        metavar="COLUMN",
+        help='IDs whose rows are held out together (default: one that repeats; "" for none)',
+    )
+    add(
+        "--ignore",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="not a feature; * and ? are wildcards; repeatable",
+    )
     add("--transpose", action="store_true", help="the samples are in columns")
     add("--header", choices=("yes", "no"), help="whether there is one (default: by its look)")
     add = parser.add_argument_group("preparation, in this order").add_argument
@@ -47,8 +62,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    from kinemap.io.filesystem.atomic import refuse_to_replace
     from kinemap.io.formats.projection_file import read_projection, write_projection
+    from kinemap.workflow.export.protection import check_target
+    from kinemap.workflow.export.service import export_file
     from kinemap.workflow.tables.dataset import Roles
     from kinemap.workflow.tables.outputs import write_outputs
     from kinemap.workflow.tables.request import Request, fulfil
@@ -65,11 +81,12 @@ def run(arguments: Namespace) -> int:
         arguments.test_labels,
     )
     if arguments.save is not None:
-        refuse_to_replace(arguments.save, request.inputs)
+        check_target(arguments.save, request.inputs)
     projected = with_progress(fulfil(request))
     summary = with_progress(write_outputs(projected, arguments.out, request.inputs))
     if arguments.save is not None:
-        write_projection(arguments.save, projected.projector)
+        write = partial(write_projection, projector=projected.projector)
+        with_progress(export_file(arguments.save, write, inputs=request.inputs))
     for note in projected.notes:
         print(f"kinemap: {note}", file=sys.stderr)
     if not arguments.json:

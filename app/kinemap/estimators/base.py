@@ -5,13 +5,15 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.metrics.pairwise import euclidean_distances
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kinemap.arrays import Array, Floats
 from kinemap.learning.nearest.search import nearest
 from kinemap.learning.prototype_map import PrototypeMap
+from kinemap.learning.quality import quantisation_error
 from kinemap.progress import Steps, finish
 
 
@@ -22,8 +24,11 @@ def seed_from(random_state: Any) -> int:
     return int(check_random_state(random_state).randint(2**31 - 1))
 
 
-class PrototypeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
-    """A subclass stores `steps`, `random_state` and its size, and gives `_train`."""
+class PrototypeEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """The base of the vector quantisers, with the methods of scikit-learn's `KMeans`.
+
+    A subclass stores `steps`, `random_state` and its size, and gives `_train`.
+    """
 
     steps: int | None
     random_state: Any
@@ -33,7 +38,10 @@ class PrototypeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         """Check the size, and start training on finite (n, d) samples."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn `prototypes_` (k, d), `positions_` (k, 2) and `edges_` (m, 2) from X (n, d)."""
+        """Learn `prototypes_` (k, d), `positions_` (k, 2) and `edges_` (m, 2) from X (n, d).
+
+        `labels_` (n,) is then the best-matching unit of each row of X. `y` is ignored.
+        """
         if self.steps is not None:
             check_scalar(self.steps, "steps", Integral, min_val=1)
         samples = validate_data(self, X, dtype=np.float32)
@@ -41,6 +49,8 @@ class PrototypeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         self.prototypes_ = learnt.weights
         self.positions_ = learnt.positions
         self.edges_ = learnt.edges
+        self.labels_ = nearest(samples, learnt.weights)
+        self._n_features_out = len(learnt)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -51,4 +61,23 @@ class PrototypeEstimator(BaseEstimator, ABC):  # type: ignore[misc]
         return nearest(rows, self.prototypes_)
 
     def fit_predict(self, X: Any, y: Any = None) -> Array:
-        return self.fit(X).predict(X)
+        """Fit to X, and give `labels_`."""
+        return self.fit(X).labels_
+
+    def transform(self, X: Any) -> Array:
+        """(n, k): the Euclidean distance from each row of X to each prototype."""
+        check_is_fitted(self)
+        rows = validate_data(self, X, reset=False, dtype=(np.float64, np.float32))
+        # scikit-learn expands the square, which is exact enough only near the origin.
+        centre = self.prototypes_.mean(axis=0).astype(rows.dtype)
+        return np.asarray(euclidean_distances(rows - centre, self.prototypes_ - centre))
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """Minus the quantisation error of X, so that a greater score is a better fit."""
+        check_is_fitted(self)
+        return -quantisation_error(validate_data(self, X, reset=False), self.prototypes_)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kinemap.arrays import Array
 from kinemap.estimators.base import seed_from
-from kinemap.learning.principal_axes import turn_towards
+from kinemap.learning.principal_axes import procrustes_rotation
 from kinemap.learning.projection.deterministic import (
     METHODS,
     Method,
@@ -79,7 +79,7 @@ class DeterministicProjection(ClassNamePrefixFeaturesOutMixin, TransformerMixin,
         self._learn(np.concatenate([self._sample, random.permutation(rows)[:taken]]))
         self.n_samples_seen_ += len(rows)
         centred, places = self._sample - self._sample.mean(axis=0), self._projection.places
-        turn = turn_towards(centred @ self.components_.T, centred @ before.T)
+        turn = procrustes_rotation(centred @ self.components_.T, centred @ before.T)
         self.components_ = turn.T @ self.components_
         self._projection = replace(
             self._projection,

@@ -1,4 +1,4 @@
-"""Short vectors of float32, float64 or int32 that numba kernels keep in registers.
+"""SIMD for numba kernels: short vectors of float32, float64 or int32 that stay in registers.
 
 Each operation is generic LLVM vector code, so it compiles for any processor: 32 lanes are four
 registers with AVX2 and eight with SSE2 or NEON. `+ - * / < <= ==` work lane by lane on vectors of
@@ -23,7 +23,7 @@ class SimdVector(types.Type):  # type: ignore[misc]
     def __init__(self, dtype: Any, width: int) -> None:
         self.dtype = dtype
         self.width = width
-        super().__init__(f"Lanes({dtype}, {width})")
+        super().__init__(f"SimdVector({dtype}, {width})")
 
 
 class _Model(extending.models.PrimitiveModel):  # type: ignore[misc]

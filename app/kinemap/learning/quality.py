@@ -30,7 +30,7 @@ def quantisation_error(rows: Array, weights: Array) -> float:
 
 
 def topographic_error(rows: Array, prototype_map: PrototypeMap) -> float:
-    """The share of `rows` whose two nearest prototypes are not neighbours.
+    """The share of `rows` whose two nearest prototypes are not neighbours (Kiviluoto 1996).
 
     In a SOM, neighbours are the eight tiles around; in a GCS, the cells joined by an edge.
     """
@@ -49,7 +49,7 @@ def topographic_error(rows: Array, prototype_map: PrototypeMap) -> float:
 
 @kernel()
 def _runners_up(blocks: Floats, rows: Floats, bmus: Array) -> Array:
-    """Each row's nearest prototype while its winner is hidden."""
+    """Each row's second-nearest prototype, found by hiding its best-matching unit."""
     second = np.empty_like(bmus)
     for row in range(len(rows)):
         place = bmus[row] // BLOCK, 0, bmus[row] % BLOCK

@@ -30,7 +30,7 @@ def test_planted_features_are_found_again_and_again():
     assert found.features.tolist() == PLANTED
     assert found.times_chosen[PLANTED].min() > found.runs / 2
     assert found.times_chosen.sum() == 5 * found.runs
-    assert found.percent["gcs"] > 88 > 75 > found.unselected_percent
+    assert found.accuracy["gcs"].percent > 88 > 75 > found.unselected.percent
 
 
 def test_features_that_tell_only_together_are_found():
@@ -44,8 +44,8 @@ def test_replicates_cannot_leak_across_folds():
     random = np.random.default_rng(0)
     groups = np.repeat(np.arange(24), 5)
     values = random.standard_normal((24, 30))[groups] + random.normal(0, 0.02, (120, 30))
-    assert run(values, groups % 2, 2).percent["gcs"] > 95
-    assert run(values, groups % 2, 2, groups).percent["gcs"] < 70
+    assert run(values, groups % 2, 2).accuracy["gcs"].percent > 95
+    assert run(values, groups % 2, 2, groups).accuracy["gcs"].percent < 70
 
 
 @given(st.lists(st.integers(0, 30), min_size=20, max_size=90), st.integers(0, 99))
@@ -68,7 +68,7 @@ def test_too_little_to_learn_from_is_refused(classes, cause):
 def test_shuffled_classes_of_arcene_score_at_chance():
     rows, classes, *_ = arcene()
     found = run(rows, np.random.default_rng(0).permutation(classes), 10)
-    assert found.percent["gcs"] <= found.chance_percent + 5
+    assert found.accuracy["gcs"].percent <= found.unselected.chance_percent + 5
 
 
 def test_discovery_beats_all_features_of_arcene_on_the_validation_rows():

@@ -79,7 +79,7 @@ def projection_view(_: Path) -> None:
 
 def table_window(folder: Path) -> None:
     with unseen_window() as user:
-        table = open_table(user.window, table_file(folder))
+        table = open_table(user.window, user.session, table_file(folder))
         user.wait()
         require(table.state.shown, "the table is projected")
         user.lasso(table.scatter)

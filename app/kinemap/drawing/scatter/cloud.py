@@ -1,4 +1,4 @@
-"""Points by the million: where they fall in a view, how densely, and which lie inside a lasso."""
+"""Point clouds of up to millions: their projection to the screen, density, and hit tests."""
 
 import math
 from dataclasses import dataclass, field, replace
@@ -16,8 +16,9 @@ _CHUNK = 2**20
 
 @dataclass(frozen=True, eq=False)
 class Cloud:
-    """points: (n, 2 or 3) float32. colours: (n, 4) RGBA; where points meet, alpha is their weight.
+    """The coloured points of a scatter plot.
 
+    points: (n, 2 or 3) float32. colours: (n, 4) RGBA; where points meet, alpha is their weight.
     keys: (n,) int64. A selection is a table of booleans, in which each point looks up its key.
     """
 
@@ -28,7 +29,7 @@ class Cloud:
 
     @staticmethod
     def of(points: Array, colours: Bytes) -> "Cloud":
-        """The first three axes are kept, and a lone one gets a second."""
+        """A cloud of the first three axes of `points`. A lone axis gets a second of zeros."""
         shown = np.zeros((len(points), int(np.clip(points.shape[1], 2, 3))), np.float32)
         shown[:, : points.shape[1]] = points[:, :3]
         return Cloud(shown, np.ascontiguousarray(colours), np.arange(len(points)))
@@ -52,7 +53,7 @@ class View:
 
     @staticmethod
     def around(points: Array) -> "View":
-        """All of `points` (n, 2 or 3); in three dimensions, from a corner and with room to turn."""
+        """A view that holds all `points` (n, 2 or 3); in 3-D, from a corner with room to turn."""
         low, high = (np.array([end(axis) for axis in points.T], float) for end in (np.min, np.max))
         size = (high - low) * 1.08 + (0.01 * (high - low).max() or 1)
         if points.shape[1] == 2:
@@ -78,12 +79,12 @@ class View:
         return replace(self, centre=self.centre - shift)
 
     def zoomed(self, factor: float, at: QPointF, rect: QRectF) -> "View":
-        """What lies at `at` stays there."""
+        """The view magnified by `factor` about the screen position `at`."""
         away = at - rect.center()
         return replace(self.moved(-away, rect), size=self.size / factor).moved(away, rect)
 
     def turned(self, right: float, down: float) -> "View":
-        """By angles in radians, as if the near side were dragged."""
+        """The view rotated by angles in radians, as if the near side were dragged."""
         c, s, cos, sin = math.cos(right), math.sin(right), math.cos(down), math.sin(down)
         about_y = np.array([[c, 0, s], [0, 1, 0], [-s, 0, c]])
         about_x = np.array([[1, 0, 0], [0, cos, -sin], [0, sin, cos]])
@@ -92,7 +93,7 @@ class View:
 
 @kernel(forceinline=True)
 def _terms(matrix: Doubles) -> tuple[float, ...]:
-    """As plain numbers, which a loop need not load again after each of its stores."""
+    """A (2, 4) matrix as scalars, which a loop need not load again after each of its stores."""
     x, y = matrix[0], matrix[1]
     return x[0], x[1], x[2], x[3], y[0], y[1], y[2], y[3]
 

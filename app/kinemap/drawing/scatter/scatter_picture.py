@@ -21,17 +21,20 @@ from kinemap.drawing.primitives.canvas import (
 from kinemap.drawing.primitives.figure import Figure
 from kinemap.drawing.primitives.ink import HIGHLIGHT, PAPER, UNCOLOURED_TILE, Ink
 from kinemap.drawing.primitives.legend import draw_legend, legend_height
+from kinemap.drawing.primitives.ticks import tick_label, ticks_within
 from kinemap.drawing.scatter.cloud import Cloud, View, density, marks
 from kinemap.imaging.mappings.base import Legend
 
 MOST_DOTS = 2500
+_TICK_PIXELS = 70
 _FIGURE_SIZE = (760, 640)
 
 
 @dataclass(frozen=True, eq=False)
 class Scatter:
-    """`prototypes` are drawn on top, as squares. `titles` name the axes of a flat picture.
+    """What a scatter plot shows: clouds of points, with `prototypes` on top as squares.
 
+    `titles` name the axes of a 2-D plot.
     With an `extent` (m, 2), the view is stretched to hold just that, and not every point.
     """
 
@@ -45,6 +48,7 @@ class Scatter:
 
     @property
     def solid(self) -> bool:
+        """Whether the plot has three dimensions."""
         return int(self.clouds[0].points.shape[1]) == 3
 
     def whole_view(self) -> View:
@@ -58,7 +62,7 @@ def axis_name(axis: int) -> str:
 
 
 def draw_axes(painter: QPainter, rect: QRectF, scatter: Scatter, view: View, ink: Ink) -> None:
-    """Under the points: a grid or, in three dimensions, three lines through the middle."""
+    """Draw what lies under the points: a grid or, in 3-D, three lines through the middle."""
     with saved(painter):
         if scatter.solid:
             _draw_tripod(painter, rect, view, ink)
@@ -70,13 +74,13 @@ def draw_axes(painter: QPainter, rect: QRectF, scatter: Scatter, view: View, ink
 
 
 def draw_values(painter: QPainter, rect: QRectF, scatter: Scatter, view: View, ink: Ink) -> None:
-    """Over the points: the grid's values and titles."""
+    """Draw the grid's values and the axes' titles, which lie over the points."""
     if scatter.solid:
         return
     for axis, value, x, y in _ticks(rect, view):
         left, top = (rect.left(), y - 15) if axis else (x, rect.bottom() - 16)
         if rect.top() + 34 < y < rect.bottom() - 18 if axis else x < rect.right() - 30:
-            text = f"{value:g}".replace("-", "−")
+            text = tick_label(value)
             draw_text(painter, QRectF(left + 3, top, 70, 14), text, ink.text, size=10)
     corners = (Align.AlignRight | Align.AlignBottom, Align.AlignLeft | Align.AlignTop)
     for title, corner in zip(scatter.titles, corners, strict=True):
@@ -84,7 +88,7 @@ def draw_values(painter: QPainter, rect: QRectF, scatter: Scatter, view: View, i
 
 
 def draw_points(painter: QPainter, rect: QRectF, scatter: Scatter, view: View, step: int) -> None:
-    """Of a dense cloud, only every `step`th point is drawn."""
+    """Draw each cloud as dots, or as a density picture of every `step`th point."""
     for cloud in scatter.clouds:
         if len(cloud) <= MOST_DOTS:
             _draw_dots(painter, rect, cloud, view, _dot_size(scatter))
@@ -161,7 +165,7 @@ def _cells(rect: QRectF, view: View, count: int) -> tuple[Doubles, tuple[int, in
 
 
 def _draw_dots(painter: QPainter, rect: QRectF, cloud: Cloud, view: View, size: float) -> None:
-    """In three dimensions, the nearer dots are larger and drawn later."""
+    """Draw a dot for each point. In 3-D, the nearer dots are larger and drawn later."""
     places = view.to_screen(cloud.points, rect)
     layers = np.zeros(len(cloud), np.int64)
     if cloud.points.shape[1] == 3:
@@ -190,10 +194,8 @@ def _ticks(rect: QRectF, view: View) -> Iterator[tuple[int, float, float, float]
     """The axis and value of each line of the grid, and the x and y that such a value has."""
     for axis, length in enumerate((rect.width(), rect.height())):
         scale = view.scale(rect)[axis]
-        steps = np.array([1, 2, 5, 10]) * 10 ** np.floor(np.log10(70 / scale))
-        step = steps[steps * scale >= 70][0]
-        low, high = (view.centre[axis] + np.array([-0.5, 0.5]) * length / scale) / step
-        values = step * np.arange(math.ceil(low), high)
+        low, high = view.centre[axis] + np.array([-0.5, 0.5]) * length / scale
+        values = ticks_within(low, high, _TICK_PIXELS / scale)
         places = view.to_screen(np.column_stack([values, values]), rect)
         for value, (x, y) in zip(values.tolist(), places.tolist(), strict=True):
             yield axis, value, x, y

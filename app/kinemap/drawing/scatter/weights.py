@@ -21,7 +21,10 @@ _MOST_PEAKS = 6
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """`axes` is (t, d). For a spectrum, `along` (d,) places the features, and `across` names it."""
+    """The weights (loadings) of d named features on a projection's `axes` (t, d).
+
+    For a spectrum, `along` (d,) places the features, and `across` names that axis.
+    """
 
     axes: Doubles
     names: Sequence[str]

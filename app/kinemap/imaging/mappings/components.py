@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from kinemap.arrays import Array, Bytes, Doubles, Floats
+from kinemap.arrays import Array, Bytes, Doubles, Floats, Mask
 from kinemap.imaging.mappings import palette
 from kinemap.imaging.mappings.base import (
     Colouring,
@@ -15,6 +15,7 @@ from kinemap.imaging.mappings.base import (
     no_obstacle,
 )
 from kinemap.imaging.mappings.fitting import enhancing_examples, evenly, gamma_for, kernel_sums
+from kinemap.learning.principal_axes import leading_eigenvectors, principal_components
 
 Scores = Callable[[Floats], Floats]
 """From post-contrast curves (n, d) to their components (k, n), with k up to 3."""
@@ -30,28 +31,31 @@ _SAFE_RAMPS = ((_BLUE, (96, 114, 250)), (_BLUE, (136, 104, 0)))
 
 def linear_scores(examples: Floats) -> Scores:
     mean = examples.mean(axis=0, dtype=np.float64)
-    _, axes = _leading((examples - mean).T @ (examples - mean))
+    variances, axes = principal_components(examples, 3)
+    axes = axes[_above_rounding(variances * len(examples))].T
     rows, offsets = axes.T.astype(np.float32), (mean @ axes).astype(np.float32)[:, None]
     return lambda curves: np.einsum("kd,dn->kn", rows, np.ascontiguousarray(curves.T)) - offsets
 
 
 def kernel_scores(examples: Floats) -> Scores:
-    """Kernel PCA of a few landmark curves, so that a slice is coloured in milliseconds."""
+    """Kernel PCA (Schölkopf, Smola and Müller 1998) with a Gaussian kernel.
+
+    It is fitted to a few landmark curves, so that a slice is coloured in milliseconds.
+    """
     landmarks = evenly(examples, LANDMARKS)
     gamma, identity = gamma_for(landmarks) / 2, np.eye(len(landmarks), dtype=np.float32)
     gram = kernel_sums(landmarks, landmarks, gamma, identity).astype(np.float64)
     centring = identity - np.float64(1 / len(landmarks))
-    variances, axes = _leading(centring @ gram @ centring)
-    weights = (centring @ axes / np.sqrt(variances)).astype(np.float32)
+    values, vectors = leading_eigenvectors(centring @ gram @ centring, 3)
+    kept = _above_rounding(values)
+    weights = (centring @ vectors[kept].T / np.sqrt(values[kept])).astype(np.float32)
     offsets = (gram.mean(axis=0) @ weights).astype(np.float32)[:, None]
     return lambda curves: kernel_sums(curves, landmarks, gamma, weights) - offsets
 
 
-def _leading(scatter: Doubles) -> tuple[Doubles, Doubles]:
-    """The largest three eigenvalues and their vectors, less any that are mere rounding."""
-    values, vectors = np.linalg.eigh(scatter)
-    kept = np.flatnonzero(values > 1e-6 * max(values[-1], 1))[::-1][:3]
-    return values[kept], vectors[:, kept]
+def _above_rounding(sums_of_squares: Doubles) -> Mask:
+    """Which of the components, by falling sums of squares, are more than rounding error."""
+    return np.asarray(sums_of_squares > 1e-6 * max(sums_of_squares[0], 1))
 
 
 def _signs(scores: Floats, examples: Floats) -> Floats:

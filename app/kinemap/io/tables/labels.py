@@ -1,8 +1,8 @@
-"""Classes that come in a file of their own."""
+"""Labels that come in a file of their own: a plain list, or a column of a clinical sheet."""
 
 from collections import Counter
 from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 
 from kinemap.errors import InputError
@@ -11,22 +11,37 @@ from kinemap.io.tables.numerals import looks_like_number, tidy
 from kinemap.io.tables.sheets import open_sheet
 from kinemap.io.tables.table import Table
 
+_MOST_TITLES = 10
 
-def read_labels(path: Path, table: Table) -> list[str]:
-    """Each row's label, from a list in the rows' order, or IDs, each with its label."""
+
+class UnnamedLabels(InputError):
+    """The file has several `columns`, and the user must say which one holds the classes."""
+
+    def __init__(self, path: Path, columns: list[str]) -> None:
+        super().__init__(
+            f"{path.name} has {len(columns)} columns, and does not say which holds the classes. "
+            f"Name one of {_quoted(columns)} as the label."
+        )
+        self.columns = columns
+
+
+def read_labels(path: Path, table: Table, column: str | None = None) -> list[str]:
+    """Each row's label, from a list in the rows' order, or from a sheet that is joined by ID.
+
+    `column` picks the sheet's column of labels, by its name or its number from 1.
+    """
     with open_sheet(path, spaces=False) as sheet:
         rows = [list(map(tidy, row[:width])) for row in sheet.rows if (width := filled_width(row))]
     if len(rows) == 1:
         rows = [[cell] for cell in (rows[0] if len(rows[0]) > 1 else rows[0][0].split())]
     elif all(len(row) == 1 and " " in row[0] for row in rows) and _all_differ(r[0] for r in rows):
         rows = [row[0].split(maxsplit=1) for row in rows]
-    columns = [list(column) for column in zip_longest(*rows, fillvalue="")] or [[]]
-    labels = columns.pop(_label_place(columns, path))
-    if columns:
-        ids = max(columns, key=lambda c: (bool(ID_NAME.fullmatch(c[0])), len(set(c)), bool(c[0])))
-        if (joined := _by_id(ids, labels, path, table)) is not None:
-            return joined
+    columns = [list(cells) for cells in zip_longest(*_below_titles(rows), fillvalue="")] or [[]]
+    labels = columns.pop(_named(columns, column, path) if column else _label_place(columns, path))
+    if columns and (joined := _by_id(_ids(columns, table), labels, path, table)) is not None:
+        return joined
     headed = len(labels) == len(table) + 1 or any(map(LABEL_NAME.fullmatch, labels[:1]))
+    headed |= bool(column and not column.isdecimal())
     if headed and labels[0] not in labels[1:]:
         labels = labels[1:]
     if len(labels) != len(table):
@@ -35,6 +50,44 @@ def read_labels(path: Path, table: Table) -> list[str]:
             f"{table.path.name}."
         )
     return labels
+
+
+def _below_titles(rows: list[list[str]]) -> list[list[str]]:
+    """Without the lone cells above a sheet of several columns."""
+    first = next((at for at, row in enumerate(rows[:_MOST_TITLES]) if len(row) > 1), 0)
+    return rows[first:] if 2 * sum(len(row) > 1 for row in rows) > len(rows) else rows
+
+
+def _named(columns: list[list[str]], name: str, path: Path) -> int:
+    headings = ["".join(cells[:1]) for cells in columns]
+    if (wanted := tidy(name).casefold()) in (folded := [each.casefold() for each in headings]):
+        return folded.index(wanted)
+    if name.isdecimal() and 1 <= int(name) <= len(columns):
+        return int(name) - 1
+    raise InputError(f'{path.name} has no column "{name}". Its columns are {_quoted(headings)}.')
+
+
+def _quoted(names: list[str]) -> str:
+    return ", ".join(f'"{name}"' for name in names[:12]) + ", …" * (len(names) > 12)
+
+
+def _ids(columns: list[list[str]], table: Table) -> list[str]:
+    """The column that shares most IDs with the table, or else the one that looks most like IDs."""
+    known = set(map(tidy, chain(*map(table.cells, {0, *table.texts})))) - {""}
+
+    def merit(cells: list[str]) -> tuple[int, ...]:
+        distinct = set(cells)
+        shared = len(distinct & known)
+        named = bool(ID_NAME.fullmatch(cells[0]))
+        # Ages and scores can match a few numbered IDs by chance.
+        return (
+            shared * (named or 2 * len(distinct) > len(cells)),
+            named,
+            len(distinct),
+            bool(cells[0]),
+        )
+
+    return max(columns, key=merit)
 
 
 def _all_differ(cells: Iterable[str]) -> bool:
@@ -48,18 +101,17 @@ def _label_place(columns: list[list[str]], path: Path) -> int:
     named = [at for at, cells in enumerate(columns) if LABEL_NAME.fullmatch(cells[0])]
     free = [at for at, cells in enumerate(columns) if not ID_NAME.fullmatch(cells[0])]
     repeating = [at for at in free if not _all_differ(columns[at][1:])]
-    if named or len(repeating) == 1:
+    # In a clinical sheet, a column of measurements could be the label just as well.
+    measured = [at for at in free if columns[at][0] and looks_like_number(columns[at][-1])]
+    if named or (len(repeating) == 1 and (len(columns) == 2 or {*measured} <= {*repeating})):
         return (named or repeating)[0]
     if len(columns) > 2:
-        raise InputError(
-            f"{path.name} has {len(columns)} columns, and does not say which holds the classes. "
-            'Give that one the heading "class".'
-        )
+        raise UnnamedLabels(path, [cells[0] for cells in columns])
     return max(free, default=1)
 
 
 def _by_id(ids: list[str], labels: list[str], path: Path, table: Table) -> list[str] | None:
-    """None if the table has no IDs."""
+    """The label of each of the table's rows, joined by ID. None if the table has no IDs."""
     known = dict(zip(ids, labels, strict=True))
     gaps = []
     for column in sorted({0, *table.texts}):

@@ -12,24 +12,30 @@ from kinemap.io.tables.table import spelt
 LABEL_NAME = re.compile(
     r"class(es|[ _.-]?(label|name)s?)?|labels?|diagnosis|target|outcome|category|species", re.I
 )
+_NUMBERED = r"[ _.-]?(id|no\.?|nr\.?|num|number|name|ref|code([ _.-]?number)?)?"
+SUBJECT_NAME = re.compile(
+    rf"(patient|pat(?=.)|subject|subj|participant|person|donor|mouse){_NUMBERED}|pt?id|mrn", re.I
+)
 SAMPLE_NAME = re.compile(
-    r"(sample|patient|subject|participant|specimen|case|exam|study|record|row|replicate|batch|"
-    r"accession|id)[ _.-]?(id|no\.?|nr\.?|num|number|name|ref|code([ _.-]?number)?)?",
+    rf"{SUBJECT_NAME.pattern}|"
+    rf"(sample|specimen|case|exam|study|record|row|replicate|batch|accession|id){_NUMBERED}",
     re.I,
 )
 ID_NAME = re.compile(
     rf"{SAMPLE_NAME.pattern}|(.*[ _.-])?(id|date)|.*(?-i:[a-z]I[dD])|date[ _]of[ _].*|"
-    r"index|name|n[or]\.?|mrn|obs|#|unnamed: 0(\.\d+)?|\.\.\.1",
+    r"index|name|n[or]\.?|obs|#|unnamed: 0(\.\d+)?|\.\.\.1",
     re.I,
 )
 """Some of these can also be features, such as the texture measure "glcm_Id"."""
+RUN_DETAIL = re.compile(r"(diagnostics|general_info)_.*", re.I)
+"""PyRadiomics' columns about its own run, such as versions and the whole image's mean."""
 _COLUMNS_JUDGED = 200
 _EMPTY, _NUMBER, _TEXT = 0, 1, 2
 
 
 @dataclass(frozen=True)
 class TableLayout:
-    """`header` and `first`, the first row of data, are places in the list that was judged."""
+    """The indices of the `header` and of the `first` row of data, and the columns' names."""
 
     header: int | None
     first: int
@@ -41,7 +47,7 @@ def filled_width(row: list[str]) -> int:
 
 
 def find_layout(rows: list[list[str]], numerals: Numerals, has_header: bool | None) -> TableLayout:
-    """`rows` are the first that are not empty. `has_header` None goes by their look."""
+    """Find the layout of the first `rows` that are not empty. `has_header` None guesses it."""
     width = Counter(map(len, rows[::-1])).most_common(1)[0][0]
     judged = np.unique(np.linspace(0, width - 1, _COLUMNS_JUDGED).astype(int)).tolist()
     kinds = np.array([[_kind(row, column) for column in judged] for row in rows])

@@ -36,7 +36,10 @@ Plain = tuple[Array, Iterable[Sequence[str] | Doubles]]
 
 
 def read_table(path: Path, *, transpose: bool = False, header: bool | None = None) -> Steps[Table]:
-    """`transpose` is for samples in columns. `header` None goes by the look of the first rows."""
+    """Read a text file or workbook.
+
+    `transpose` is for samples in columns. `header` None goes by the look of the first rows.
+    """
     yield Progress("Reading the table", 0)
     with open_sheet(path) as sheet:
         rows: Iterator[Row] = enumerate(sheet.rows, 1)
@@ -119,7 +122,7 @@ class _Column:
         self._count = 0
 
     def add(self, cells: Sequence[str] | Doubles) -> None:
-        """Numbers that are already read are for a column without text."""
+        """Append a block of cells. A column without text also takes numbers already parsed."""
         if isinstance(cells, np.ndarray):
             self.numbers.append(cells)
             self.meant_as_numbers += len(cells) - int(np.count_nonzero(np.isnan(cells)))

@@ -23,8 +23,9 @@ _NUMPY_HEADER = re.compile(r"^# (?=[A-Za-z])")
 
 @dataclass(frozen=True)
 class Sheet:
-    """`rows` gives every row from the first, empty ones too, so that they can be counted.
+    """An open text file or worksheet.
 
+    `rows` gives every row from the first, empty ones too, so that they can be counted.
     `lines` is the text that `rows` has yet to reach, and `read_lines` takes whole lines of it, up
     to about a number of characters. For a workbook, they and `separator` are empty.
     `size` is about the number of characters in all cells.
@@ -40,7 +41,7 @@ class Sheet:
 
 @contextmanager
 def open_sheet(path: Path, *, spaces: bool = True) -> Iterator[Sheet]:
-    """`spaces` lets them separate cells, where nothing else does."""
+    """Open a table's file. With `spaces`, they may separate cells where nothing else does."""
     try:
         size = path.stat().st_size
         workbook = path.suffix.lower() in WORKBOOK_SUFFIXES
@@ -87,7 +88,7 @@ def _encoding(path: Path) -> str:
 
 
 def _fit(head: list[str], separator: str) -> float:
-    """The right separator gives rows of one length, with numbers in them."""
+    """Score a separator. The right one gives rows of one length, with numbers in them."""
     lines = [line for line in head if line.strip(" \t\n,;")][:60]
     try:
         rows = list(split(lines, separator))

@@ -11,8 +11,9 @@ from kinemap.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """numbers: (rows, columns), NaN where a cell holds none.
+    """The cells of a file's table, and where they came from.
 
+    numbers: (rows, columns), NaN where a cell holds none.
     numeric: (columns,), those that are meant to hold numbers.
     texts: the cells of each column that holds anything but numbers and gaps, or that names rows.
     faults: for a numeric column, the first row whose cell is neither a number nor a gap.
@@ -34,7 +35,7 @@ class Table:
         return len(self.numbers)
 
     def column(self, name: str) -> int:
-        """By its name in any letter case, or else by its number from 1."""
+        """The index of a column, given its name in any letter case or its number from 1."""
         if (found := self.find(name)) is not None:
             return found
         if name.isdecimal() and 1 <= int(name) <= len(self.names):
@@ -47,7 +48,7 @@ class Table:
         )
 
     def find(self, name: str) -> int | None:
-        """Letter case counts only between names such as "t" and "T"."""
+        """The column of that name, or None. Case counts only between names such as "t" and "T"."""
         name = name.strip()
         return self._places.get(name, self._places.get(name.casefold()))
 

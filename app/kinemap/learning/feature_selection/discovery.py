@@ -1,16 +1,18 @@
 """Feature discovery, with an accuracy that the selection cannot flatter.
 
 The whole of it (preparation, search and projection) is run again without each fold of the rows, and
-judged on that fold alone. The features that are finally offered come from one more run on all rows.
+judged on that fold alone: external cross-validation (Ambroise and McLachlan 2002). The features
+that are finally offered come from one more run on all rows.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kinemap.arrays import Array, Doubles, Floats
+from kinemap.arrays import Array, Floats
 from kinemap.errors import InputError
 from kinemap.learning.feature_selection.genetic import search_features
+from kinemap.learning.projection.accuracy import Accuracy, accuracy_of
 from kinemap.learning.projection.deterministic import (
     METHODS,
     Method,
@@ -19,7 +21,7 @@ from kinemap.learning.projection.deterministic import (
     fit_every_method,
     fit_projection,
 )
-from kinemap.learning.projection.knn import blind_percent
+from kinemap.learning.projection.knn import classify
 from kinemap.learning.projection.preparation import PreparationSettings, fit_preparation
 from kinemap.progress import Progress, Steps, relay, span
 
@@ -30,18 +32,18 @@ _MOST_ROWS = 5000
 
 @dataclass(frozen=True, eq=False)
 class Discovery:
-    """features: the chosen columns. times_chosen: (d,), out of `runs` searches.
+    """The outcome of feature discovery.
 
-    percent: each method's k-NN accuracy on rows that took no part. unselected_percent: the same
-    for the chosen method on all features. chance_percent: the share of the largest class.
+    features: the chosen columns. times_chosen: (d,), out of `runs` searches.
+    accuracy: each method's k-NN accuracy on rows that took no part.
+    unselected: the same for the chosen method on all features.
     """
 
     features: Array
     times_chosen: Array
     runs: int
-    percent: dict[Method, float]
-    unselected_percent: float
-    chance_percent: float
+    accuracy: dict[Method, Accuracy]
+    unselected: Accuracy
 
 
 def discover(
@@ -68,18 +70,20 @@ def discover(
     held_out = [folds == fold for folds in dealt for fold in range(FOLDS)]
     runs = len(held_out) + 1
     times_chosen = np.zeros(values.shape[1], np.int64)
-    right = np.zeros(len(METHODS) + 1)
+    votes = []
     for run, out in enumerate([*held_out, np.zeros(len(rows), bool)]):
         prepared = fit_preparation(values[~out], recipe).apply(values)
         own = replace(settings, seed=int(random.integers(2**31)))
         steps = _run(prepared, classes, groups, out, count, own)
-        features, percents = yield from _numbered(steps, run, runs)
+        features, predicted = yield from _numbered(steps, run, runs)
         times_chosen[features] += 1
-        right += percents * out.sum()
-    *percent, unselected = (right / (REPEATS * len(rows))).tolist()
-    chance = 100 * float(np.bincount(classes).max()) / len(classes)
-    by_method = dict(zip(METHODS, percent, strict=True))
-    return Discovery(features, times_chosen, runs, by_method, unselected, chance)
+        votes.append(predicted)
+    judged = np.concatenate([np.flatnonzero(out) for out in held_out])
+    *each, unselected = (
+        accuracy_of(predicted, classes[judged], groups[judged]) for predicted in np.hstack(votes)
+    )
+    by_method = dict(zip(METHODS, each, strict=True))
+    return Discovery(features, times_chosen, runs, by_method, unselected)
 
 
 def deal_folds(classes: Array, groups: Array, random: np.random.Generator) -> Array:
@@ -97,26 +101,24 @@ def _run(
     out: Array,
     count: int,
     settings: ProjectionSettings,
-) -> Steps[tuple[Array, Doubles]]:
-    """Search without the rows `out`, and judge each method, then no selection, on them."""
+) -> Steps[tuple[Array, Array]]:
+    """Search without the rows `out`, and classify them by each method, then by all features."""
     seen, known = rows[~out], classes[~out]
     search = search_features(seen, known, groups[~out], count, settings.seed)
     features = yield from span(search, 0, 0.7)
     if not out.any():
-        return features, np.zeros(len(METHODS) + 1)
+        return features, np.zeros((len(METHODS) + 1, 0), np.int64)
 
-    def judge(projection: Projection, table: Floats) -> float | None:
+    def judge(projection: Projection, table: Floats) -> Array:
         points = projection.place(table)
-        return blind_percent(points[~out], known, points[out], classes[out])
+        return classify(points[~out], known, points[out])
 
     fitted = yield from span(fit_every_method(seen[:, features], settings), 0.7, 0.8)
     unselected = yield from span(fit_projection(seen, settings), 0.8, 1)
-    percents = [judge(fitted[method], rows[:, features]) for method in METHODS]
-    return features, np.array([*percents, judge(unselected, rows)])
+    votes = [judge(fitted[method], rows[:, features]) for method in METHODS]
+    return features, np.array([*votes, judge(unselected, rows)])
 
 
-def _numbered(
-    steps: Steps[tuple[Array, Doubles]], run: int, runs: int
-) -> Steps[tuple[Array, Doubles]]:
+def _numbered(steps: Steps[tuple[Array, Array]], run: int, runs: int) -> Steps[tuple[Array, Array]]:
     stage = f"Searching for features, run {run + 1} of {runs}"
     return relay(steps, lambda step: Progress(stage, (run + step.fraction) / runs))

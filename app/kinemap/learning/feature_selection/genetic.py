@@ -1,4 +1,7 @@
-"""A genetic algorithm that searches for the few features whose projection separates classes."""
+"""A genetic algorithm that searches for the few features whose projection separates classes.
+
+It has tournament selection, uniform crossover, mutation and an elite (Holland 1975; Goldberg 1989).
+"""
 
 import numpy as np
 
@@ -77,7 +80,7 @@ def _balanced_rows(classes: Array, random: np.random.Generator) -> Array:
 
 
 def _children(ranked: Array, random: np.random.Generator) -> Array:
-    """Each takes every gene from one of two parents, who won tournaments. -1 is to be redrawn."""
+    """Breed the next generation from sets ranked best first. A gene of -1 is to be redrawn."""
     shape = (len(ranked) - _ELITE, ranked.shape[1])
     mothers, fathers = ranked[random.integers(len(ranked), size=(2, shape[0], 3)).min(axis=2)]
     children = np.where(random.random(shape) < 0.5, mothers, fathers)

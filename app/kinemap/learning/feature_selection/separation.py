@@ -12,7 +12,6 @@ from kinemap.jit import kernel
 from kinemap.learning.gcs.mesh import learn, start
 from kinemap.learning.gcs.mesh_layout import count_hops, relax
 from kinemap.learning.nearest.best_matching_unit import BLOCK
-from kinemap.learning.projection.knn import sweep
 
 _CELLS = 16
 STEPS = 480
@@ -21,7 +20,7 @@ _NEIGHBOURS = 7
 
 @kernel()
 def _plane(rows: Floats, picks: Array) -> Doubles:
-    """`projection.axes_from` for one small mesh: (2, d)."""
+    """The axes (2, d) of the deterministic projection of one small mesh, as in `axes_from`."""
     features = rows.shape[1]
     blocks = np.full((_CELLS // BLOCK, features, BLOCK), np.nan, np.float32)
     neighbours, degrees = np.zeros((_CELLS, _CELLS), np.int32), np.zeros(_CELLS, np.int32)
@@ -69,9 +68,44 @@ def _between_share(points: Doubles, classes: Array, sizes: Array) -> float:
 
 
 @kernel()
-def separation(rows: Floats, classes: Array, sizes: Array, groups: Array, picks: Array) -> float:
-    """From 0 to 2: the share of neighbours with a row's own class, plus the between-class share.
+def _nearest_neighbours(points: Doubles, groups: Array, found: Array) -> None:
+    """Fill `found` (n, k) with each point's nearest neighbours outside its own group, or -1.
 
+    `points` (n, 2) are sorted by x. The search spreads both ways until the gap in x alone is too
+    great (Friedman, Baskett and Shustek 1975). For a few hundred points, that is done before a k-d
+    tree would be built.
+    """
+    last = found.shape[1] - 1
+    best = np.empty(last + 1)
+    for query in range(len(points)):
+        best[:] = np.inf
+        found[query] = -1
+        left, right = query - 1, query
+        while left >= 0 or right < len(points):
+            for side in range(2):
+                at = right if side else left
+                if not 0 <= at < len(points):
+                    continue
+                distance = (points[at, 0] - points[query, 0]) ** 2
+                further = distance < best[last]
+                if side:
+                    right = at + 1 if further else len(points)
+                else:
+                    left = at - 1 if further else -1
+                distance += (points[at, 1] - points[query, 1]) ** 2
+                if distance < best[last] and groups[at] != groups[query]:
+                    place = last
+                    while place and best[place - 1] > distance:
+                        best[place], found[query, place] = best[place - 1], found[query, place - 1]
+                        place -= 1
+                    best[place], found[query, place] = distance, at
+
+
+@kernel()
+def separation(rows: Floats, classes: Array, sizes: Array, groups: Array, picks: Array) -> float:
+    """The fitness of a feature set, from 0 to 2.
+
+    It is the share of neighbours with a row's own class, plus the between-class share of variance.
     The first counts each class alike. The second still rises once the classes no longer touch.
     `sizes` counts the rows of each class, and the mesh learns from the rows `picks`.
     """
@@ -90,7 +124,7 @@ def separation(rows: Floats, classes: Array, sizes: Array, groups: Array, picks:
         ordered[at, 0], ordered[at, 1] = points[order[at], 0], points[order[at], 1]
         own[at] = groups[order[at]]
     found = np.empty((count, _NEIGHBOURS), np.int64)
-    sweep(ordered, own, ordered, own, np.arange(count), found)
+    _nearest_neighbours(ordered, own, found)
     alike = 0.0
     for at in range(count):
         kind = classes[order[at]]

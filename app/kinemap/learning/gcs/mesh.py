@@ -1,7 +1,9 @@
 """Growing cell structures (Fritzke 1994): a mesh of simplices that grows to fit the data.
 
-Each sample s moves its nearest cell by 0.06 (s - w) and that cell's neighbours by 0.002 (s - w),
-and adds its distance to the winner's error. At even intervals the longest edge of the cell with the
+Each sample s moves its best-matching unit (BMU), the nearest cell, by 0.06 (s - w) and that cell's
+neighbours by 0.002 (s - w), and adds its distance to the BMU's error.
+
+At even intervals the longest edge of the cell with the
 most error is split, and the new cell is joined to both ends and to their common neighbours. No cell
 is removed, as that can split the mesh and erase rare curves. Once the mesh is grown, the rates fall
 so that the cells settle.
@@ -36,7 +38,10 @@ _VALUES_PER_CALL = 2**28
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """weights: (n, d). Cell j is joined to `neighbours[j, :degrees[j]]`. Older cells come first."""
+    """The cells of a GCS, oldest first, and its edges.
+
+    `weights` is (n, d). Cell j is joined to `neighbours[j, :degrees[j]]`.
+    """
 
     weights: Floats
     neighbours: Array
@@ -47,7 +52,7 @@ class Mesh:
 
     @property
     def edges(self) -> Array:
-        """(m, 2), each pair once."""
+        """The pairs (m, 2) of joined cells, each pair once."""
         cells, places = np.nonzero(np.arange(self.neighbours.shape[1]) < self.degrees[:, None])
         pairs = np.column_stack([cells, self.neighbours[cells, places]])
         return pairs[pairs[:, 0] < pairs[:, 1]]
@@ -163,7 +168,7 @@ def start(blocks: Floats, neighbours: Array, degrees: Array, samples: Floats, pi
 def grow_mesh(
     samples: Array, cells: int, *, dims: int = 2, steps: int | None = None, seed: int = 0
 ) -> Iterator[tuple[float, Mesh]]:
-    """The share of the work done and the mesh so far, as it grows on finite `samples` (n, d).
+    """Grow a mesh on finite `samples` (n, d), yielding the share done and the mesh so far.
 
     Its simplices have `dims` + 1 corners. The last mesh has `cells` cells.
     """

@@ -1,7 +1,8 @@
 """Positions for a mesh's cells, such that distances agree with the number of edges between them.
 
-The stress sum w_ij (|p_i - p_j| - hops_ij)^2, with w = 1 / hops^2, is lowered by majorisation from
-a start by pivot scaling (Brandes and Pich 2007). Only edges and the distances to pivots count, so
+The stress sum w_ij (|p_i - p_j| - hops_ij)^2, with w = 1 / hops^2, is lowered by stress
+majorisation (Gansner, Koren and North 2004) from a start by pivot MDS (Brandes and Pich 2007).
+Only edges and the distances to pivots count, so
 the cost grows with the number of cells, not its square. The oldest cells are the pivots: growth has
 spread them over the whole mesh.
 """
@@ -13,11 +14,12 @@ import numpy as np
 from kinemap.arrays import Array, Doubles
 from kinemap.jit import kernel
 from kinemap.learning.gcs.mesh import Mesh
+from kinemap.learning.principal_axes import principal_axes
 
 
 @kernel()
 def count_hops(neighbours: Array, degrees: Array, pivots: int) -> Doubles:
-    """(cells, pivots): the fewest edges from each cell to each of the first cells."""
+    """The graph distances (cells, pivots) to each of the first cells, by breadth-first search."""
     hops = np.full((len(degrees), pivots), -1.0)
     queue = np.empty(len(degrees), np.int64)
     for pivot in range(pivots):
@@ -71,15 +73,15 @@ def relax(places: Doubles, hops: Doubles, neighbours: Array, degrees: Array, swe
 
 
 def lay_out(mesh: Mesh, dims: int = 2, *, pivots: int = 128, sweeps: int = 30) -> Doubles:
-    """(cells, dims), centred, in edge lengths. The rotation is arbitrary."""
+    """The cells' positions (cells, dims), centred, in edge lengths. The rotation is arbitrary."""
     places = np.zeros((dims, len(mesh)))
     if len(mesh) > 1:
         hops = count_hops(mesh.neighbours, mesh.degrees, min(pivots, len(mesh)))
         squares = hops[:, : max(24, 2 * dims)] ** 2
         squares -= squares.mean(axis=0)
         squares -= squares.mean(axis=1, keepdims=True)
-        axes = np.linalg.eigh(squares.T @ squares)[1][:, ::-1][:, :dims]
-        places[: axes.shape[1]] = (squares @ axes).T
+        axes = principal_axes(squares, dims)
+        places[: len(axes)] = axes @ squares.T
         places *= hops.std() / places.std()
         # Cells that no pivot tells apart would otherwise never part.
         places += 0.01 * np.sin(np.arange(places.size) ** 2).reshape(places.shape)

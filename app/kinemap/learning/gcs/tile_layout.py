@@ -1,4 +1,4 @@
-"""Tiles for a mesh: laid like bricks, so that they stay large and each touches six others.
+"""The tiles of a GCS, laid like bricks so that they stay large and each touches six others.
 
 The cells are dealt into columns in the order of their positions. Then nearby tiles change places
 while that shortens the edges without taking them far from where they were dealt.
@@ -37,7 +37,7 @@ def _gain(
 
 @kernel()
 def _shorten_edges(wall: Array, at: Doubles, neighbours: Array, degrees: Array) -> None:
-    """`wall` (rows, columns) holds cells or -1, and `at` (cells, 2) their positions."""
+    """Swap nearby tiles greedily. `wall` holds cells or -1, and `at` (cells, 2) their places."""
     dealt = at.copy()
     rows, cols = wall.shape
     for _ in range(6):

@@ -6,7 +6,7 @@ from kinemap.arrays import Array, Doubles
 from kinemap.learning.gcs.mesh import grow_mesh
 from kinemap.learning.gcs.mesh_layout import lay_out
 from kinemap.learning.gcs.tile_layout import lay_tiles
-from kinemap.learning.principal_axes import turn_towards
+from kinemap.learning.principal_axes import procrustes_rotation
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.progress import Progress, Steps
 
@@ -30,4 +30,4 @@ def _turned_like(places: Doubles, earlier: Doubles) -> Doubles:
 
     Movement across counts for more, which lays a long mesh from left to right, as the wall lies.
     """
-    return places @ turn_towards(places[: len(earlier)], earlier * (8, 1))
+    return places @ procrustes_rotation(places[: len(earlier)], earlier * (8, 1))

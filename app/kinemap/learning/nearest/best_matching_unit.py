@@ -1,4 +1,4 @@
-"""The nearest prototype of one sample, for kernels that go sample by sample.
+"""The best-matching unit (BMU) of one sample, for kernels that go sample by sample.
 
 Prototypes lie in blocks of eight, shaped (blocks, d, 8): feature f of prototype j is at
 `[j // 8, f, j % 8]`. Spare places hold NaN, which never wins.
@@ -46,7 +46,7 @@ def safe_scale(values: Array) -> float:
 
 
 def to_blocks(weights: Array, dtype: type = np.float32) -> Array:
-    """(k, d) to (blocks, d, 8). Integers must fill their blocks."""
+    """Lay prototypes (k, d) out as (blocks, d, 8). Integers must fill their blocks."""
     count, features = weights.shape
     if count % BLOCK:
         weights = np.concatenate((weights, np.full((-count % BLOCK, features), np.nan, dtype)))
@@ -75,14 +75,14 @@ def block_distances(blocks: Floats, block: int, features: int, values: Floats, a
 
 @inlined
 def no_leaders() -> Leaders:
-    """Per lane: the least squared distance so far, whose it is, and the number that comes next."""
+    """The start of an argmin. Per SIMD lane: the least distance, whose it is, and who is next."""
     numbers = simd.lane_numbers(BLOCK)
     return simd.spread(np.inf, BLOCK), numbers, numbers
 
 
 @inlined
 def challenge(leaders: Leaders, distances: Vector) -> Leaders:
-    """The leaders after one more block."""
+    """The running argmin after the distances of one more block."""
     best, owners, numbers = leaders
     owners = simd.where(distances < best, numbers, owners)
     return simd.minimum(distances, best), owners, numbers + simd.spread(BLOCK, BLOCK)

@@ -1,4 +1,4 @@
-"""The search itself, a tile of 32 rows at a time. `pruning` gives the reasoning.
+"""The pruned search for best-matching units, 32 rows at a time. `pruning` gives the reasoning.
 
 `scores` (9 blocks + 2, 32) holds, for each row: each block's least score; the limit that a score
 must keep to; the block that does; and each prototype's score. A window is a range of blocks.

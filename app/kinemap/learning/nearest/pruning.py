@@ -1,4 +1,4 @@
-"""Prototypes prepared for an exact search that measures almost none of them in full.
+"""Bounds that prune almost all prototypes from an exact nearest-neighbour search.
 
 Rows x and prototypes w are rounded to points X and W of a fine grid, where distances are exact in
 int32 and twice as quick as in float32. If e bounds |x - X| + |w - W|, then by the triangle
@@ -7,7 +7,8 @@ inequality the nearest prototype has
     |X - W| <= (the least |X - W|) + 2 e
 
 Nearly always one prototype passes. The prototypes are also sorted along their main axis: two points
-are at least as far apart as their places on it, so those far along it need not be looked at.
+are at least as far apart as their places on it, so those far along it need not be looked at
+(Friedman, Baskett and Shustek 1975).
 
 Lengths on the grid are in its steps. A score is (|X - W|^2 - |X|^2) / 2 = |W|^2 / 2 - X.W.
 """

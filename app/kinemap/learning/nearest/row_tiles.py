@@ -1,4 +1,4 @@
-"""Rows on their way into the search, 32 at a time with a row to each lane."""
+"""Quantising and sorting rows for the search, in tiles of 32 with a row in each SIMD lane."""
 
 from typing import NamedTuple
 

@@ -1,4 +1,4 @@
-"""The nearest prototype of each row, by Euclidean distance.
+"""The best-matching unit of each row: its nearest prototype by Euclidean distance.
 
 Rows and prototypes are taken as float32. The answer is that of comparing all their distances in
 float64, whatever their size. Of prototypes that are equally near, the first is chosen.
@@ -41,13 +41,13 @@ class Search:
         self._credit = 0 if self._blocks >= 2 * _SORT_BLOCKS else -1
 
     def by_feature(self, columns: Array) -> Array:
-        """(d, n) values to (n,) int32 indices, on this thread."""
+        """The (n,) int32 best-matching units of values (d, n), found on this thread."""
         labels = np.empty(columns.shape[1], np.int32)
         self._fill(labels, columns.T)
         return labels
 
     def by_row(self, rows: Array) -> Array:
-        """(n, d) values to (n,) int32 indices, on all cores."""
+        """The (n,) int32 best-matching units of values (n, d), found on all cores."""
         labels = np.empty(len(rows), np.int32)
         chunk = max(_CHUNK_WORK // (self._screen.blocks.size + 64 * self._features), _LEAST_BATCH)
         in_parallel(lambda a, b: self._fill(labels[a:b], rows[a:b]), len(rows), chunk)
@@ -85,5 +85,5 @@ class Search:
 
 
 def nearest(rows: Array, weights: Array) -> Array:
-    """(n, d) rows with any strides and (k, d) weights to (n,) int32 indices, on all cores."""
+    """For each of `rows` (n, d), with any strides, the index of the nearest of `weights` (k, d)."""
     return Search(weights).by_row(rows)

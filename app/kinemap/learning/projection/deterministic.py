@@ -17,9 +17,14 @@ from kinemap.arrays import Array, Doubles, Floats
 from kinemap.learning.gcs.mesh import Mesh, grow_mesh
 from kinemap.learning.gcs.mesh_layout import lay_out
 from kinemap.learning.nearest.search import nearest
-from kinemap.learning.principal_axes import principal_axes, turn_towards, with_fixed_signs
+from kinemap.learning.principal_axes import (
+    leading_eigenvectors,
+    principal_axes,
+    procrustes_rotation,
+    with_fixed_signs,
+)
 from kinemap.learning.projection.knn import nearest_others
-from kinemap.parallel import cores, in_parallel
+from kinemap.parallel import in_steps
 from kinemap.progress import Progress, Steps
 
 Method = Literal["gcs", "centroid", "random", "pca"]
@@ -39,7 +44,7 @@ _TOLERANCE = 1.03
 
 @dataclass(frozen=True)
 class ProjectionSettings:
-    """`centre_rows` is the paper's step V: each axis's weights sum to zero."""
+    """How a projection is fitted. With `centre_rows`, the paper's step V, each axis sums to 0."""
 
     method: Method = "gcs"
     dims: int = 2
@@ -51,7 +56,7 @@ class ProjectionSettings:
 
 @dataclass(frozen=True, eq=False)
 class Projection:
-    """`axes` (t, d) is orthonormal.
+    """A fitted projection from d features to t dimensions. `axes` (t, d) is orthonormal.
 
     Centroid mapping also has `prototypes` (c, d), and puts a row at the nearest one's place among
     `places` (c, t). Its `axes` only say which way the picture lies.
@@ -62,7 +67,7 @@ class Projection:
     places: Doubles | None = None
 
     def place(self, rows: Array) -> Array:
-        """(n, d) to (n, t), in the rows' own type."""
+        """Project rows (n, d) to points (n, t) of the same type."""
         if self.prototypes is None or self.places is None:
             return np.asarray(rows @ np.ascontiguousarray(self.axes.T, rows.dtype))
         return np.asarray(self.places.astype(rows.dtype)[nearest(rows, self.prototypes)])
@@ -117,20 +122,17 @@ def fit_to_meshes(
     seeds = np.random.default_rng(settings.seed).integers(2**62, size=settings.meshes).tolist()
 
     def grow(at: int, _: int) -> tuple[Mesh, Doubles, Doubles]:
-        steps, seed = _STEPS_PER_CELL * cells, seeds[len(grown) + at]
+        steps, seed = _STEPS_PER_CELL * cells, seeds[at]
         mesh = deque(grow_mesh(narrow, cells, dims=dims, steps=steps, seed=seed), 1)[0][1]
         places = lay_out(mesh, dims)
         return mesh, places, axes_from(places, mesh.weights @ basis, settings.centre_rows)
 
-    grown: list[tuple[Mesh, Doubles, Doubles]] = []
-    while len(grown) < settings.meshes:
-        yield Progress("Growing meshes", len(grown) / settings.meshes)
-        grown.extend(in_parallel(grow, min(settings.meshes - len(grown), 2 * cores())))
+    grown = yield from in_steps("Growing meshes", grow, settings.meshes)
     best, axes = _pool([plane for _, _, plane in grown], sample[:_JUDGING_ROWS])
     axes = with_fixed_signs(principal_axes(sample @ axes.T, dims) @ axes)
     mesh, places, _ = grown[best]
     prototypes = mesh.weights @ basis * unit
-    places = places @ turn_towards(places, prototypes @ axes.T)
+    places = places @ procrustes_rotation(places, prototypes @ axes.T)
     return Projection(axes), Projection(axes, (prototypes + mean).astype(np.float32), places)
 
 
@@ -143,7 +145,7 @@ def axes_from(places: Doubles, prototypes: Array, centre_rows: bool = False) -> 
 
 
 def _pool(planes: list[Doubles], rows: Floats) -> tuple[int, Doubles]:
-    """Which plane is best, and the mean of as many of the best as does no harm.
+    """The index of the best plane, and the mean of as many of the best as does no harm.
 
     A plane's fault is the mean true distance between rows that it makes neighbours.
     """
@@ -160,7 +162,7 @@ def _pool(planes: list[Doubles], rows: Floats) -> tuple[int, Doubles]:
     means = []
     for halvings in range(len(planes).bit_length()):
         stack = np.concatenate([planes[index] for index in order[: len(planes) >> halvings]])
-        mean = np.linalg.eigh(stack @ stack.T)[1].T[::-1][: len(planes[0])] @ stack
+        mean = leading_eigenvectors(stack @ stack.T, len(planes[0]))[1] @ stack
         means.append(mean / np.linalg.norm(mean, axis=1, keepdims=True))
     faults = np.array([fault(mean) for mean in means])
     return int(order[0]), means[int(np.argmax(faults <= _TOLERANCE * faults.min()))]

@@ -22,8 +22,9 @@ _BLOCK_VALUES = 2**17
 
 @dataclass(frozen=True)
 class PreparationSettings:
-    """`normalise` gives each row the same total (total ion current).
+    """The steps that prepare a table. `normalise` gives each row the same total.
 
+    That is total-ion-current normalisation.
     The square root and the logarithm, log(1 + |x| / unit), keep the sign of x.
     """
 
@@ -47,7 +48,7 @@ class Preparation:
     spread: Doubles
 
     def apply(self, values: Array) -> Floats:
-        """(n, d) finite values to prepared ones."""
+        """Prepare finite values (n, d)."""
         prepared = np.empty(values.shape, np.float32)
 
         def part(start: int, stop: int) -> None:

@@ -14,8 +14,9 @@ _LARGEST = 1e15
 
 @dataclass(frozen=True, eq=False)
 class Projector:
-    """features: the names of the d columns that are read; `named` if a header gave them.
+    """A projection together with the columns and the preparation that it was fitted to.
 
+    features: the names of the d columns that are read; `named` if a header gave them.
     fill: (d,), what stands in for an empty cell. chosen: the features that `projection` takes.
     label: the name of the column that held the classes, if one did.
     """

@@ -1,10 +1,10 @@
-"""The online self-organising map.
+"""Training of the online self-organising map (Kohonen 1982).
 
-Each step draws a sample s, finds its nearest prototype, and moves every prototype j by
+Each step draws a sample s, finds its best-matching unit (BMU), and moves every prototype j by
 
     rate * exp(-|l* - l_j|^2 / (2 width^2)) * (s - w_j)
 
-where l are lattice coordinates and l* is the winner's. Rate and width fall in stages.
+where l are lattice coordinates and l* is the BMU's. Rate and width fall in stages.
 """
 
 import numpy as np
@@ -74,7 +74,7 @@ def train_som(
         weights = np.concatenate((examples[:, :fixed], from_blocks(blocks, count)), axis=1)
         return PrototypeMap(weights if scale == 1 else weights / scale, positions, edges, "som")
 
-    # The first sample is the one that prototype 0 starts as, so its winner is known.
+    # The first sample is the one that prototype 0 starts as, so its BMU is known.
     pick, bmu = int(start[0]), 0
     stride = max(1, _WORK_PER_YIELD // (blocks.size + 256))
     for stage in range(STAGES):

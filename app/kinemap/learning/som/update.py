@@ -1,4 +1,4 @@
-"""The inner loop of SOM training, and the table of pulls that it reads."""
+"""The inner loop of SOM training, and the table of its Gaussian neighbourhood function."""
 
 import math
 
@@ -21,10 +21,10 @@ _LOOK_AHEAD = 8
 
 
 class Neighbourhood:
-    """What share of its way to the sample each prototype moves, for each winner and stage.
+    """What share of its way to the sample each prototype moves, for each BMU and stage.
 
-    For each column of the winner, the table holds a lattice of 2 rows - 1 rows with the winner in
-    the middle one. The pulls of any winner on all prototypes are then one run of that table.
+    For each column of the best-matching unit (BMU), the table holds a lattice of 2 rows - 1 rows
+    with the BMU in the middle one. The pulls of any BMU on all prototypes are then one run of it.
     """
 
     def __init__(self, rows: int, cols: int, rates: Doubles, widths: Doubles) -> None:

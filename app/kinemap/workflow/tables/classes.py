@@ -4,10 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from kinemap.arrays import Array
+from kinemap.arrays import Array, Doubles
 from kinemap.io.tables.layout import ID_NAME, LABEL_NAME
 from kinemap.io.tables.numerals import UNKNOWN, Numerals, tidy
 from kinemap.io.tables.table import Table, spelt
@@ -19,7 +20,7 @@ LIKELY_LABELS = {"y", "group", "type"}
 
 @dataclass(frozen=True, eq=False)
 class Classes:
-    """`codes` (n,) index `names`, or are -1 where the class is not known."""
+    """The class of each row: `codes` (n,) index `names`, or are -1 where it is not known."""
 
     title: str
     names: tuple[str, ...]
@@ -30,6 +31,29 @@ class Classes:
 
     def take(self, rows: Array) -> "Classes":
         return Classes(self.title, self.names, self.codes[rows])
+
+    @cached_property
+    def amounts(self) -> Doubles:
+        """(n,): each row's class read as a number, or NaN."""
+        numerals = Numerals.of(self.names[:200], ";")
+        return np.asarray(np.array([*map(numerals.read, self.names), math.nan])[self.codes])
+
+    @property
+    def continuous(self) -> bool:
+        """Whether these are measurements, such as ages or survival times, and no classes.
+
+        Many whole numbers are classes only if they count up from 0 or 1 and each has several rows,
+        or if they are headed as classes.
+        """
+        known = self.codes >= 0
+        values, sizes = np.unique(self.amounts[known], return_counts=True)
+        if not len(values) or 10 * np.isnan(self.amounts[known]).sum() > known.sum():
+            return False
+        if (values != np.round(values))[~np.isnan(values)].any():
+            return len(values) > min(MOST_GUESSED_CLASSES, known.sum() / 2)
+        counted = values[0] in (0, 1) and (np.diff(values) == 1).all() and sizes.min() > 1
+        headed = self.title.casefold().startswith("class") and 2 * len(values) <= known.sum()
+        return len(values) > MOST_GUESSED_CLASSES and not (counted or headed)
 
     def codes_among(self, other: "Classes") -> Array:
         """The codes as `other` numbers them. Classes that it lacks follow its own."""
@@ -62,9 +86,9 @@ def column_classes(table: Table, column: int) -> Classes:
 def guess_label(table: Table, rows: Array, taken: set[int]) -> int | None:
     """A column named as one of classes; else the only one that looks like it on these `rows`."""
     free = [column for column in range(len(table.names)) if column not in taken]
-    for column in free:
-        if LABEL_NAME.fullmatch(table.names[column]):
-            return column
+    if named := [column for column in free if LABEL_NAME.fullmatch(table.names[column])]:
+        # PyRadiomics' "Label" is the value of the mask, the same in every row.
+        return next((at for at in named if len(column_classes(table, at).names) > 1), named[0])
     most = min(MOST_GUESSED_CLASSES, len(rows) // 2)
     some = rows[:: 1 + len(rows) // 5000]
     worded = [

@@ -39,8 +39,14 @@ class RowColours:
 
 
 def colour_rows(dataset: Dataset, test: Dataset | None, column: int | None = None) -> RowColours:
-    """By a column of the dataset's table, or else by class."""
+    """By a column of the dataset's table, or else by class or continuous target."""
     table = dataset.table
+    if column in (None, dataset.label_column) and dataset.target is not None:
+        unseen = None
+        if test is not None:
+            own = test.target or test.labels
+            unseen = own.amounts[test.rows] if own else np.full(len(test.rows), np.nan)
+        return _by_amount(dataset.target.title, dataset.target.amounts[dataset.rows], unseen)
     if column is None or column == dataset.label_column:
         return _by_class(dataset, dataset.classes, test, test.classes if test else None)
     other = test.table.find(table.names[column]) if test else None

@@ -1,6 +1,7 @@
 """Which of a table's columns are features, classes and names, and which rows can be placed."""
 
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from kinemap.arrays import Array, Doubles
 from kinemap.errors import InputError
 from kinemap.io.tables.labels import read_labels
-from kinemap.io.tables.layout import ID_NAME, LABEL_NAME, SAMPLE_NAME
+from kinemap.io.tables.layout import ID_NAME, LABEL_NAME, RUN_DETAIL, SAMPLE_NAME
 from kinemap.io.tables.numerals import looks_like_number
 from kinemap.io.tables.table import Table, unnamed
 from kinemap.learning.projection.projector import Projector
@@ -21,6 +22,7 @@ from kinemap.workflow.tables.classes import (
     guess_label,
 )
 from kinemap.workflow.tables.notes import class_notes, gap_notes, gap_words, listed
+from kinemap.workflow.tables.replicates import group_codes, guess_group
 
 _LARGEST = 1e100
 _RISING_ROWS = 20
@@ -28,7 +30,7 @@ _RISING_ROWS = 20
 
 
 class BadCell(InputError):
-    """The table can also be projected without the cell's `column`, which is a name."""
+    """A cell that is no number. The table could be projected without its `column`, a name."""
 
     def __init__(self, message: str, column: str) -> None:
         super().__init__(message)
@@ -37,7 +39,11 @@ class BadCell(InputError):
 
 @dataclass(frozen=True)
 class Roles:
-    """Columns go by name or number. `label` None guesses the column, and "" means none."""
+    """What the user says about the columns, each by its name or number.
+
+    For `label` and `group`, None guesses the column and "" means none. With a `labels_file`,
+    `label` is a column of that file. `ignored` may also hold patterns, such as "wavelet*".
+    """
 
     label: str | None = None
     labels_file: Path | None = None
@@ -47,9 +53,11 @@ class Roles:
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`values` (n, d) are the table's `rows` that can be placed, at its columns `features`.
+    """A table whose columns have their roles.
 
-    They are NaN at gaps. `labels` has a class for every row of the table; `groups` is (n,).
+    `values` (n, d) are the table's `rows` that can be placed, at its columns `features`.
+    They are NaN at gaps. `labels` has a class for every row of the table. If the label is a
+    continuous quantity, it is in `target` instead. `groups` (n,) are from the `group_column`.
     """
 
     table: Table
@@ -58,6 +66,8 @@ class Dataset:
     values: Doubles
     label_column: int | None
     labels: Classes | None
+    target: Classes | None
+    group_column: int | None
     groups: Array | None
     notes: tuple[str, ...]
 
@@ -84,10 +94,12 @@ class Dataset:
 
 
 def make_dataset(table: Table, roles: Roles, like: Projector | None = None) -> Dataset:
-    """`like` fixes the features, for a table that is to be laid on that projection."""
-    group = None if roles.group is None else table.column(roles.group)
-    taken = {table.column(name) for name in (*roles.ignored, roles.group) if name is not None}
-    label = table.column(roles.label) if roles.label else None
+    """Give each column its role. `like` fixes the features, to lay a table on that projection."""
+    group = table.column(roles.group) if roles.group else None
+    details = [at for at, name in enumerate(table.names) if RUN_DETAIL.fullmatch(name)]
+    taken = {*details}.union(*(_matching(table, name) for name in roles.ignored))
+    taken |= set() if group is None else {group}
+    label = table.column(roles.label) if roles.label and roles.labels_file is None else None
     numeric = np.flatnonzero(table.numeric).tolist()
     aside = {at for at in numeric if _names_rows(table, at)}
     notes = list(table.notes)
@@ -100,7 +112,9 @@ def make_dataset(table: Table, roles: Roles, like: Projector | None = None) -> D
         label = table.find(like.label)
     labels = None if label is None else column_classes(table, label)
     if roles.labels_file is not None:
-        labels = classes_of("label", read_labels(roles.labels_file, table))
+        labels = classes_of(
+            roles.label or "label", read_labels(roles.labels_file, table, roles.label)
+        )
     offered = [at for at in numeric if at not in taken and at != label]
     aside |= {at for at in offered if LABEL_NAME.fullmatch(table.names[at])}
     aside |= {at for at in offered if labels and codes_classes(table, at, labels)}
@@ -117,20 +131,41 @@ def make_dataset(table: Table, roles: Roles, like: Projector | None = None) -> D
             notes.append(f"Left out, being mostly empty: {listed(sparse, table.column_name)}.")
         if others := [at for at in offered if at in aside]:
             notes.append(f"Left out, being IDs or classes: {listed(others, table.column_name)}.")
-        if words := [at for at in table.texts if _holds_numbers(table, at) and at != label]:
+        if details:
+            notes.append(f"Left out, being PyRadiomics' own: {listed(details, table.column_name)}.")
+        unused = (at for at in table.texts if at != label and at not in taken)
+        if words := [at for at in unused if _holds_numbers(table, at)]:
             notes.append(f"Left out, being mostly text: {listed(words, table.column_name)}.")
     _check_cells(table, features)
     rows = _placeable(table, features)
     values = np.ascontiguousarray(table.numbers[:, features])
     values = values if len(rows) == len(table) else values[rows]
     notes += gap_notes(table, rows, features, values)
+    target = None
+    if labels is not None and labels.continuous:
+        notes.append(f'"{labels.title}" is continuous, so it is a colour scale with no accuracy.')
+        labels, target = None, labels
     if labels is not None:
         notes += class_notes(table, rows, labels.take(rows))
-    groups = None
-    if group is not None:
-        codes = column_classes(table, group).codes[rows]
-        groups = np.where(codes < 0, len(table) + np.arange(len(rows)), codes)
-    return Dataset(table, rows, features, values, label, labels, groups, tuple(notes))
+    if labels is not None and roles.group is None:
+        used = {*features.tolist(), *details, label}
+        others = [at for at in range(len(table.names)) if at not in used]
+        if (group := guess_group(table, rows, others, labels)) is not None:
+            notes.append(f"Rows with one ID in {table.column_name(group)} are held out together.")
+    groups = None if group is None else group_codes(table, rows, group)
+    return Dataset(
+        table, rows, features, values, label, labels, target, group, groups, tuple(notes)
+    )
+
+
+def _matching(table: Table, pattern: str) -> list[int]:
+    """The column of that name or number, or else all that match it with * and ? as wildcards."""
+    if table.find(pattern) is not None or not set(pattern) & set("*?["):
+        return [table.column(pattern)]
+    names = [name.casefold() for name in table.names]
+    if found := [at for at, name in enumerate(names) if fnmatchcase(name, pattern.casefold())]:
+        return found
+    raise InputError(f'No column of {table.path.name} matches "{pattern}".')
 
 
 def _names_rows(table: Table, column: int) -> bool:

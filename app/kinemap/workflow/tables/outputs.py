@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -11,30 +12,30 @@ from kinemap.drawing.primitives.figure import save_figure
 from kinemap.drawing.scatter.scatter_picture import axis_name, scatter_figure
 from kinemap.drawing.scatter.weights import weights_figure
 from kinemap.io.csv_output import write_csv
-from kinemap.io.filesystem.atomic import refuse_to_replace, write_json
+from kinemap.io.filesystem.atomic import write_json
 from kinemap.io.tables.numerals import Numerals
 from kinemap.learning.projection.deterministic import Method
 from kinemap.learning.projection.knn import NEIGHBOURS
 from kinemap.progress import Progress, Steps
+from kinemap.workflow.export.service import export_folder
 from kinemap.workflow.tables.colours import colour_rows
 from kinemap.workflow.tables.pictures import table_legend, table_scatter, table_weights
-from kinemap.workflow.tables.projecting import Percents, Placed, ProjectedTable
+from kinemap.workflow.tables.projecting import Accuracies, Placed, ProjectedTable
 
 
 def write_outputs(
     projected: ProjectedTable, folder: Path, inputs: list[Path]
 ) -> Steps[dict[str, object]]:
-    """The summary comes last, so a folder that has one is complete."""
+    """Export the results into a folder, and give their summary."""
+    write = partial(_write, projected)
+    return export_folder(folder, write, inputs=inputs, earlier=lambda _: ["test_projection.csv"])
+
+
+def _write(projected: ProjectedTable, folder: Path) -> Steps[dict[str, object]]:
     test = projected.test
-    for name in ("projection.csv", "test_projection.csv", "features.csv"):
-        refuse_to_replace(folder / name, inputs)
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / "summary.json").unlink(missing_ok=True)
     yield Progress("Writing the results", 0)
     write_coordinates(projected.placed, projected.method, folder / "projection.csv")
-    if test is None:
-        (folder / "test_projection.csv").unlink(missing_ok=True)
-    else:
+    if test is not None:
         write_coordinates(test, projected.method, folder / "test_projection.csv")
     write_features(projected, folder / "features.csv")
     yield Progress("Drawing", 0.7)
@@ -65,7 +66,7 @@ def write_coordinates(placed: Placed, method: Method, path: Path) -> None:
         for column in dataset.other_columns
         if column != dataset.label_column
     ]
-    if (labels := dataset.labels) is not None:
+    if (labels := dataset.labels or dataset.target) is not None:
         title = labels.title if table.has_header else "label"
         kept.append((title, np.array([*labels.names, ""], object)[labels.codes].tolist()))
     columns: dict[str, list[object]] = {"row": list(range(1, len(table) + 1))}
@@ -103,36 +104,47 @@ def write_features(projected: ProjectedTable, path: Path) -> None:
 
 def summarise(projected: ProjectedTable) -> dict[str, object]:
     dataset, projector, method = projected.dataset, projected.projector, projected.method
-    classes, percent = dataset.classes, _rounded(projected.placed.percent)
+    classes, label, group = dataset.classes, dataset.labels or dataset.target, dataset.group_column
     summary: dict[str, object] = {
         "rows": len(dataset.table),
         "rows_placed": len(dataset.rows),
         "features": len(dataset.features),
         "method": method,
         "dims": projected.points.shape[1],
-        "label": classes and classes.title,
+        "label": label and label.title,
         "classes": classes and len(np.unique(classes.codes[classes.codes >= 0])),
-        "knn_accuracy_percent": percent[method],
+        "group": None if group is None else dataset.table.names[group],
         "knn_rule": f"{NEIGHBOURS} nearest neighbours, {projected.accuracy_rule}",
-        "knn_accuracy_by_method_percent": percent,
+        **_figures(projected.placed.accuracy, method, "knn_accuracy"),
     }
     if (test := projected.test) is not None:
         summary["test_rows"] = len(test.dataset.table)
-        summary["test_accuracy_percent"] = _rounded(test.percent)[method]
-        summary["test_accuracy_by_method_percent"] = _rounded(test.percent)
+        summary |= _figures(test.accuracy, method, "test_accuracy", "test_")
     if (discovery := projected.discovery) is not None:
         times = discovery.times_chosen[projector.chosen].tolist()
         summary["discovery"] = {
             "features": projector.chosen_names,
             "times_chosen": times,
             "runs": discovery.runs,
-            "all_features_percent": round(discovery.unselected_percent, 2),
-            "largest_class_percent": round(discovery.chance_percent, 2),
+            "all_features_percent": round(discovery.unselected.percent, 2),
+            "largest_class_percent": round(discovery.unselected.chance_percent, 2),
         }
     settings = asdict(replace(projected.plan.settings, method=method)) if projected.plan else {}
     summary["settings"] = asdict(projector.preparation.recipe) | settings
     return summary | {"notes": projected.notes, "version": __version__}
 
 
-def _rounded(percents: Percents) -> Percents:
-    return {method: value and round(value, 2) for method, value in percents.items()}
+def _figures(
+    accuracies: Accuracies, method: Method, name: str, prefix: str = ""
+) -> dict[str, object]:
+    """The chosen method's accuracy with all that it must be read with, then the other methods'."""
+    own = accuracies[method]
+    return {
+        f"{name}_percent": own and round(own.percent, 2),
+        f"{name}_interval_percent": own and [round(end, 2) for end in own.interval_percent],
+        f"{prefix}balanced_accuracy_percent": own and round(own.balanced_percent, 2),
+        f"{prefix}chance_percent": own and round(own.chance_percent, 2),
+        f"{name}_by_method_percent": {
+            key: each and round(each.percent, 2) for key, each in accuracies.items()
+        },
+    }

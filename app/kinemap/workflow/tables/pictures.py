@@ -24,13 +24,13 @@ def table_scatter(projected: ProjectedTable, colours: RowColours) -> Scatter:
 def table_legend(projected: ProjectedTable, colours: RowColours) -> Legend:
     method, test = projected.method, projected.test
     rule = f"{METHODS[method]} of {len(projected.projector.chosen):,} features."
-    if (percent := projected.placed.percent[method]) is not None:
-        rule += f" {NEIGHBOURS}-NN accuracy {percent:.1f}%, {projected.accuracy_rule}."
+    if (accuracy := projected.placed.accuracy[method]) is not None:
+        rule += f" {NEIGHBOURS}-NN accuracy {accuracy}, {projected.accuracy_rule}."
     if projected.discovery is not None:
         rule += " The features were chosen on the dots, which therefore look better apart."
     if test is not None:
         rule += f" Rings are the {len(test.rows):,} test rows"
-        rule += "." if test.percent[method] is None else f", {test.percent[method]:.1f}% right."
+        rule += "." if test.accuracy[method] is None else f", right in {test.accuracy[method]}."
     return replace(colours.legend, rule=rule)
 
 

@@ -9,8 +9,9 @@ import numpy as np
 from kinemap.arrays import Doubles, Floats
 from kinemap.errors import InputError
 from kinemap.learning.feature_selection.discovery import Discovery, discover
+from kinemap.learning.projection.accuracy import Accuracy
 from kinemap.learning.projection.deterministic import Method, ProjectionSettings, fit_every_method
-from kinemap.learning.projection.knn import blind_percent, leave_one_out_percent
+from kinemap.learning.projection.knn import held_out_accuracy, leave_one_out_accuracy
 from kinemap.learning.projection.preparation import PreparationSettings, fit_preparation
 from kinemap.learning.projection.projector import Projector, filled, prepared
 from kinemap.progress import Progress, Steps, span
@@ -23,12 +24,12 @@ MOST_CELLS = 2000
 MOST_DISCOVERED = 500
 _MASS_PREFIX = re.compile(r"^m/?z[ _]?", re.I)
 
-Percents = dict[Method, float | None]
+Accuracies = dict[Method, Accuracy | None]
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`discover` is how many features to search for; None keeps them all."""
+    """How a table is projected. `discover` is how many features to keep; None keeps all."""
 
     recipe: PreparationSettings = field(default_factory=PreparationSettings)
     settings: ProjectionSettings = field(default_factory=ProjectionSettings)
@@ -42,12 +43,15 @@ class Placed:
     dataset: Dataset
     rows: Floats
     points: dict[Method, Floats]
-    percent: Percents
+    accuracy: Accuracies
 
 
 @dataclass(frozen=True, eq=False)
 class ProjectedTable:
-    """`plan` is None for a saved projection, which has one method. `test` is the blind table."""
+    """A table with its projections and their accuracy.
+
+    `plan` is None for a saved projection, which has one method. `test` is the blind table.
+    """
 
     plan: Plan | None
     method: Method
@@ -126,7 +130,7 @@ def project(dataset: Dataset, plan: Plan) -> Steps[ProjectedTable]:
     placed = yield from span(_place(dataset, rows, projectors), (begun + 1) / 2, 1)
     if discovery is not None:
         # The picture's own accuracy would flatter features that were chosen on these very rows.
-        placed = replace(placed, percent=dict(discovery.percent))
+        placed = replace(placed, accuracy=dict(discovery.accuracy))
     return ProjectedTable(plan, plan.settings.method, projectors, placed, discovery)
 
 
@@ -149,8 +153,8 @@ def lay_test(projected: ProjectedTable, dataset: Dataset) -> Steps[ProjectedTabl
         test.points[method] = projector.projection.place(rows)
         if known is not None and truth is not None:
             seen, unseen = projected.placed.points[method], test.points[method]
-            test.percent[method] = blind_percent(
-                seen, known.codes, unseen, truth.codes_among(known)
+            test.accuracy[method] = held_out_accuracy(
+                seen, known.codes, unseen, truth.codes_among(known), dataset.groups
             )
     return replace(projected, test=test)
 
@@ -167,12 +171,12 @@ def _place(dataset: Dataset, rows: Floats, projectors: dict[Method, Projector]) 
         yield Progress("Placing the rows", done / len(projectors))
         placed.points[method] = points = projector.projection.place(rows)
         if classes is not None:
-            placed.percent[method] = leave_one_out_percent(points, classes.codes, dataset.groups)
+            placed.accuracy[method] = leave_one_out_accuracy(points, classes.codes, dataset.groups)
     return placed
 
 
 def _medians(values: Doubles) -> Doubles:
-    """Of at most some thousands of known values in each column."""
+    """Each column's median, from at most some thousands of its known values."""
     some = values[:: 1 + len(values) // 20_000]
     if not np.isnan(some).any():
         return np.asarray(np.median(some, axis=0))
@@ -199,6 +203,10 @@ def _check(dataset: Dataset, plan: Plan) -> None:
         raise InputError("The seed cannot be negative.")
     if plan.discover is not None:
         most = min(features, MOST_DISCOVERED)
+        if dataset.target is not None:
+            raise InputError(
+                f'Feature discovery needs classes, and "{dataset.target.title}" is continuous.'
+            )
         if dataset.labels is None:
             raise InputError("Feature discovery needs classes. Name their column or their file.")
         if not dims <= plan.discover <= most:

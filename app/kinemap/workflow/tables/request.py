@@ -19,7 +19,10 @@ from kinemap.workflow.tables.projecting import (
 
 @dataclass(frozen=True)
 class Request:
-    """`transpose` and `header` are for both tables. A `saved` projection takes the plan's place."""
+    """Everything that the user chose for a table's projection.
+
+    `transpose` and `header` are for both tables. A `saved` projection takes the plan's place.
+    """
 
     path: Path
     transpose: bool = False
@@ -39,7 +42,7 @@ class Request:
 def fulfil(
     request: Request, earlier: tuple[Request, ProjectedTable] | None = None
 ) -> Steps[ProjectedTable]:
-    """What an `earlier` request has read or trained is not done again."""
+    """Read and project the table. What an `earlier` request read or trained is used again."""
     before, projected = earlier or (None, None)
     table = None
     if before and projected and _reading(before) == _reading(request):
@@ -63,7 +66,13 @@ def fulfil(
         projected = yield from span(steps, 0.05 if request.plan.discover else 0.5, 0.95)
     if unseen is None:
         return replace(projected, test=None)
-    dataset = make_dataset(unseen, Roles(labels_file=request.test_labels), projected.projector)
+    # A column of a clinical sheet is the label of both tables.
+    column = request.roles.label if request.roles.labels_file else None
+    dataset = make_dataset(
+        unseen,
+        Roles(column if request.test_labels else None, request.test_labels),
+        projected.projector,
+    )
     return (yield from span(lay_test(projected, dataset), 0.95, 1))
 
 

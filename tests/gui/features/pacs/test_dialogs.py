@@ -156,6 +156,7 @@ def test_export_to_a_folder(empty, archive, tmp_path, monkeypatch):
     dialog = shown(empty, ExportDialog)
     assert not dialog.boxes[Part.OUTLINES].isEnabled()
     press(empty, dialog, dialog.go)
+    empty.settle()
     assert len(list(tmp_path.glob("kinemap-dicom-*/*.dcm"))) == 5 + 1 + 1
 
 

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QPushButton
 
 from kinemap.gui.features.tables import controls, files
 from kinemap.gui.features.tables.window import TableWindow
+from kinemap.gui.state import exports
 from tests.gui.driver import LEFT, Driver
 from tests.io.tables.forms import save, text
 from tests.learning.projection.projection_accuracy import standardised
@@ -22,12 +23,17 @@ def wine(rows=slice(None)):
 
 
 class TableDriver(Driver):
-    def __init__(self, window, monkeypatch):
+    def __init__(self, window, monkeypatch, exports):
         self.window, self.state, self.view = window, window.state, window.scatter
         self.session = SimpleNamespace(jobs=window.jobs)
+        self._exports = exports
         self.lattice, self._monkeypatch = window.lattice, monkeypatch
         QTest.qWaitForWindowActive(window)
         self.settle()
+
+    def settle(self):
+        super().settle()
+        self.wait_until(lambda: not self._exports.running)
 
     @property
     def projected(self):
@@ -51,7 +57,7 @@ class TableDriver(Driver):
 
     def pick(self, path):
         """What file dialogs will answer."""
-        for module, name in ((files, "open"), (files, "save"), (controls, "open")):
+        for module, name in ((files, "open"), (exports, "save"), (controls, "open")):
             self._monkeypatch.setattr(module, f"file_to_{name}", lambda *_: path)
         return path
 
@@ -66,7 +72,9 @@ def open_table(empty, tmp_path, monkeypatch):
 
     def opened(content):
         empty.features.files.open_paths([save(tmp_path, content)])
-        return TableDriver(empty.window.findChildren(TableWindow)[-1], monkeypatch)
+        return TableDriver(
+            empty.window.findChildren(TableWindow)[-1], monkeypatch, empty.session.exports
+        )
 
     return opened
 

@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QMenu
 from scipy.spatial.distance import cdist
 
 from kinemap.drawing.primitives.ink import HIGHLIGHT
@@ -121,6 +122,24 @@ def test_classes_can_come_from_a_file(open_table, tmp_path):
     table.choose(table.window.controls.classes, "From a file…")
     assert table.window.controls.classes.currentText() == "kinds.txt"
     assert listed(table, "class") == list(map(str, CLASSES))
+
+
+def test_a_clinical_sheet_offers_its_columns_and_replicates_are_shown(open_table, tmp_path):
+    table = open_table(
+        text([["patient", *"abc"], *([f"P{at // 2}", *ROWS[at, :3]] for at in range(40))])
+    )
+    sheet = [["patient", "age", "pCR"], *([f"P{at}", 30 + at, at % 2] for at in range(20))]
+    table.pick(save(tmp_path, text(sheet), "sheet.csv"))
+    controls = table.window.controls
+    table.choose(controls.classes, "From a file…")
+    menu = controls.classes.findChild(QMenu)
+    QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(menu.actions()[-1]).center())
+    table.settle()
+    assert table.state.shown.legend.title == "pCR"
+    assert controls.groups.currentText() == "patient"
+    assert "chance 50.0%" in table.window.scores.rule.text()
+    table.choose(controls.groups, "None")
+    assert table.projected.dataset.groups is None
 
 
 def test_discovery_shows_progress_can_be_cancelled_and_lists_what_it_chose(table):

@@ -32,6 +32,7 @@ from kinemap.io.pacs.server import Server
 from kinemap.progress import single_step
 
 _KEPT = f"Only you can read retrieved exams. They are deleted after {KEEP_DAYS} days."
+_RESPELT = "The PACS cannot spell every letter of this name. Check the ID and the date of birth."
 _WIDEST_COLUMN = 280
 
 
@@ -41,6 +42,7 @@ class SearchDialog(JobDialog):
         self._session = session
         window.closing.connect(self.reject)
         self._studies: list[StudyMatch] = []
+        self._respelt = False
         self._series: list[tuple[QTreeWidgetItem, SeriesMatch]] = []
         self.name = QLineEdit(placeholderText="Family name, given name", maxLength=64)
         self.patient_id, self.accession = QLineEdit(maxLength=64), QLineEdit(maxLength=64)
@@ -115,10 +117,11 @@ class SearchDialog(JobDialog):
         )
         dates = (first, last) if self.by_date.isChecked() else None
         query = Query(self.name.text(), self.patient_id.text(), self.accession.text(), dates)
-        self.start_job(find_studies(server, query), self._show_studies)
+        self.start_job(find_studies(server, query), lambda found: self._show_studies(query, found))
 
-    def _show_studies(self, studies: list[StudyMatch]) -> None:
+    def _show_studies(self, query: Query, studies: list[StudyMatch]) -> None:
         self._studies = studies
+        self._respelt = any(map(query.is_respelt_in, studies))
         rows = [
             (
                 ", ".join(filter(None, study.patient_name.split("^"))),
@@ -160,6 +163,8 @@ class SearchDialog(JobDialog):
                 0, Qt.CheckState.Checked if one in likely else Qt.CheckState.Unchecked
             )
         self.series.resizeColumnToContents(0)
+        if found and self._respelt:
+            self.say(_RESPELT)
         self._refresh()
 
     def _ticked(self) -> list[SeriesMatch]:

@@ -11,15 +11,15 @@ if TYPE_CHECKING:
     from kinemap.gui.features.tables.window import TableWindow
 
 
-def open_table(window: Window, path: Path) -> "TableWindow":
+def open_table(window: Window, session: Session, path: Path) -> "TableWindow":
     """The exam in `window` stays open, and the table closes with it."""
     from kinemap.gui.features.tables.window import TableWindow
 
-    opened = TableWindow(window, path)
+    opened = TableWindow(window, path, session.exports)
     window.closing.connect(opened.close)
     opened.show()
     return opened
 
 
 def install(window: Window, session: Session) -> None:
-    session.runner.openers.append((is_table, lambda path: open_table(window, path)))
+    session.runner.openers.append((is_table, lambda path: open_table(window, session, path)))

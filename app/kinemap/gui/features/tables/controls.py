@@ -2,10 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, QStringListModel
-from PySide6.QtWidgets import QCheckBox, QComboBox, QFormLayout, QPushButton, QSpinBox, QWidget
+from PySide6.QtCore import QSignalBlocker, QStringListModel, Qt
+from PySide6.QtWidgets import (
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QMenu,
+    QPushButton,
+    QSpinBox,
+    QWidget,
+)
 
 from kinemap.gui.features.tables.state import TableState
 from kinemap.gui.widgets import file_to_open, plain_label
@@ -53,6 +62,7 @@ class Controls(QWidget):
         self.transpose.clicked.connect(self._reread)
         self.header.activated.connect(self._reread)
         state.changed.connect(self._refresh)
+        state.label_wanted.connect(self._ask_for_label)
 
     def _lay_out(self) -> None:
         form = QFormLayout(self)
@@ -116,15 +126,16 @@ class Controls(QWidget):
                 features = len(shown.projected.dataset.features)
                 self.count.setMaximum(max(2, min(features, MOST_DISCOVERED)))
             self._show_columns(shown.projected.dataset.table)
-            label, group = shown.projected.dataset.label_column, request.roles.group
+            label, group = (
+                shown.projected.dataset.label_column,
+                shown.projected.dataset.group_column,
+            )
             unlisted = _FROM_FILE if request.roles.labels_file else _NONE
             file = request.roles.labels_file
             self.classes.setItemText(_FROM_FILE, file.name if file else "From a file…")
             self.classes.setCurrentIndex(unlisted if label is None else label + 2)
             self.colour.setCurrentIndex(0 if shown.coloured_by is None else shown.coloured_by + 1)
-            self.groups.setCurrentIndex(
-                shown.projected.dataset.table.column(group) + 1 if group else 0
-            )
+            self.groups.setCurrentIndex(0 if group is None else group + 1)
 
     def _show_columns(self, table: Table) -> None:
         if table is not self._listed:
@@ -153,8 +164,18 @@ class Controls(QWidget):
         else:
             self._refresh()
 
+    def _ask_for_label(self, roles: Roles, columns: list[str]) -> None:
+        """Offer the columns of a clinical sheet under the list of classes."""
+        menu = QMenu(self.classes)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Which column holds the classes?").setEnabled(False)
+        for name in filter(None, columns):
+            choose = partial(self._state.ask, roles=replace(roles, label=name))
+            menu.addAction(name.replace("&", "&&"), choose)
+        menu.popup(self.classes.mapToGlobal(self.classes.rect().bottomLeft()))
+
     def _choose_groups(self, index: int) -> None:
-        group = self.groups.currentText() if index else None
+        group = self.groups.currentText() if index else ""
         self._state.ask(roles=replace(self._state.request.roles, group=group))
 
     def _replan(self) -> None:

@@ -1,6 +1,7 @@
 """The File menu of a table's window."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QRectF
@@ -14,18 +15,17 @@ from kinemap.drawing.scatter.scatter_picture import scatter_figure
 from kinemap.drawing.scatter.weights import weights_figure
 from kinemap.gui.features.figures import PICTURE_KINDS
 from kinemap.gui.features.tables.state import Shown, TableState
+from kinemap.gui.state.exports import Exports
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.views.scatter_view import ScatterView
-from kinemap.gui.widgets import file_to_open, file_to_save, saved_text
-from kinemap.io.filesystem.atomic import refuse_to_replace
+from kinemap.gui.widgets import file_to_open
 from kinemap.io.formats.projection_file import SUFFIX, read_projection, write_projection
 from kinemap.io.tables import SUFFIXES
 from kinemap.progress import single_step
 from kinemap.workflow.tables.outputs import write_coordinates, write_features
 from kinemap.workflow.tables.pictures import table_weights
 
-_SAVE_JOB = JobKind("save")
 _SAVED_JOB = JobKind("saved")
 _TABLES = f"Tables ({' '.join(f'*{suffix}' for suffix in SUFFIXES)});;All files (*)"
 _PROJECTIONS = f"Kinemap projections (*{SUFFIX})"
@@ -36,10 +36,16 @@ Writer = Callable[[Shown, Path], None]
 
 class TableFiles(QObject):
     def __init__(
-        self, window: QMainWindow, state: TableState, jobs: Jobs, view: ScatterView
+        self,
+        window: QMainWindow,
+        state: TableState,
+        jobs: Jobs,
+        view: ScatterView,
+        exports: Exports,
     ) -> None:
         super().__init__(window)
         self._window, self._state, self._jobs, self._view = window, state, jobs, view
+        self._exports = exports
         self._conditions: dict[QAction, Callable[[Shown], object]] = {}
         menu = window.menuBar().addMenu("&File")
         menu.addAction("&Read again", QKeySequence("F5"), lambda: state.ask(afresh=True))
@@ -85,16 +91,11 @@ class TableFiles(QObject):
             shown, source = self._state.shown, self._state.request.path
             suggestion = str(source.absolute().with_name(f"{source.stem}-{name}"))
             title = text.replace("&", "").rstrip("…")
-            if shown and (path := file_to_save(self._window, title, suggestion, kinds)):
-
-                def work() -> None:
-                    refuse_to_replace(path, shown.request.inputs)
-                    write(shown, path)
-
-                told = saved_text(path)
-                bar = self._window.statusBar()
-                steps = single_step("Saving", work)
-                self._jobs.start(_SAVE_JOB.of(path), steps, lambda _: bar.showMessage(told, 4000))
+            if shown is not None:
+                inputs = shown.request.inputs
+                self._exports.save_as(
+                    self._window, title, suggestion, kinds, partial(write, shown), inputs=inputs
+                )
 
         return self._add(menu, text, export)
 

@@ -54,7 +54,7 @@ class Scores(QWidget):
             return
         projected = self._state.shown.projected
         parts = (projected.placed, projected.test)
-        judged = [bool(part and part.percent[projected.method] is not None) for part in parts]
+        judged = [bool(part and part.accuracy[projected.method] is not None) for part in parts]
         texts = ("Method", "Accuracy" * judged[0], "Test" * judged[1])
         for heading, text in zip(self._headings, texts, strict=True):
             heading.setText(text)
@@ -62,14 +62,16 @@ class Scores(QWidget):
         for method, labels in self.percents.items():
             self.buttons[method].setEnabled(method in projected.projectors)
             for label, part in zip(labels, parts, strict=True):
-                percent = part.percent.get(method) if part else None
-                label.setText("" if percent is None else f"{percent:.1f}%")
-        rule = f"By {NEIGHBOURS} nearest neighbours, {projected.accuracy_rule}."
+                accuracy = part.accuracy.get(method) if part else None
+                label.setText("" if accuracy is None else f"{accuracy.percent:.1f}%")
+                label.setToolTip("" if accuracy is None else accuracy.context)
+        rule = f"By {NEIGHBOURS} nearest neighbours, {projected.accuracy_rule}"
+        own, tested = (part and part.accuracy[projected.method] for part in parts)
+        rule += f": {own.context}." if own else "."
+        if tested:
+            rule += f" Test: {tested.context}."
         if (found := projected.discovery) is not None:
-            rule += (
-                f" All features give {found.unselected_percent:.1f}%, and always guessing the "
-                f"largest class gives {found.chance_percent:.1f}%."
-            )
+            rule += f" All features give {found.unselected.percent:.1f}%."
         self.rule.setText(rule if judged[0] else "Choose the classes to see each one's accuracy.")
 
 

@@ -14,6 +14,7 @@ from kinemap.errors import InputError
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.jobs import Jobs
 from kinemap.imaging.mappings.base import Legend
+from kinemap.io.tables.labels import UnnamedLabels
 from kinemap.learning.projection.deterministic import Method
 from kinemap.progress import Progress, Steps, single_step, span
 from kinemap.workflow.tables.colours import colour_rows
@@ -50,6 +51,8 @@ class TableState(QObject):
     selection_changed = Signal(bool)
     """True if the list of rows made the selection."""
     pointer_changed = Signal()
+    label_wanted = Signal(object, list)
+    """The roles that were asked for, and the columns of their file of labels to choose from."""
 
     def __init__(self, parent: QObject, jobs: Jobs, path: Path) -> None:
         super().__init__(parent)
@@ -63,10 +66,12 @@ class TableState(QObject):
         self.selected: Mask | None = None
         self.pointed: int | None = None
         self._jobs = jobs
+        self._asked_roles = self.request.roles
 
     def ask(self, afresh: bool = False, **changes: Any) -> None:
         """Change fields of the request. If that fails or is cancelled, what is shown stays."""
         request = replace(self.request, **changes)
+        self._asked_roles = request.roles
         self._start(_work(request, None if afresh else self.shown, self._method()))
         self.request, self.problem, self.bad_column = request, "", None
         self.changed.emit()
@@ -111,6 +116,8 @@ class TableState(QObject):
             self.problem = f"{error} Press F5 to read the file again."
             self.bad_column = error.column if isinstance(error, BadCell) else None
             self.changed.emit()
+        elif isinstance(error, UnnamedLabels) and self._asked_roles != self.shown.request.roles:
+            self.label_wanted.emit(self._asked_roles, error.columns)
         else:
             self._jobs.failed.emit(str(error))
 

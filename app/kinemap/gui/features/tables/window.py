@@ -16,6 +16,7 @@ from kinemap.gui.features.tables.scores import Discovered, Scores
 from kinemap.gui.features.tables.state import Shown, TableState
 from kinemap.gui.shell.job_progress import JobProgress
 from kinemap.gui.shell.notices import Notices
+from kinemap.gui.state.exports import Exports
 from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.views.legend_bar import LegendBar
 from kinemap.gui.widgets import ElidedLabel, show_error, splitter
@@ -27,7 +28,7 @@ _SOLID_HINT = "Drag to rotate, Shift-drag around points to select them. Wheel zo
 
 
 class TableWindow(QMainWindow):
-    def __init__(self, parent: QWidget, path: Path) -> None:
+    def __init__(self, parent: QWidget, path: Path, exports: Exports) -> None:
         super().__init__(parent)
         self.setWindowTitle(f"{path.name} – Kinemap")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -46,7 +47,7 @@ class TableWindow(QMainWindow):
         self.status.setContentsMargins(8, 0, 8, 0)
         self.statusBar().addWidget(self.status, 1)
         self.progress = JobProgress(self.statusBar(), self.jobs)
-        self._files = TableFiles(self, state, self.jobs, self.scatter)
+        self._files = TableFiles(self, state, self.jobs, self.scatter, exports)
         edit = self.menuBar().addMenu("&Edit")
         edit.addAction("Clear &selection", QKeySequence("Esc"), lambda: state.select(None))
         state.changed.connect(self._refresh)
