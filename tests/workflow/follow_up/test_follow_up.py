@@ -102,7 +102,8 @@ def test_a_lesion_that_has_gone_and_one_that_is_new():
 
 def test_a_later_comparison_reuses_what_still_holds():
     prior, first = small_pair()
-    second = finish(follow_up(first.current, prior.exam, {"Benign": prior.focus_mm}, first))
+    picks_mm = {first.current.lesions[1].id: prior.focus_mm}
+    second = finish(follow_up(first.current, prior.exam, picks_mm, first))
     assert second.alignment is first.alignment
     assert second.changes[0] is first.changes[0]
     assert second.changes[1].prior.volume_cc < 0.5 * first.changes[1].prior.volume_cc

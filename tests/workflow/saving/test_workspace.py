@@ -244,9 +244,12 @@ def test_a_kill_or_a_full_disk_leaves_a_whole_file(saved):
     _, path = saved
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         assert len(set(pool.apply(kill_while_saving, [path]))) > 1
-        before, files = path.read_bytes(), set(path.parent.iterdir())
+        before = path.read_bytes()
         pool.apply(save_without_room, [path])
-    assert (path.read_bytes(), set(path.parent.iterdir())) == (before, files)
+    assert (path.read_bytes(), set(path.parent.iterdir())) == (
+        before,
+        {path, path.parent / "images"},
+    )
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, names are always Unicode")

@@ -1,6 +1,7 @@
 """Starts the jobs that make or change the case, and hands their results to the state."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from kinemap.errors import InputError
@@ -18,11 +19,23 @@ from kinemap.workflow.first_look import most_enhancing_point
 from kinemap.workflow.reanalysis import carried_selection, reanalyse
 
 
+@dataclass(frozen=True)
+class Opened:
+    """A case that is ready to be shown. A `provisional` one awaits motion correction."""
+
+    case: Case
+    provisional: bool = False
+    on_open: Callable[[], object] | None = None
+
+
 class Runner:
     def __init__(self, state: State, jobs: Jobs) -> None:
         self._state, self._jobs = state, jobs
         self.guard: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
         """Called with what would discard the open case; it may ask the user first."""
+        self.before_opening: Callable[[], object] = lambda: None
+        self.earlier_work: Callable[[Exam, Steps[Opened]], Steps[Opened]] = lambda _, fresh: fresh
+        """Given an exam that has been read, and the steps that would open it afresh."""
         self.openers: list[tuple[Callable[[Path], bool], Callable[[Path], object]]] = []
         """For files that are not exams: a test, and what opens a file that passes it."""
         self.map_settings = MapSettings()
@@ -32,7 +45,6 @@ class Runner:
         self.correct_motion = True
         """Whether exams open provisionally, to be corrected for motion."""
         self.on_open_error: Callable[[InputError, Source], object] = self._show_open_error
-        self._released: Case | None = None
 
     def open(self, source: Source) -> None:
         """Open an exam, or a file that a feature has registered an opener for."""
@@ -55,22 +67,32 @@ class Runner:
         case = self._state.case
         colours = case.colour_settings.for_another_exam() if case else self.colour_defaults
 
-        def steps() -> Steps[Case]:
-            exam = yield from span(reading, 0, 0.5)
+        def afresh(exam: Exam) -> Steps[Opened]:
             exam = presumed_still(exam) if self.correct_motion else exam
-            yield Progress("Finding the tissue", 0.5, exam)
-            return (yield from span(analysis.prepare_case(exam, colours), 0.5, 1))
+            case = yield from analysis.prepare_case(exam, colours)
+            return Opened(case, self.correct_motion and not exam.motion_corrected)
 
-        self.open_case(steps(), on_error, provisional=self.correct_motion)
+        def steps() -> Steps[Opened]:
+            exam = yield from span(reading, 0, 0.5)
+            yield Progress("Finding the tissue", 0.5, exam)
+            return (yield from span(self.earlier_work(exam, afresh(exam)), 0.5, 1))
+
+        self._open(steps(), on_error)
 
     def open_case(
         self,
         steps: Steps[Case],
         on_error: Callable[[InputError], object] | None = None,
         on_open: Callable[[], object] | None = None,
-        provisional: bool = False,
     ) -> None:
         """`steps` may show an `Exam` as a snapshot. If they fail, the earlier case stays."""
+
+        def opening() -> Steps[Opened]:
+            return Opened((yield from steps), on_open=on_open)
+
+        self._open(opening(), on_error)
+
+    def _open(self, steps: Steps[Opened], on_error: Callable[[InputError], object] | None) -> None:
         state = self._state
 
         def show(snapshot: object) -> None:
@@ -80,23 +102,20 @@ class Runner:
         def end() -> None:
             state.show_preview(None)
 
-        def adopt(case: Case) -> None:
+        def adopt(opened: Opened) -> None:
             self._jobs.cancel_all()
-            self._released = None
-            state.open(case, provisional and not case.exam.motion_corrected)
-            state.move_cursor(most_enhancing_point(case))
-            if on_open is not None:
-                on_open()
-            if case.training is None:
+            state.open(opened.case, opened.provisional)
+            state.move_cursor(most_enhancing_point(opened.case))
+            if opened.on_open is not None:
+                opened.on_open()
+            if opened.case.training is None:
                 self.retrain()
 
-        def done(case: Case) -> None:
-            self._leave(lambda: adopt(case))  # The user may have worked on while it was read.
+        def done(opened: Opened) -> None:
+            self.guard(lambda: adopt(opened))
 
-        def start() -> None:
-            self._jobs.start(OPENING, steps, done, on_snapshot=show, on_error=on_error, on_end=end)
-
-        self._leave(start)
+        self.before_opening()
+        self._jobs.start(OPENING, steps, done, on_snapshot=show, on_error=on_error, on_end=end)
 
     def retrain(self, magnification: Magnification | None = None) -> None:
         settings = self.map_settings
@@ -154,18 +173,6 @@ class Runner:
 
         if state.ready is not None:
             start(state.ready, making)
-
-    def _leave(self, go_on: Callable[[], object]) -> None:
-        """Pass the window's guard, but only once for the same case."""
-
-        def release() -> None:
-            self._released = self._state.case
-            go_on()
-
-        if self._released is self._state.case:
-            go_on()
-        else:
-            self.guard(release)
 
     def _show_open_error(self, error: InputError, source: Source) -> None:
         self._jobs.failed.emit(str(error))

@@ -16,7 +16,6 @@ import numpy as np
 
 from kinemap.arrays import Array
 from kinemap.errors import InputError
-from kinemap.io.filesystem.atomic import replacing
 from kinemap.io.formats.schema import Schema, decode_path, encode_path
 
 T = TypeVar("T")
@@ -30,12 +29,9 @@ class _Envelope(msgspec.Struct):
     content: msgspec.Raw
 
 
-def write_container(path: Path, kind: str, version: int, content: Schema, private: bool) -> None:
+def write_container(path: Path, kind: str, version: int, content: Schema) -> None:
     """Write a schema whose fields may also hold paths and arrays. Masks are stored as bits."""
-    with (
-        replacing(path, private=private) as draft,
-        zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
 
         def encode(value: object) -> object:
             if isinstance(value, Path):

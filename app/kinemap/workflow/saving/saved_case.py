@@ -3,8 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from kinemap.arrays import Array
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.exam import Exam
 from kinemap.io.formats.schema import Schema
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.analysis import RegionChoice, prepare_case
@@ -20,7 +23,10 @@ from kinemap.workflow.saving.version_1 import CaseV1
 
 
 class SavedCase(Schema, frozen=True):
-    """`region` is "breast", "tissue" or "file", and only the last has a `region_mask`."""
+    """`region` is "breast", "tissue" or "file", and only the last has a `region_mask`.
+
+    `affine` is that of the grid on which the outlines lie. Version 1 did not save it.
+    """
 
     exam: saved_exam.SavedExam
     motion: saved_motion.SavedMotion
@@ -30,19 +36,21 @@ class SavedCase(Schema, frozen=True):
     colours: saved_colours.SavedColours
     maps: tuple[saved_maps.SavedMap, ...]
     findings: saved_lesions.SavedFindings
+    affine: Array | None = None
 
 
-def saved_case(case: Case, folder: Path) -> SavedCase:
-    """The case as a workspace in `folder` holds it."""
+def saved_case(case: Case, folder: Path, provisional: bool = False) -> SavedCase:
+    """The case as a workspace in `folder` holds it. A `provisional` one awaits its correction."""
     return SavedCase(
         exam=saved_exam.save_exam(case.exam, folder),
-        motion=saved_motion.save_motion(case.exam),
+        motion=saved_motion.save_motion(case.exam, pending=provisional),
         region=case.region.kind,
         region_mask=case.region.mask if case.region.kind == "file" else None,
         kinetics=saved_kinetics.save_kinetics(case),
         colours=saved_colours.save_colours(case.colour_settings),
         maps=saved_maps.save_maps(case.training),
         findings=saved_lesions.save_findings(case),
+        affine=case.exam.grid.affine,
     )
 
 
@@ -50,14 +58,25 @@ def restore_case(saved: SavedCase, folder: Path, paths: Sequence[Path] = ()) -> 
     """Read the exam, from `paths` if they are given, and lay the work on it."""
     exam = yield from span(saved_exam.find_exam(saved.exam, folder, paths), 0, 0.4)
     yield Progress("Finding the tissue", 0.4, exam)
-    exam = yield from span(saved_motion.restore_motion(saved.motion, exam), 0.4, 0.7)
+    return (yield from span(lay_work(saved, exam), 0.4, 1))
+
+
+def fits(saved: SavedCase, exam: Exam) -> bool:
+    """Whether the saved outlines lie on the exam's grid."""
+    placed = saved.affine is None or np.allclose(saved.affine, exam.grid.affine, atol=0.01)
+    return placed and saved.exam.shape == exam.grid.shape
+
+
+def lay_work(saved: SavedCase, exam: Exam) -> Steps[Case]:
+    """The saved work on its exam, which is as scanned and has the saved corrections."""
+    exam = yield from span(saved_motion.restore_motion(saved.motion, exam), 0, 0.5)
     region: RegionChoice = "tissue" if saved.region == "tissue" else "auto"
     region = region if saved.region_mask is None else saved.region_mask
     colours = saved_colours.restore_colours(saved.colours)
     colours = saved_kinetics.restore_kinetics(saved.kinetics, colours)
-    case = yield from span(prepare_case(exam, colours, region), 0.7, 0.9)
+    case = yield from span(prepare_case(exam, colours, region), 0.5, 0.85)
     case = saved_lesions.restore_findings(saved.findings, case)
-    return (yield from span(saved_maps.restore_maps(saved.maps, case), 0.9, 1))
+    return (yield from span(saved_maps.restore_maps(saved.maps, case), 0.85, 1))
 
 
 def case_from_version_1(old: CaseV1) -> SavedCase:

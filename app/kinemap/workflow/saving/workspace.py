@@ -1,6 +1,7 @@
 """Workspaces: all the work on an exam, and the view of it, in one file with none of its pixels."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from msgspec import field
@@ -8,7 +9,8 @@ from msgspec import field
 from kinemap.imaging.case.case import Case
 from kinemap.io.formats.container import read_container, write_container
 from kinemap.io.formats.schema import Schema
-from kinemap.progress import Steps
+from kinemap.progress import Steps, finish
+from kinemap.workflow.export.service import export_file
 from kinemap.workflow.saving.saved_case import SavedCase, case_from_version_1, restore_case
 from kinemap.workflow.saving.saved_exam import SavedExam, exam_from_version_1
 from kinemap.workflow.saving.saved_view import SavedView, view_from_version_1
@@ -18,22 +20,25 @@ VERSION = 2
 
 
 class SavedPrior(Schema, frozen=True):
-    """The exam that is compared with, and the points in it that the user picked, by lesion."""
+    """The exam that is compared with, and the points in it that the user picked, by lesion id."""
 
     exam: SavedExam
     picks_mm: dict[str, Millimetres] = field(default_factory=dict)
 
 
 class Workspace(Schema, frozen=True):
-    """The schema of the current version of the workspace."""
+    """The schema of the current version. Only kept work has a `title`, which names the patient."""
 
     case: SavedCase
     view: SavedView = SavedView()
     prior: SavedPrior | None = None
+    title: str = ""
 
 
-def write_workspace(path: Path, workspace: Workspace, private: bool = False) -> None:
-    write_container(path, "workspace", VERSION, workspace, private)
+def write_workspace(path: Path, workspace: Workspace, private: bool = True) -> None:
+    """Its paths and notes can name the patient, so by default only the user can read it."""
+    write = partial(write_container, kind="workspace", version=VERSION, content=workspace)
+    finish(export_file(path, write, inputs=workspace.case.exam.paths, private=private))
 
 
 def read_workspace(path: Path) -> Workspace:
@@ -49,7 +54,9 @@ def open_workspace(path: Path, exam_paths: Sequence[Path] = ()) -> Steps[Case]:
 
 
 def _from_version_1(old: WorkspaceV1) -> Workspace:
-    prior = None
+    case, prior = case_from_version_1(old.case), None
     if old.prior is not None:
-        prior = SavedPrior(exam_from_version_1(old.prior.exam), old.prior.picks_mm)
-    return Workspace(case_from_version_1(old.case), view_from_version_1(old.view), prior)
+        ids = {lesion.name: lesion.id for lesion in case.findings.lesions}
+        picks_mm = {ids.get(name, name): at for name, at in old.prior.picks_mm.items()}
+        prior = SavedPrior(exam_from_version_1(old.prior.exam), picks_mm)
+    return Workspace(case, view_from_version_1(old.view), prior)

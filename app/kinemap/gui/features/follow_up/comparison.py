@@ -1,9 +1,9 @@
 """Keeps the comparison with the prior exam in step with the case."""
 
+import uuid
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from itertools import count
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
@@ -119,13 +119,11 @@ class VisitComparison(QObject):
         if prior is None or (case := prior.case) is None:
             return
         at_mm, rows = prior.own(self._state.cursor_mm), len(self.changes)
-        names = {each.name for each in self.changes}
-        unused = next(name for n in count(1) if (name := f"Prior lesion {n}") not in names)
-        name = unused if as_new or change is None else change.name
+        key = uuid.uuid4().hex if as_new or change is None else self.key_of(change)
 
         def take(_: object) -> None:
-            self.row = rows if name == unused else self.row
-            self._set_picks(self.picks_mm | {name: at_mm})
+            self.row = rows if as_new or change is None else self.row
+            self._set_picks(self.picks_mm | {key: at_mm})
 
         steps = growing(case.exam, case.preprocessing, at_mm)
         self.session.jobs.start(
@@ -134,7 +132,14 @@ class VisitComparison(QObject):
 
     def forget_pick(self) -> None:
         if change := self.change:
-            self._set_picks({name: at for name, at in self.picks_mm.items() if name != change.name})
+            chosen = self.key_of(change)
+            self._set_picks({key: at for key, at in self.picks_mm.items() if key != chosen})
+
+    def key_of(self, change: Change) -> str:
+        """Where one of the `changes` has its pick in `picks_mm`, or would have it."""
+        own = [each.lesion_id for each in self.changes if each.lesion_id is not None]
+        keys = [*own, *(key for key in self.picks_mm if key not in own)]
+        return keys[self.changes.index(change)]
 
     def export(self) -> None:
         if (result := self.result) is None or not self.changes:

@@ -97,7 +97,8 @@ class ChangesPanel(QWidget):
         rule = [f"At both visits: {rule_of(chosen)}"] if chosen else []
         self.rule.setText("\n\n".join([*(result.cautions if result else ()), *rule]))
         self.buttons["Pair"].setEnabled(chosen is not None)
-        self.buttons["Forget"].setEnabled(chosen is not None and chosen.name in comparison.picks_mm)
+        picked = chosen is not None and comparison.key_of(chosen) in comparison.picks_mm
+        self.buttons["Forget"].setEnabled(picked)
 
     def _show_numbers(self, found: list[ChangeRow]) -> None:
         for cell in self.cells.values():

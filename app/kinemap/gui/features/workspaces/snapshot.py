@@ -1,6 +1,7 @@
 """Between the window and a `Workspace`."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Camera
@@ -9,6 +10,22 @@ from kinemap.imaging.case.selection import Selection
 from kinemap.workflow.saving.saved_case import saved_case
 from kinemap.workflow.saving.saved_view import SavedView, restore_style, save_style
 from kinemap.workflow.saving.workspace import Workspace
+
+
+class Work(NamedTuple):
+    """Values that change with the work: with what was made by hand, and with all else."""
+
+    by_hand: tuple[object, ...]
+    chosen: tuple[object, ...]
+
+
+def work_of(session: Session, case: Case) -> Work:
+    colours, parts, source = case.colour_settings, session.persistent, case.exam.source
+    drawn = case.lesions, case.nipples_mm, case.marks, colours.lessons, colours.input_function
+    return Work(
+        (*drawn, source, *(part.work for part in parts)),
+        (colours, case.training, case.region, case.exam, *(part.looks for part in parts)),
+    )
 
 
 def capture(session: Session, case: Case, folder: Path) -> Workspace:
@@ -22,7 +39,7 @@ def capture(session: Session, case: Case, folder: Path) -> Workspace:
         state.selection.mask,
         tuple(name for name, action in session.switches.items() if action.isChecked()),
     )
-    workspace = Workspace(saved_case(case, folder), view)
+    workspace = Workspace(saved_case(case, folder, state.provisional), view)
     for part in session.persistent:
         workspace = part.saved_into(workspace, folder)
     return workspace
