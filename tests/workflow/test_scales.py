@@ -37,7 +37,7 @@ def test_a_tile_means_the_same_curve_in_another_exam(scale, tmp_path):
     for times_s in SOONER_S, LATER_S:
         phantom = make_phantom(GRID, times_s=times_s, seed=2)
         case = finish(apply_scale(finish(prepare_case(phantom.exam)), loaded))
-        assert scale_of(case) is loaded
+        assert scale_of(case).map is loaded.map
         assert (case.training.settings.rows, case.training.settings.cols) == (5, 6)
         classes.append(delayed_classes(case.map.weights, case.colour_settings.points(case.exam)))
         assert WASHOUT in classes[-1][case.labels[phantom.cancer] - 1]
@@ -93,7 +93,7 @@ def test_the_file_holds_numbers_only(scale, tmp_path):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "Update Kinemap"),
+        ({"version": 3}, "Update Kinemap"),
         ({"format": "kinemap-classifier"}, "not a Kinemap scale"),
         ({"times_s": [400, 100]}, "do not rise"),
         ({"positions": [[0, 0]]}, "'positions'"),

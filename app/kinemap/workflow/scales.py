@@ -28,7 +28,8 @@ Drawn = tuple[Times, Floats]
 
 def scale_of(case: Case) -> Scale:
     """The scale that a case shows, or its own map as one."""
-    return case.trained.scale or Scale.of(case.map, case.exam.timing)
+    scale = case.trained.scale or Scale.of(case.map, case.exam.timing)
+    return replace(scale, habitats=case.trained.settings.habitats)
 
 
 def apply_scale(case: Case, scale: Scale) -> Steps[Case]:
@@ -36,10 +37,10 @@ def apply_scale(case: Case, scale: Scale) -> Steps[Case]:
     tiles = scale.map_for(case.exam.timing)
     labels = yield from label_voxels(case.exam, case.preprocessing, tiles.weights)
     if tiles.kind == "gcs":
-        settings = MapSettings("gcs", cells=len(tiles))
+        settings = MapSettings("gcs", cells=len(tiles), habitats=scale.habitats)
     else:
         cols, rows = (len(np.unique(along)) for along in tiles.positions.T)
-        settings = MapSettings("som", rows, cols)
+        settings = MapSettings("som", rows, cols, habitats=scale.habitats)
     return counted(replace(case, training=Training(tiles, labels, settings, scale=scale)))
 
 
@@ -88,7 +89,7 @@ def pooled_scale(drawn: Sequence[Drawn], settings: MapSettings) -> Steps[Scale]:
     sample = np.concatenate(
         [np.resize(curves @ resampling(times, scale_s), shape) for times, curves in drawn]
     )
-    return Scale((yield from train_map(sample, settings)), scale_s, len(drawn))
+    return Scale((yield from train_map(sample, settings)), scale_s, len(drawn), settings.habitats)
 
 
 def served(protocols: Sequence[Times]) -> list[bool]:

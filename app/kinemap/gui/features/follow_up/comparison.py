@@ -26,6 +26,7 @@ from kinemap.imaging.follow_up.cautions import same_patient
 from kinemap.imaging.follow_up.changes import Change
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions.region_growing import growing
+from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.workflow.follow_up.change_table import write_changes
 from kinemap.workflow.follow_up.visits import FollowUp, follow_up
 from kinemap.workflow.saving.saved_exam import save_exam
@@ -56,6 +57,8 @@ class VisitComparison(QObject):
         self._asked: tuple[object, ...] = ()
         self._close_up: Camera | None = None
         self._restored = False
+        self._saved_map: PrototypeMap | None = None
+        """The map of the workspace that the prior came with, which is not trained again."""
         self._state.case_changed.connect(self._update)
         dock.visibilityChanged.connect(self.marks.follow_dock)
 
@@ -168,6 +171,8 @@ class VisitComparison(QObject):
         restored = self.opener.awaited is not None
         self.close()
         self._exam, self._restored = prior, restored
+        case = self._state.case
+        self._saved_map = case.map if restored and case and case.training else None
         self._set_picks(dict(picks_mm))
 
     def _update(self) -> None:
@@ -179,7 +184,8 @@ class VisitComparison(QObject):
         if earlier and prior and earlier.current.training is not case.training:
             # Its tiles are those of another map until the job is done.
             self._state.set_prior(replace(prior, case=replace(earlier.prior, training=None)))
-        steps = follow_up(case, self._exam, self.picks_mm, earlier)
+        shared_map = case.training is not None and case.map is not self._saved_map
+        steps = follow_up(case, self._exam, self.picks_mm, earlier, shared_map)
         self.window.notices.dismiss("stopped")
         ended = partial(QTimer.singleShot, 0, self, self._offer_to_go_on)
         self.session.jobs.start(COMPARING, steps, self._show, on_error=self._fail, on_end=ended)
@@ -201,6 +207,15 @@ class VisitComparison(QObject):
 
     def _show(self, result: FollowUp) -> None:
         earlier, self.result, self._exam = self.result, result, result.prior.exam
+        current, shown = result.current, self._state.ready
+        if (
+            shown
+            and self._asked == _inputs(shown, self.picks_mm)
+            and shown.training is not current.training
+        ):
+            # The map was trained again, on both visits.
+            self._asked = _inputs(current, self.picks_mm)
+            self._state.commit(None, training=current.training, colouring=current.colouring)
         who = result.prior.exam.identity
         title = f"PRIOR, {who.date or 'date unknown'}"
         if not same_patient(who, result.current.exam.identity):
