@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.findings.listing import find_findings
 from kinemap.progress import finish
 from kinemap.workflow.report import report_pdf
 from tests.benchmarks.bench_window import FRAME_S, longest_stall_s, typical_s
@@ -53,9 +53,7 @@ def rows_of(driver, name, point_mm, budget_s):
     yield within(f"{name}: brush, each move", move_s, FRAME_S)
     driver.press("Esc")
 
-    search_s = best_s(
-        lambda: finish(find_candidates(case.exam, case.preprocessing, case.enhancing)), 2
-    )
+    search_s = best_s(lambda: finish(find_findings(case.exam, case.preprocessing)), 2)
     yield timed(f"{name}: candidates", search_s)
     step = driver.action("Next candidate").trigger
     yield within(f"{name}: longest stall while searching", longest_stall_s(driver, step), 0.1)

@@ -13,11 +13,11 @@ from kinemap import __version__
 from kinemap.arrays import Array
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.findings.outlines import grow_lesion
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS, lesion_from_box, measure_ftv
 from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion
 from kinemap.imaging.lesions.measurements import Measurements, measure_lesion
-from kinemap.imaging.lesions.region_growing import grow_lesion
 from kinemap.imaging.preprocessing import Preprocessing, preprocess_exam
 from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.progress import finish

@@ -58,7 +58,11 @@ def test_the_readers_text_stays_text_and_numbers_stay_numbers(tmp_path, text, ce
     assert float(row["centre_x_mm"]) == pytest.approx(-92, abs=2)
     finish(
         write_voxels(
-            tmp_path / "voxels.csv", case.exam, case.preprocessing, pairs, case.colour_settings
+            tmp_path / "voxels.csv",
+            case.exam,
+            case.preprocessing,
+            pairs,
+            case.colour_settings.kinetics,
         )
     )
     assert {row["lesion"] for row in rows(tmp_path / "voxels.csv")} == {cell}

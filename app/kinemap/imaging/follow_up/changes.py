@@ -5,21 +5,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kinemap.arrays import Doubles
-from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.findings.edges import outlined
 from kinemap.imaging.follow_up.common_times import Times, block_at_times, carrying
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions.crops import innermost_point, with_margin
 from kinemap.imaging.lesions.ftv import measure_ftv
 from kinemap.imaging.lesions.lesion import Lesion, corner_of
 from kinemap.imaging.lesions.lesion_kinetics import LesionKinetics, measure_kinetics
-from kinemap.imaging.lesions.region_growing import grow_lesion
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.learning.nearest.search import nearest
 
-MARGIN_MM = 15.0
-"""Room for an outline to differ at other times, and for the surroundings that set its level."""
+MARGIN_MM = 12.0
+"""Room for an outline to differ at other times."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +80,8 @@ def measure_visit(case: Case, lesion: Lesion, times_s: Times, current: Case) -> 
     corner = np.array(corner_of(crop))
     block, preprocessing = block_at_times(case.exam, case.preprocessing, crop, times_s)
     inner = _shifted(lesion, -corner)
-    if is_regrown(lesion) and lesion.seed_mm and lesion.level_percent:
-        try:
-            grown = grow_lesion(
-                block, preprocessing, lesion.seed_mm, lesion.name, lesion.level_percent
-            )
-            inner = inner.with_mask(grown.mask, grown.corner)
-        except InputError:
-            pass  # It enhances only outside the common times, so its outline stands.
+    if is_regrown(lesion) and lesion.level_percent:
+        inner = outlined(block, preprocessing, inner, lesion.origin.late, lesion.level_percent)
     # A box that was drawn at one visit would cut off a lesion that was larger at the other.
     ftv = measure_ftv(block, replace(inner, ftv=replace(lesion.ftv, box=None, omit=())))
     voxel_cc = block.grid.voxel_mm3 / 1000

@@ -9,11 +9,11 @@ from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.filters.gaussian import smooth
 from kinemap.imaging.filters.morphology import distance_to_mm
+from kinemap.imaging.findings.edges import LEVEL_PERCENT, subtraction
+from kinemap.imaging.findings.outlines import grow_lesion
 from kinemap.imaging.follow_up.common_times import Times, block_at_times
 from kinemap.imaging.lesions.crops import with_margin
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.region_growing import grow_lesion
-from kinemap.imaging.lesions.segmentation import LEVEL_PERCENT, subtraction
 
 REACH_MM = 6.0
 """How far beyond the aligned outline to look."""
@@ -37,7 +37,9 @@ def counterpart(
     crop = with_margin(site.crop, REACH_MM + 3 * SMOOTHING_MM, grid)
     block, preprocessing = block_at_times(case.exam, case.preprocessing, crop, times_s)
     whole = tuple(slice(0, size) for size in block.grid.shape)
-    rise = subtraction(block, block.timing.early(), whole, SMOOTHING_MM)
+    rise = smooth(
+        subtraction(block, block.signal, block.timing.early(), whole), grid.spacing_mm, SMOOTHING_MM
+    )
     before = np.maximum(smooth(block.signal[0], grid.spacing_mm, SMOOTHING_MM), preprocessing.floor)
     apart_mm = distance_to_mm(site.mask_in(crop), grid.spacing_mm, REACH_MM)
     credible = (

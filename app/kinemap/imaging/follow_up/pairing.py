@@ -8,14 +8,14 @@ import numpy as np
 from kinemap.arrays import Doubles
 from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.findings.edges import LEVEL_PERCENT
+from kinemap.imaging.findings.outlines import grow_lesion
 from kinemap.imaging.follow_up.alignment import Alignment
 from kinemap.imaging.follow_up.changes import Change, VisitLesion, is_regrown, measure_visit
 from kinemap.imaging.follow_up.common_times import Times, common_times, times_of
 from kinemap.imaging.follow_up.counterpart import counterpart
 from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.region_growing import grow_lesion
-from kinemap.imaging.lesions.segmentation import LEVEL_PERCENT
 
 MOST_PLACES = 3000
 LEAST_SEEN = 0.5

@@ -37,12 +37,14 @@ def new_id() -> str:
 class Origin:
     """How an outline was made, and whether the reader has `corrected` it since.
 
-    `phase` names the phase that a grown outline was taken from, for people to read.
+    `phase` names the phase that a grown outline was taken from, for people to read, and `late`
+    is whether that was the late one.
     """
 
     method: Method = "unknown"
     phase: str = ""
     corrected: bool = False
+    late: bool = False
 
 
 @dataclass(frozen=True)
@@ -206,7 +208,7 @@ def bounds(mask: Mask) -> Crop | None:
     slices = np.flatnonzero(mask.any(axis=(1, 2)))
     if not len(slices):
         return None
-    seen = mask[slices[0] : slices[-1] + 1].any(axis=0)
+    seen = np.asarray(mask[slices[0] : slices[-1] + 1].any(axis=0))
     used = slices, np.flatnonzero(seen.any(axis=1)), np.flatnonzero(seen.any(axis=0))
     return tuple(slice(int(along[0]), int(along[-1]) + 1) for along in used)
 

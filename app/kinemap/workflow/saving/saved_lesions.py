@@ -49,6 +49,7 @@ class SavedOrigin(Schema, frozen=True):
     method: _Method = "unknown"
     phase: str = ""
     corrected: bool = False
+    late: bool = False
 
 
 class SavedCaliper(Schema, frozen=True):

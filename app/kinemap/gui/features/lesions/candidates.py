@@ -6,7 +6,7 @@ from kinemap.arrays import Mask
 from kinemap.gui.features.lesions.editor import Editor
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.imaging.case.case import Case
-from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.progress import Steps
 
@@ -70,4 +70,4 @@ class Candidates(QObject):
 
 
 def _finding(case: Case) -> Steps[tuple[Lesion, ...]]:
-    return find_candidates(case.exam, case.preprocessing, case.enhancing)
+    return find_findings(case.exam, case.preprocessing)

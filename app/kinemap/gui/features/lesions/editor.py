@@ -14,13 +14,13 @@ from kinemap.gui.shell.window import Window
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.findings.outlines import growing
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions import editing
 from kinemap.imaging.lesions.crops import innermost_point
 from kinemap.imaging.lesions.fingerprint import Fingerprint, fingerprint_of
 from kinemap.imaging.lesions.lesion import FtvRule, Lesion, new_id
 from kinemap.imaging.lesions.measurements import Measurements, measured
-from kinemap.imaging.lesions.region_growing import growing
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.progress import Progress, Steps, single_step
 

@@ -21,10 +21,10 @@ from kinemap.errors import InputError
 from kinemap.gui.features.lesions.editor import GROWING, Editor
 from kinemap.gui.features.lesions.rows import LesionPage, narrow_choice, row_of
 from kinemap.gui.widgets import plain_label
+from kinemap.imaging.findings.edges import LEVEL_PERCENT
 from kinemap.imaging.lesions import birads
 from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS
 from kinemap.imaging.lesions.lesion import BiradsEntries, FtvRule
-from kinemap.imaging.lesions.segmentation import LEVEL_PERCENT
 from kinemap.workflow.measurement import as_box
 
 _LINE = 18

@@ -5,11 +5,10 @@ import pytest
 from scipy.ndimage import distance_transform_edt
 
 import kinemap
-from kinemap.imaging.kinetics.gate import enhancing_voxels
-from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.findings.listing import find_findings
+from kinemap.imaging.findings.outlines import grow_lesion
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import measure_lesion
-from kinemap.imaging.lesions.region_growing import grow_lesion
 from kinemap.io.masks.reading import read_mask
 from kinemap.progress import finish
 from tests.imaging.lesions.made import dice
@@ -39,8 +38,7 @@ def test_one_click_anywhere_in_the_core_gives_the_cancer(real):
 
 def test_the_cancer_is_the_first_candidate_and_none_is_an_organ(real):
     name, exam, preprocessed, cancer = real
-    gate = enhancing_voxels(exam, preprocessed, exam.timing.early(), 50)
-    found = finish(find_candidates(exam, preprocessed, gate))
+    found = finish(find_findings(exam, preprocessed))
     assert dice(found[0], cancer) >= 0.7
     assert measure_lesion(exam, preprocessed, found[0]).location.side == SIDES[name]
     for each in found:

@@ -6,7 +6,7 @@ from scipy import ndimage
 
 from kinemap.errors import InputError
 from kinemap.imaging.filters.morphology import distance_to_mm, filled, part_at
-from kinemap.imaging.lesions.region_growing import grow_lesion, growing
+from kinemap.imaging.findings.outlines import grow_lesion, growing
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from tests.imaging.lesions import made
 from tests.imaging.lesions.made import THICK, THIN, dice, ellipsoid, scene

@@ -1,9 +1,8 @@
 import numpy as np
 import pytest
 
+from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.imaging.kinetics.gate import enhancing_voxels
-from kinemap.imaging.lesions.candidates import find_candidates
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.progress import finish
 from tests.imaging.lesions import made
@@ -13,8 +12,7 @@ from tests.imaging.preprocessed import GRID, preprocessing
 
 def candidates(exam):
     preprocessed = preprocessing(exam)
-    gate = enhancing_voxels(exam, preprocessed, exam.timing.early(), 50)
-    return finish(find_candidates(exam, preprocessed, gate))
+    return finish(find_findings(exam, preprocessed))
 
 
 VARIANTS = {
@@ -35,7 +33,7 @@ VARIANTS = {
 def test_the_cancer_comes_first_and_nothing_lies_in_the_heart(variant):
     phantom = make_phantom(**{"grid": GRID, **VARIANTS[variant]})
     found = candidates(phantom.exam)
-    assert found[0].name == "Candidate 1"
+    assert found[0].name == "Finding 1"
     assert dice(found[0], phantom.cancer) > 0.8
     assert not any(phantom.heart[each.crop][each.mask].any() for each in found)
     if phantom.benign.any():

@@ -1,0 +1,175 @@
+"""The enhancing areas of an exam. The list of findings and the one-click outline both read them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemap.arrays import Array, Mask
+from kinemap.imaging.anatomy.landmarks import Landmarks
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.findings.background import Background
+from kinemap.imaging.findings.block import Block
+from kinemap.imaging.findings.enhancement import relative_enhancement
+from kinemap.imaging.findings.grouping import Piece, as_piece, find_pieces, grouped
+from kinemap.imaging.findings.rules import RULES, FindingRules
+from kinemap.imaging.findings.standing import STAGE, Standing, find_standing
+from kinemap.imaging.geometry.grid import Point
+from kinemap.imaging.lesions.lesion import Crop, Kind, Lesion, bounds
+from kinemap.imaging.preprocessing import Preprocessing
+from kinemap.progress import Progress, Steps, span
+
+
+@dataclass(frozen=True, eq=False)
+class Area:
+    """Something that stands out from the background. `body` holds the voxels that do.
+
+    height: its core's enhancement, in units of the background.
+    course: its late over its early rise.
+    fill: the share that it fills of the ellipsoid with its moments.
+    evidence: grows with height, volume, fill and enhancement. It is no probability.
+    """
+
+    body: Lesion
+    kind: Kind
+    centre_mm: Point
+    volume_mm3: float
+    height: float
+    course: float
+    fill: float
+    evidence: float
+    listed: bool
+    late: bool
+
+
+@dataclass(frozen=True, eq=False)
+class EnhancingAreas:
+    """The `areas` of an exam's breasts, or of its tissue if it has none, by falling evidence."""
+
+    background: Background
+    areas: tuple[Area, ...]
+    rules: FindingRules
+
+
+def search_region(preprocessing: Preprocessing) -> Mask:
+    return preprocessing.tissue if preprocessing.breast is None else preprocessing.breast
+
+
+def find_areas(
+    exam: Exam, preprocessing: Preprocessing, rules: FindingRules = RULES
+) -> Steps[EnhancingAreas]:
+    exam.grid.require_size()
+    yield Progress(STAGE, 0.0)
+    region = search_region(preprocessing)
+    crop = bounds(region) or (slice(0, 1),) * 3
+    landmarks = Landmarks() if preprocessing.anatomy is None else preprocessing.landmarks
+    steps = standing_in(exam, preprocessing, crop, region[crop], landmarks, rules)
+    standing = yield from span(steps, 0, 0.8)
+    yield Progress(STAGE, 0.8)
+    return EnhancingAreas(standing.background, areas_of(standing, rules), rules)
+
+
+def standing_in(
+    exam: Exam,
+    preprocessing: Preprocessing,
+    crop: Crop,
+    mask: Mask,
+    background: Background | Landmarks,
+    rules: FindingRules,
+) -> Steps[Standing]:
+    """What stands out in a `mask` that is shaped as the `crop`."""
+    block = Block(exam.grid, crop, rules.frame_mm)
+    signal, floor = preprocessing.denoised, preprocessing.floor
+    enhancement = relative_enhancement(signal, exam.timing, floor, mask, block, rules)
+    return find_standing(enhancement, background, rules)
+
+
+def areas_of(standing: Standing, rules: FindingRules) -> tuple[Area, ...]:
+    block = standing.block
+    wholes = [
+        _joined(block, group) for group in grouped(block, find_pieces(standing, rules), rules)
+    ]
+    wholes = [whole for whole in wholes if whole.volume_mm3 >= rules.least_mm3]
+    areas = [_area(standing, whole, rules) for whole in _without_hot_spots(standing, wholes, rules)]
+    return tuple(sorted(areas, key=lambda area: -area.evidence))
+
+
+def body_of(block: Block, places: Array) -> Lesion:
+    voxels = block.voxels(places)
+    z, y, x = voxels.min(axis=0).tolist()
+    mask = np.zeros(np.ptp(voxels, axis=0) + 1, np.bool_)
+    mask[*(voxels - (z, y, x)).T] = True
+    return Lesion("", (z, y, x), mask)
+
+
+def _joined(block: Block, pieces: list[Piece]) -> Piece:
+    if len(pieces) == 1:
+        return pieces[0]
+    places, values = zip(*((piece.places, piece.values) for piece in pieces), strict=True)
+    return as_piece(block, np.concatenate(places), np.concatenate(values))
+
+
+def _is_wide(piece: Piece, rules: FindingRules) -> bool:
+    """Whether it is large, dense and strong enough to be non-mass enhancement."""
+    sizeable = piece.volume_mm3 >= rules.wide_mm3 and piece.axes_mm[0] > 2 * rules.ball_mm
+    return sizeable and piece.fill >= rules.wide_fill and piece.core >= rules.wide_height
+
+
+def _without_hot_spots(standing: Standing, wholes: list[Piece], rules: FindingRules) -> list[Piece]:
+    """A wide area takes in the smaller ones that lie amid it, with the voxels round them."""
+    block, left = standing.block, sorted(wholes, key=lambda whole: -whole.volume_mm3)
+    kept = []
+    while left:
+        wide = left.pop(0)
+        if _is_wide(wide, rules) and (
+            spots := [p for p in left if _is_amid(standing, p, wide, rules)]
+        ):
+            left = [piece for piece in left if piece not in spots]
+            offsets_mm = block.offsets_mm(standing.places)
+            near = np.isin(standing.places, np.concatenate([p.places for p in (wide, *spots)]))
+            for spot in spots:
+                apart_mm = np.linalg.norm(offsets_mm - spot.centre_mm, axis=1)
+                near |= (apart_mm < spot.axes_mm[2] / 2 + rules.gap_mm) & (
+                    standing.values > wide.core / 2
+                )
+            wide = as_piece(block, standing.places[near], standing.values[near])
+        kept.append(wide)
+    return kept
+
+
+def _is_amid(standing: Standing, spot: Piece, wide: Piece, rules: FindingRules) -> bool:
+    offset_mm = spot.centre_mm - wide.centre_mm
+    radius = np.sqrt(offset_mm @ np.linalg.solve(5 * wide.moments, offset_mm))
+    if radius > rules.hot_spot_within or 2 * spot.volume_mm3 > wide.volume_mm3:
+        return False
+    ratio = standing.course(spot.places) / standing.course(wide.places)
+    alike = 1 / rules.blood_course < ratio < rules.blood_course
+    return alike and wide.core < spot.core < rules.hot_spot_ratio * wide.core
+
+
+def _area(standing: Standing, whole: Piece, rules: FindingRules) -> Area:
+    block, (early, late) = standing.block, standing.rises(whole.places)
+    rise = min(max(early, late / 2), 1.0)
+    evidence = (
+        (whole.core - 1)
+        * whole.volume_mm3
+        * min(whole.fill, 1) ** rules.fill_power
+        * rise**rules.rise_power
+    )
+    shortest, _, longest = whole.axes_mm
+    kind: Kind = "non-mass"
+    if longest <= rules.focus_mm:
+        kind = "focus"
+    elif whole.fill >= rules.kind_fill and longest <= rules.kind_aspect * shortest:
+        kind = "mass"
+    return Area(
+        body_of(block, whole.places),
+        kind,
+        block.grid.point(whole.centre_mm / block.grid.spacing_mm + block.corner),
+        whole.volume_mm3,
+        whole.core,
+        standing.course(whole.places),
+        whole.fill,
+        evidence,
+        listed=evidence >= rules.least_evidence or _is_wide(whole, rules),
+        late=standing.is_late(whole.places),
+    )

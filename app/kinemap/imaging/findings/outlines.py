@@ -1,0 +1,225 @@
+"""From a click or a lasso to a lesion."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from kinemap.arrays import Doubles, Mask
+from kinemap.errors import InputError
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.findings.areas import (
+    Area,
+    EnhancingAreas,
+    areas_of,
+    body_of,
+    find_areas,
+    search_region,
+    standing_in,
+)
+from kinemap.imaging.findings.background import Background
+from kinemap.imaging.findings.block import Block
+from kinemap.imaging.findings.edges import LEVEL_PERCENT, outlined, subtraction
+from kinemap.imaging.findings.enhancement import relative_enhancement
+from kinemap.imaging.findings.grouping import find_pieces
+from kinemap.imaging.findings.listing import kind_of
+from kinemap.imaging.findings.rules import RULES, FindingRules
+from kinemap.imaging.findings.standing import find_standing
+from kinemap.imaging.geometry.grid import Point, Voxel
+from kinemap.imaging.lesions.crops import block_around, distances_mm, mean_signal, with_margin
+from kinemap.imaging.lesions.lesion import Crop, Lesion, Origin, bounds, corner_of, crop_at, overlap
+from kinemap.imaging.preprocessing import Preprocessing
+from kinemap.progress import Progress, Steps, finish
+
+_NEVER = 1e6
+"""A background that nothing reaches, for a phase that is to have no say."""
+_DISTINCT = 1.3
+"""Two outlines are different readings if their volumes differ by this factor."""
+
+
+def grow_lesion(
+    exam: Exam,
+    preprocessing: Preprocessing,
+    point_mm: Point,
+    name: str = "Lesion",
+    level_percent: float = LEVEL_PERCENT,
+    areas: EnhancingAreas | None = None,
+) -> Lesion:
+    return finish(growing(exam, preprocessing, point_mm, name, level_percent, areas))
+
+
+def growing(
+    exam: Exam,
+    preprocessing: Preprocessing,
+    point_mm: Point,
+    name: str = "Lesion",
+    level_percent: float = LEVEL_PERCENT,
+    areas: EnhancingAreas | None = None,
+) -> Steps[Lesion]:
+    """The whole of the enhancing area at a point, so that all clicks in it agree with the list.
+
+    Where nothing stands out from the background, it is whatever enhances like the point itself.
+    `level_percent` is the edge's share of the core's enhancement. `areas` saves finding them again.
+    """
+    exam.grid.require_size()
+    if (voxel := exam.grid.voxel_at(point_mm)) is None:
+        raise InputError("That point lies outside the exam.")
+    area, rules = None, areas.rules if areas else RULES
+    if search_region(preprocessing)[block_around(voxel, rules.aim_mm, exam.grid)].any():
+        areas = areas or (yield from find_areas(exam, preprocessing))
+        area = _area_at(exam, preprocessing, areas.areas, voxel, rules)
+    if area is None:
+        crop = block_around(voxel, rules.local_reach_mm, exam.grid)
+        area = yield from _local_area(exam, preprocessing, voxel, crop, rules.local_share, rules)
+    if area is None:
+        raise InputError("Nothing enhances at that point. Choose an enhancing area, or draw it.")
+    yield Progress("Outlining", 0.9)
+    lesion = outlined(exam, preprocessing, area.body, area.late, level_percent, rules)
+    return replace(lesion, name=name, seed_mm=point_mm, kind=kind_of(area, preprocessing))
+
+
+def readings(
+    exam: Exam, preprocessing: Preprocessing, point_mm: Point, areas: EnhancingAreas
+) -> Steps[tuple[Lesion, ...]]:
+    """The outline of a click, then the wider and the tighter one, as far as they differ from it."""
+    first = yield from growing(exam, preprocessing, point_mm, areas=areas)
+    voxel, rules, found = exam.grid.nearest_voxel(point_mm), areas.rules, [first]
+    crop = with_margin(first.crop, rules.local_reach_mm, exam.grid)
+    for share in (rules.wider_share, rules.tighter_share):
+        lenient = replace(rules, closing_share=share, kin_share=share, kin_excess=0.0)
+        own = (
+            replace(lenient, mass_fill=np.inf)
+            if share < rules.closing_share
+            else replace(lenient, gap_mm=0.0)
+        )
+        if area := (yield from _local_area(exam, preprocessing, voxel, crop, share, own)):
+            other = outlined(
+                exam, preprocessing, area.body, area.late, 100 * min(share, 0.6), rules
+            )
+            if all(not 1 / _DISTINCT < other.voxels / each.voxels < _DISTINCT for each in found):
+                found.append(replace(other, seed_mm=point_mm, kind=kind_of(area, preprocessing)))
+    return tuple(found)
+
+
+def lassoed(
+    exam: Exam,
+    preprocessing: Preprocessing,
+    loop_mm: Doubles,
+    across: Point,
+    areas: EnhancingAreas,
+    on_slice: bool,
+) -> Steps[Lesion]:
+    """All that stands out within a loop of (n, 3) points, seen along `across`, but for vessels.
+
+    A loop on a projection goes through the whole breast. One `on_slice` takes the pieces that come
+    as near to its slice as half the loop's width. If nothing there stands out, the bar is halved.
+    """
+    grid, rules, region = exam.grid, areas.rules, search_region(preprocessing)
+    crop = bounds(region) or crop_at((0, 0, 0), (1, 1, 1))
+    normal, *plane = np.linalg.svd([across])[2]
+    loop = loop_mm @ np.transpose(plane)
+    half_width_mm = np.ptp(loop @ np.linalg.eigh(np.cov(loop.T))[1], axis=0).min() / 2
+    for share in (1.0, 0.5):
+        background = Background(share * areas.background.early, share * areas.background.late)
+        standing = yield from standing_in(
+            exam, preprocessing, crop, region[crop], background, rules
+        )
+        taken = []
+        for piece in find_pieces(standing, rules):
+            points_mm = grid.to_mm(standing.block.voxels(piece.places))
+            inside = _in_loop(points_mm @ np.transpose(plane), loop)
+            depths_mm = np.abs((points_mm[inside] - loop_mm[0]) @ normal)
+            if inside.any() and (not on_slice or depths_mm.min() <= half_width_mm):
+                taken.append(
+                    (preprocessing.landmarks.side(tuple(points_mm[0])), piece.places[inside])
+                )
+        if taken:
+            # Seen from the side, one breast lies behind the other.
+            side = max(taken, key=lambda one: sum(len(p) for s, p in taken if s == one[0]))[0]
+            places = np.concatenate([places for own, places in taken if own == side])
+            late = standing.is_late(places)
+            lesion = outlined(
+                exam, preprocessing, body_of(standing.block, places), late, rules=rules
+            )
+            mask = lesion.mask.copy()
+            mask[mask] = _in_loop(grid.to_mm(lesion.indices()) @ np.transpose(plane), loop)
+            lesion = lesion.with_mask(mask, lesion.corner)
+            return replace(lesion, origin=Origin("lasso"), level_percent=None, kind="non-mass")
+    raise InputError("Nothing enhances within the lasso.")
+
+
+def _in_loop(points: Doubles, loop: Doubles) -> Mask:
+    """Which of (n, 2) points a polygon holds, by the even-odd rule."""
+    boxed = np.all((points >= loop.min(axis=0)) & (points <= loop.max(axis=0)), axis=1)
+    if boxed.any():
+        x, y = points[boxed].T
+        inside = np.zeros(len(x), np.bool_)
+        for (x0, y0), (x1, y1) in zip(loop, np.roll(loop, 1, axis=0), strict=True):
+            if y0 != y1:
+                inside ^= ((y0 > y) != (y1 > y)) & (x < x0 + (y - y0) * (x1 - x0) / (y1 - y0))
+        boxed[boxed] = inside
+    return np.asarray(boxed)
+
+
+def _area_at(
+    exam: Exam,
+    preprocessing: Preprocessing,
+    areas: tuple[Area, ...],
+    voxel: Voxel,
+    rules: FindingRules,
+) -> Area | None:
+    """The listed area whose outline holds the voxel, or else the nearest within the aim."""
+    grid = exam.grid
+    crop = block_around(voxel, rules.aim_mm, grid)
+    apart_mm = distances_mm(grid.point(voxel), grid, crop)
+    nearby: list[tuple[tuple[float, int], Area]] = []
+    for area in areas:
+        if all(part.stop > part.start for part in overlap(area.body.crop, crop)):
+            shape = outlined(exam, preprocessing, area.body, area.late, rules=rules)
+            seen = shape.mask_in(crop) | area.body.mask_in(crop)
+            if (gap_mm := apart_mm[seen].min(initial=np.inf)) <= rules.aim_mm:
+                nearby.append(((gap_mm + rules.aim_mm * (not area.listed), len(nearby)), area))
+    return min(nearby)[1] if nearby else None
+
+
+def _local_area(
+    exam: Exam,
+    preprocessing: Preprocessing,
+    voxel: Voxel,
+    crop: Crop,
+    share: float,
+    rules: FindingRules,
+) -> Steps[Area | None]:
+    """The area at a voxel when the background is taken to be a `share` of its own enhancement."""
+    grid, timing, signal = exam.grid, exam.timing, preprocessing.denoised
+    region = search_region(preprocessing)
+    region = region if region[voxel] else preprocessing.tissue
+    aim = block_around(voxel, rules.aim_mm, grid)
+    near = region[aim] & (distances_mm(grid.point(voxel), grid, aim) <= rules.aim_mm)
+    if not near.any():
+        return None
+    before = mean_signal(signal, slice(timing.baseline_frames), aim)[near]
+    early, late = (
+        float(np.percentile(subtraction(exam, signal, frames, aim)[near], 75))
+        for frames in (timing.early(), timing.late())
+    )
+    least = max(rules.least_background * float(np.median(before)), preprocessing.floor / 2)
+    if max(early, late) < least:
+        return None
+    block = Block(grid, crop, rules.frame_mm)
+    enhancement = relative_enhancement(
+        signal, timing, preprocessing.floor, region[crop], block, rules
+    )
+    places = block.places(np.argwhere(near) + corner_of(aim))
+    on_early = early >= max(least, late / 3)
+    image = enhancement.early if on_early else enhancement.late
+    level = share * float(np.percentile(image.take(places), 75))
+    background = Background(level, _NEVER) if on_early else Background(_NEVER, level)
+    rules = replace(
+        rules, early_bonus=0.0, least_mm3=0.0, least_piece_mm3=rules.least_piece_mm3 / 2
+    )
+    # The reader may mean the very vessel.
+    for own in (rules, replace(rules, vessel_mm=np.inf)):
+        standing = yield from find_standing(enhancement, background, own)
+        if area := _area_at(exam, preprocessing, areas_of(standing, own), voxel, own):
+            return area
+    return None

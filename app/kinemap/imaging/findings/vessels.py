@@ -1,0 +1,162 @@
+"""Vessels: long runs of tubular enhancement, and an image without them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinemap.arrays import Array, Doubles, Floats, Mask
+from kinemap.imaging.filters.gaussian import smooth
+from kinemap.imaging.findings.block import Block
+from kinemap.imaging.findings.component_tree import cut_pieces
+from kinemap.imaging.findings.enhancement import Enhancement
+from kinemap.imaging.findings.rules import FindingRules
+from kinemap.jit import kernel
+from kinemap.parallel import in_parallel
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """Chains of tubular voxels. Each of the `places` has its chain's length and course."""
+
+    places: Array
+    length_mm: Doubles
+    course: Doubles
+
+
+def tubular_places(enhancement: Enhancement, rules: FindingRules) -> Array:
+    """The voxels where the early image bends down in two directions and is level in the third.
+
+    These are the eigenvalues of its Hessian, as in Sato and others (1998).
+    """
+    block = enhancement.block
+    image = smooth(enhancement.early, block.grid.spacing_mm, rules.tube_scale_mm).ravel()
+    early, spacing_mm = enhancement.early.ravel(), np.array(block.grid.spacing_mm)
+    limits = rules.least_background, rules.least_bend, rules.tube_ratio
+
+    def part(start: int, stop: int) -> Array:
+        return _tubular(image, early, start, stop, block.strides, spacing_mm, *limits)
+
+    return np.concatenate(in_parallel(part, len(image), 2**19))
+
+
+def find_runs(enhancement: Enhancement, places: Array) -> Runs:
+    block = enhancement.block
+    chains = cut_pieces(block, places, np.ones(len(places), np.float32), 0.0, corners=True)
+    early, late = (
+        np.bincount(chains, image.take(places)) for image in (enhancement.early, enhancement.late)
+    )
+    return Runs(places, _extents_mm(block, places, chains), (late / early)[chains])
+
+
+def in_networks(block: Block, places: Array, rules: FindingRules) -> Array:
+    """Those of some runs' voxels that, across small gaps, reach as far as a vessel does."""
+    near = np.flatnonzero(around(block, places, rules.network_gap_mm / 2))
+    networks = cut_pieces(block, near, np.ones(len(near), np.float32), 0.0)
+    return np.asarray(
+        places[_extents_mm(block, places, networks[near.searchsorted(places)]) > rules.network_mm]
+    )
+
+
+def _extents_mm(block: Block, places: Array, numbers: Array) -> Doubles:
+    """For each voxel, the diagonal of the box round all that have its number."""
+    squared = np.zeros(numbers.max(initial=-1) + 1)
+    for along in block.offsets_mm(places).T:
+        low, high = np.full(len(squared), np.inf), np.full(len(squared), -np.inf)
+        np.minimum.at(low, numbers, along)
+        np.maximum.at(high, numbers, along)
+        squared += (high - low) ** 2
+    return np.asarray(np.sqrt(squared)[numbers])
+
+
+def around(block: Block, places: Array, radius_mm: float) -> Mask:
+    """The dilation of some voxels by a ball."""
+    mask = np.zeros(block.shape, np.bool_)
+    _paint(mask.ravel(), places, block.ball(radius_mm))
+    return mask
+
+
+def opened(block: Block, image: Floats, places: Array, radius_mm: float, least: float) -> Floats:
+    """The grey-scale opening by a ball at some voxels, or 0 where it is below `least`.
+
+    It keeps a mass as it is, and flattens whatever is too thin to hold the ball.
+    """
+    ball, eroded = block.ball(radius_mm, sparse=True), np.zeros(image.size, np.float32)
+    return _open(image.ravel(), places, ball, least, eroded)
+
+
+@kernel()
+def _tubular(
+    image: Floats,
+    early: Floats,
+    start: int,
+    stop: int,
+    strides: Array,
+    spacing_mm: Doubles,
+    least: float,
+    least_bend: float,
+    ratio: float,
+) -> Array:
+    found, count = np.empty(stop - start, np.int64), 0
+    dz, dy, dx = strides[0], strides[1], strides[2]
+    z, y, x = 1 / spacing_mm[0], 1 / spacing_mm[1], 1 / spacing_mm[2]
+    for at in range(start, stop):
+        own = image[at]
+        if own < least or early[at] < least:
+            continue
+        zz = (2 * own - image[at - dz] - image[at + dz]) * z * z
+        yy = (2 * own - image[at - dy] - image[at + dy]) * y * y
+        xx = (2 * own - image[at - dx] - image[at + dx]) * x * x
+        mean = (zz + yy + xx) / 3
+        if 3 * mean < (2 - ratio) * least_bend * own:
+            continue
+        zy = _twist(image, at, dz, dy) * z * y
+        zx = _twist(image, at, dz, dx) * z * x
+        yx = _twist(image, at, dy, dx) * y * x
+        # The eigenvalues of a symmetric 3 x 3 matrix in closed form (Smith 1961).
+        zz, yy, xx = zz - mean, yy - mean, xx - mean
+        spread = np.sqrt((zz * zz + yy * yy + xx * xx + 2 * (zy * zy + zx * zx + yx * yx)) / 6)
+        volume = zz * (yy * xx - yx * yx) - zy * (zy * xx - yx * zx) + zx * (zy * yx - yy * zx)
+        angle = np.arccos(min(max(volume / (2 * spread**3 + 1e-30), -1.0), 1.0)) / 3
+        first = mean + 2 * spread * np.cos(angle)
+        third = mean + 2 * spread * np.cos(angle + 2 * np.pi / 3)
+        second = 3 * mean - first - third
+        if second > least_bend * own and abs(third) < ratio * second and second > ratio * first:
+            found[count] = at
+            count += 1
+    return found[:count].copy()
+
+
+@kernel(inline="always")
+def _twist(image: Floats, at: int, one: int, other: int) -> float:
+    same = image[at + one + other] + image[at - one - other]
+    return float(image[at + one - other] + image[at - one + other] - same) / 4
+
+
+@kernel()
+def _paint(mask: Mask, places: Array, steps: Array) -> None:
+    for place in places:
+        for step in steps:
+            mask[place + step] = True
+
+
+@kernel()
+def _open(image: Floats, places: Array, ball: Array, least: float, eroded: Floats) -> Floats:
+    """`eroded` starts as zeros, and gets each erosion the first time that it is needed."""
+    result = np.zeros(len(places), np.float32)
+    for index in range(len(places)):
+        best = np.float32(least)
+        for step in ball:
+            centre = places[index] + step
+            if image[centre] <= best:
+                continue
+            if eroded[centre] == 0:
+                lowest = image[centre]
+                for other in ball:
+                    lowest = min(lowest, image[centre + other])
+                    if lowest <= least:
+                        lowest = np.float32(-1)
+                        break
+                eroded[centre] = lowest
+            if eroded[centre] > best:
+                best = result[index] = eroded[centre]
+    return result
