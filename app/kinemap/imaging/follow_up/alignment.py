@@ -65,12 +65,14 @@ def align_visits(current: Exam, prior: Exam) -> Steps[Alignment]:
         return unaligned
     to_own = np.linalg.inv(to_patient(prior.grid))
     matrix = to_own @ rigid @ to_patient(grid)
+
+    def placed(own: Level, other: Level) -> Pair:
+        return Pair(own, replace(own, image=warped(other, Displacement.affine(grid, matrix), own)))
+
     for level in levels:
         yield Progress(STAGE, 0.2)
-        matrix = align_rigidly(Pair(*level), grid, matrix, steps=15)
-
-    placing = Displacement.affine(grid, matrix)
-    pairs = [Pair(own, replace(own, image=warped(other, placing, own))) for own, other in levels]
+        matrix = matrix @ align_rigidly(placed(*level), grid, steps=15)
+    pairs = [placed(*level) for level in levels]
     steps = deform(pairs, grid, SCALES, unaligned.field)
     field = yield from relay(steps, lambda step: Progress(STAGE, 0.4 + 0.6 * step.fraction))
     if _likeness(fixed.image, warped(pairs[-1].moving, field, fixed)) < LEAST_LIKENESS:

@@ -9,7 +9,7 @@ from kinemap.arrays import Array, Doubles, Floats
 from kinemap.imaging.registration.displacement import Displacement, along, separable
 from kinemap.imaging.registration.similarity import Match
 
-BENDING = 0.1
+BENDING = 0.2
 """The weight of the squared second derivatives, times the squared distance between controls."""
 SWELLING, SWELLING_WHERE_ENHANCING = 0.1, 3.0
 """The weight of the squared divergence: tissue keeps its volume, and a lesion above all."""
@@ -46,9 +46,8 @@ def smooth_step(match: Match, field: Displacement, free: Array, stiffness: float
     spread = field.bases(match.axes)
     gather = [np.ascontiguousarray(basis.T) for basis in spread]
     cells = math.prod(max(count - 3, 1) for count in field.controls_mm.shape[1:])
-    firm = stiffness * match.change.size / cells * (1 if free.all() else ONE_SLICE)
-    reach = separable(gather, np.ones_like(match.change))
-    changed = separable(gather, match.change**2) / (reach + 1e-6)
+    firm = stiffness * match.blocks / cells * (1 if free.all() else ONE_SLICE)
+    changed = separable(gather, match.changed) / (separable(gather, match.counts) + 1e-6)
     bending = firm * BENDING * max(field.step_mm[1:]) ** 2
     swelling = firm * (SWELLING + SWELLING_WHERE_ENHANCING * changed)
     resist, firmness = _elasticity(field, free, bending, np.asarray(swelling, np.float32))

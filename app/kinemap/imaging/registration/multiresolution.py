@@ -30,22 +30,21 @@ class SearchStage:
     control_mm: float
 
 
-SCALES = (SearchStage(6.8, 72), SearchStage(3.4, 36), SearchStage(1.7, 18))
+SCALES = (SearchStage(7.2, 72), SearchStage(3.6, 36), SearchStage(1.2, 18))
+"""The last is about the true resolution of a breast exam, whose voxels are often interpolated."""
 
 
-def pairs_at(
-    fixed: Level, moving: Level, scales: Sequence[SearchStage], alike: bool = False
-) -> list[Pair]:
-    """A pair for each scale, from the images of the last and finest."""
-    pairs = [Pair(fixed, moving, alike)]
+def pyramid(finest: Level, scales: Sequence[SearchStage]) -> list[Level]:
+    """An image at each scale, from that at the last and finest."""
+    levels = [finest]
     for scale in scales[-2::-1]:
-        fixed, moving = fixed.coarser(scale.voxel_mm), moving.coarser(scale.voxel_mm)
-        pairs.insert(0, Pair(fixed, moving, alike))
-    return pairs
+        levels.insert(0, levels[0].coarser(scale.voxel_mm))
+    return levels
 
 
-def align_rigidly(pair: Pair, grid: Grid, matrix: Doubles, steps: int = STEPS) -> Doubles:
-    """Improve a 4 x 4 motion from the fixed image's millimetres to the moving image's."""
+def align_rigidly(pair: Pair, grid: Grid, steps: int = STEPS) -> Doubles:
+    """The small 4 x 4 motion from the fixed image's millimetres to the moving image's."""
+    matrix = np.eye(4)
     for _ in range(steps):
         match = pair.match(Displacement.affine(grid, matrix))
         step = rigid_step(match, pair.free)
@@ -83,7 +82,7 @@ def register(
     pairs: Sequence[Pair], grid: Grid, scales: Sequence[SearchStage]
 ) -> Steps[Displacement]:
     """The displacement between two phases, starting from none."""
-    rigid = Displacement.affine(grid, align_rigidly(pairs[0], grid, np.eye(4)))
+    rigid = Displacement.affine(grid, align_rigidly(pairs[0], grid))
     return (yield from deform(pairs, grid, scales, rigid))
 
 

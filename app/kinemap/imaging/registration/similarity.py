@@ -6,21 +6,25 @@ where contrast has drawn a new pattern correlates poorly and so has little say. 
 brightened has less still, since a rim that enhances can look just like an edge that moved.
 """
 
+import math
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kinemap.arrays import Doubles, Floats
+from kinemap.arrays import Array, Doubles, Floats
 from kinemap.imaging.registration.displacement import Displacement
-from kinemap.imaging.registration.moments import block_moments
+from kinemap.imaging.registration.moments import LANES, block_moments, block_variances
 from kinemap.imaging.registration.pyramid import Level
-from kinemap.imaging.registration.warping import warped
 from kinemap.parallel import in_parallel
 
 BLOCK_VOXELS = 4
-"""The side of a block; half as much again in a single slice, which has no depth to draw on."""
+"""The side of a block; it is larger in a single slice, which has no depth to draw on."""
+MOST_BLOCKS = 40_000
+"""Only so many are compared: those with the strongest pattern, which say most about motion."""
+MOST_CELLS = 30_000
+"""An image of more blocks than this has them pooled in cells of 2 x 2 x 2 for the solver."""
 MISMATCH_FLOOR = 0.02
 """Added to 1 − r², so that no block outvotes all others."""
 FAINT = 0.01
@@ -36,18 +40,21 @@ _SYMMETRIC = np.array([[0, 1, 2], [1, 3, 4], [2, 4, 5]])
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    """For each block (bz, by, bx), moving it by d mm costs `slope` d + d `curvature` d / 2.
+    """Moving a cell (cz, cy, cx) of blocks by d mm costs `slope` d + d `curvature` d / 2.
 
-    `axes` are the blocks' centres, `slope` is (3, ...) and `curvature` (3, 3, ...). `agreement` is
-    the information shared, or NaN where a block has left the image. `change` runs from 0, for a
-    block that looks as it did, to 1.
+    `axes` are the cells' centres, `slope` is (3, ...) and `curvature` (3, 3, ...). Of a cell's
+    `counts` blocks that were compared, `changed` have enhanced. `blocks` is how many would fill the
+    image. `agreement` is the information that each compared block shares, or NaN if it has left
+    the image.
     """
 
     axes: list[Doubles]
     slope: Floats
     curvature: Floats
+    changed: Floats
+    counts: Floats
+    blocks: int
     agreement: Floats
-    change: Floats
 
     def visible_mm(self, field: Displacement, percentiles: ArrayLike) -> Doubles:
         """How far a field moves the images' edges. Sliding along one, or in air, does not count."""
@@ -64,61 +71,107 @@ class Match:
 
 
 class Pair:
-    """Two images at one resolution. If they are `alike` in contrast, brightness counts as well."""
+    """Two images at one resolution. If they are `alike` in contrast, brightness counts as well.
 
-    def __init__(self, fixed: Level, moving: Level, alike: bool = False) -> None:
+    What has enhanced since the `baseline`, an earlier fixed image, has little say, as its pattern
+    goes on changing.
+    """
+
+    def __init__(
+        self, fixed: Level, moving: Level, alike: bool = False, baseline: Level | None = None
+    ) -> None:
         self.fixed, self.moving, self.alike = fixed, moving, alike
         shape = np.array(fixed.image.shape)
         self.free = shape >= FEWEST_SLICES
         """The axes along which motion is looked for."""
-        self.enhanced: Floats | float = 0.0
-        """The `change` that each block of the fixed image has already undergone."""
         self._faint = FAINT * brightness(fixed.image) or 1.0
-        side_mm = BLOCK_VOXELS * (1 if self.free.all() else 1.5) * fixed.spacing_mm[1:].max()
-        sides = np.clip(np.rint(side_mm / fixed.spacing_mm), 1, shape)
-        counts = np.rint(shape / sides).astype(int)
-        self._edges = [np.arange(n + 1) * size // n for n, size in zip(counts, shape, strict=True)]
-        parts = zip(self._edges, fixed.spacing_mm, fixed.origin_mm, strict=True)
-        self._centres = [first + mm * (edge[:-1] + edge[1:] - 1) / 2 for edge, mm, first in parts]
+        side_mm = BLOCK_VOXELS * (1 if self.free.all() else 1.25) * fixed.spacing_mm[1:].max()
+        self._sides = np.clip(np.rint(side_mm / fixed.spacing_mm), 1, shape).astype(np.intp)
+        self._sides[2] = LANES * (1 if self.free.all() else 2)
+        # A block needs a voxel on either side along x, for its gradient.
+        variances = np.empty(np.maximum(shape - (0, 0, 2), 0) // self._sides, np.float32)
+        in_parallel(
+            partial(block_variances, fixed.image, self._sides, variances), len(variances), 4
+        )
+        places = _most_patterned(variances, self._faint**2)
+        self._corners = np.ascontiguousarray(places * self._sides + (0, 0, 1))
+        merged = 1 + (variances.size > MOST_CELLS)
+        self._cell_shape = tuple(np.maximum(-(-np.array(variances.shape) // merged), 1).tolist())
+        self._cells = np.ravel_multi_index(tuple(places.T // merged), self._cell_shape)
+        self._blocks = variances.size
+        sides = self._sides * merged
+        first_mm = fixed.origin_mm + fixed.spacing_mm * ((sides - 1) / 2 + (0, 0, 1))
+        parts = zip(self._cell_shape, first_mm, fixed.spacing_mm * sides, strict=True)
+        self._centres = [first + mm * np.arange(count) for count, first, mm in parts]
+        self._counts = self._by_cell(np.ones(len(places), np.float32))
+        self._steadiest: Floats | float = 1.0
+        if baseline is not None:
+            unmoved = np.zeros((3, len(places)), np.float32)
+            self._steadiest = self._compare(self._moments(baseline, unmoved))[-1]
 
     def match(self, field: Displacement) -> Match:
         """Compare the fixed image with the moving one, read through `field`."""
-        moments = self._moments(warped(self.moving, field, self.fixed))
-        share, mean_fixed, mean_moved, var_fixed, var_moved, covariance = moments[:6]
+        shifts = field.on(self._centres).reshape(3, -1).take(self._cells, axis=1)
+        shifts *= (self.free / self.fixed.spacing_mm).astype(np.float32)[:, None]
+        moments = self._moments(self.moving, shifts)
+        inside, mean_fixed, mean_moved, var_fixed, var_moved, covariance = moments[:6]
+        spread_fixed, spread_moved, explained, steady = self._compare(moments)
+        steady = np.minimum(steady, self._steadiest)
+        mismatch = 1 + MISMATCH_FLOOR - explained
+        weight = steady * explained / mismatch
+        slope = moments[6:9] * (weight / (spread_fixed * spread_moved))
+        curvature = moments[9:15] * (weight / spread_fixed**2)
+        if self.alike:
+            brighter, ramp = mean_moved - mean_fixed, moments[15:]
+            misfit = np.maximum(var_fixed + var_moved - 2 * covariance, 0) + brighter**2
+            weight = BRIGHTNESS_WEIGHT * steady / (misfit + self._faint**2)
+            slope += weight * brighter * ramp
+            curvature += weight * (ramp * ramp[:, None])[np.triu_indices(3)]
+        return Match(
+            self._centres,
+            np.stack(list(map(self._by_cell, slope))),
+            np.stack(list(map(self._by_cell, curvature)))[_SYMMETRIC],
+            self._by_cell(inside * (1 - steady) ** 2),
+            self._counts,
+            self._blocks,
+            np.where(inside > 0, -np.log(mismatch / (1 + MISMATCH_FLOOR)), np.nan),
+        )
+
+    def _compare(self, moments: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+        """Each block's two spreads, its r², and its steadiness: from 1 to 0 as it has enhanced."""
+        _, mean_fixed, mean_moved, var_fixed, var_moved, covariance = moments[:6]
         faint = self._faint
         spread_fixed, spread_moved = np.sqrt(var_fixed + faint**2), np.sqrt(var_moved + faint**2)
         explained = np.clip(covariance / (spread_fixed * spread_moved), 0, 1) ** 2
-        mismatch = 1 + MISMATCH_FLOOR - explained
-
         gain = np.log((np.abs(mean_moved) + 10 * faint) / (np.abs(mean_fixed) + 10 * faint))
         telling = gain[explained > 0.5]
         usual = np.median(telling) if len(telling) else 0
         sharpening = np.log(spread_moved / spread_fixed) - usual
         steady = 1 / (1 + ((gain - usual) / BRIGHTENING) ** 2 + (sharpening / SHARPENING) ** 2)
-        steady = np.minimum(steady, 1 - self.enhanced)
+        return spread_fixed, spread_moved, explained, steady
 
-        weight = share * steady * explained / mismatch
-        slope = moments[6:9] * (weight / (spread_fixed * spread_moved))
-        curvature = (moments[9:15] * (weight / spread_fixed**2))[_SYMMETRIC]
-        if self.alike:
-            brighter, ramp = mean_moved - mean_fixed, moments[15:]
-            misfit = np.maximum(var_fixed + var_moved - 2 * covariance, 0) + brighter**2
-            weight = BRIGHTNESS_WEIGHT * share * steady / (misfit + faint**2)
-            slope += weight * brighter * ramp
-            curvature += weight * ramp * ramp[:, None]
-        agreement = np.where(share > 0.5, -np.log(mismatch / (1 + MISMATCH_FLOOR)), np.nan)
-        return Match(self._centres, slope, curvature, agreement, 1 - steady)
-
-    def _moments(self, moved: Floats) -> Floats:
-        z, y, x = self._edges
+    def _moments(self, other: Level, shifts: Floats) -> Floats:
         per_mm = (self.free / self.fixed.spacing_mm).astype(np.float32)
-        out = np.empty((18, *map(len, self._centres)), np.float32)
-        work = partial(block_moments, self.fixed.image, moved, z, y, x, per_mm, out)
-        in_parallel(work, len(z) - 1, max(1, 50_000 * len(z) // moved.size))
+        out = np.empty((18, len(self._corners)), np.float32)
+        blocks = self._corners, self._sides, shifts
+        work = partial(block_moments, self.fixed.image, other.image, *blocks, per_mm, out)
+        in_parallel(work, len(self._corners), 2048)
         return out
+
+    def _by_cell(self, values: Floats) -> Floats:
+        sums = np.bincount(self._cells, values, math.prod(self._cell_shape))
+        return sums.astype(np.float32).reshape(self._cell_shape)
+
+
+def _most_patterned(variances: Floats, least: float) -> Array:
+    """The places (n, 3) of the `MOST_BLOCKS` blocks that vary most, of those above `least`."""
+    above = variances[variances > least]
+    if len(above) > MOST_BLOCKS:
+        least = np.partition(above, -MOST_BLOCKS)[-MOST_BLOCKS]
+    return np.argwhere(variances > least)
 
 
 def brightness(image: Floats) -> float:
     """The typical value of tissue: the mean size of a voxel, weighted by that size."""
-    sizes = np.abs(image[:, ::2, ::2], dtype=np.float64)
+    sizes = np.abs(image[:: 1 + len(image) // 32, ::2, ::2], dtype=np.float64)
     return float(np.square(sizes).sum() / (sizes.sum() or 1))

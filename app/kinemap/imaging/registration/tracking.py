@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.registration.displacement import Displacement
-from kinemap.imaging.registration.multiresolution import SearchStage, pairs_at, register
+from kinemap.imaging.registration.multiresolution import SearchStage, pyramid, register
 from kinemap.imaging.registration.pyramid import Level, level_of
 from kinemap.imaging.registration.similarity import Pair
 from kinemap.imaging.registration.warping import warped
@@ -20,7 +21,7 @@ RUN_FRAMES = (5, 11)
 """Frames are taken in runs when at least 5 fit in `RUN_S`. A run holds about 11 at most."""
 MEMORY = 3
 """The template follows the contrast over about this many runs."""
-STILL_VOXELS = {50: 0.125, 95: 0.5, 99.5: 1.25}
+STILL_VOXELS = {50: 0.07, 95: 0.4, 99.5: 1.0}
 """A phase lies still if these percentages of its edges moved by less than these many voxels."""
 BEYOND_CHANCE = 0.7
 """A block's agreement at r² = 0.5. Below it, some shift always lays noise on noise a bit better."""
@@ -54,7 +55,7 @@ def track(
     breathing patient in the usual position and not in that of whichever frame came first.
     """
     fields: dict[int, Displacement] = {}
-    template, baseline, held = None, None, 0
+    template, baseline, held = None, list[Level](), 0
     for done, run in enumerate(runs):
         marks = (done + np.linspace(0, 1, 2 + (len(run) > 1) * len(run))) / len(runs)
         frames = [level_of(exam.signal[phase], exam.grid, scales[-1].voxel_mm) for phase in run]
@@ -64,7 +65,7 @@ def track(
         if template is not None:
             steps = _place(template, usual, exam.grid, scales, baseline=baseline)
             field = yield from span(steps, *marks[:2])
-            if field is not None:
+            if field is not None and (run is not runs[-1] or len(run) > 1):
                 image = warped(usual, field, template)
                 usual = replace(usual, image=np.where(np.isnan(image), template.image, image))
         for index, (phase, frame) in enumerate(zip(run, frames, strict=True)):
@@ -74,7 +75,8 @@ def track(
             if field is not None:
                 fields[phase] = field
         if template is None or runs[done - 1][0] < exam.timing.baseline_frames <= run[0]:
-            template, baseline, held = usual, template, 1
+            baseline = pyramid(template, scales) if template else []
+            template, held = usual, 1
         else:
             held = min(held + 1, MEMORY)
             template = replace(usual, image=template.image + (usual.image - template.image) / held)
@@ -87,13 +89,11 @@ def _place(
     grid: Grid,
     scales: Sequence[SearchStage],
     alike: bool = False,
-    baseline: Level | None = None,
+    baseline: Sequence[Level] = (),
 ) -> Steps[Displacement | None]:
-    """What has enhanced since the `baseline` has little say, as its pattern goes on changing."""
-    pairs = pairs_at(fixed, moving, scales, alike)
-    if baseline is not None:
-        for pair, since in zip(pairs, pairs_at(baseline, fixed, scales), strict=True):
-            pair.enhanced = since.match(Displacement.zero(grid, 1e6)).change
+    """The displacement that lays `moving` on `fixed`, or None if it is best left alone."""
+    levels = zip_longest(pyramid(fixed, scales), pyramid(moving, scales), baseline)
+    pairs = [Pair(own, other, alike, before) for own, other, before in levels]
     field = yield from register(pairs, grid, scales)
     return field if _helps(pairs[-1], grid, field) else None
 
