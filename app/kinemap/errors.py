@@ -20,6 +20,7 @@ class Missing(Enum):
         "they are on one scale."
     )
     ORDER = "Pass --order N,N,... with the phases in the order in which they were taken."
+    SIDE = "Pass --side left or --side right."
     SEGMENT = "Pick one with --segment NAME or --segment NUMBER."
     SEQUENCE = "Pass --set tr_ms=NUMBER --set flip_deg=NUMBER."
 
@@ -38,7 +39,8 @@ class Message(str):
     def of(cls, template: str, *parts: object) -> Self:
         """Fill the `{}` of a template. Parts that are messages keep their anonymous form."""
         anonymous = template.format(*map(anonymous_form, parts))
-        return cls(template.format(*parts), anonymous[:1].upper() + anonymous[1:])
+        capital = anonymous[:1].upper() if template.startswith("{") else anonymous[:1]
+        return cls(template.format(*parts), capital + anonymous[1:])
 
 
 def private(name: object, stand_in: str = "a file") -> Message:

@@ -86,9 +86,9 @@ def test_an_exam_without_orientation_converts_to_itself(tmp_path, run):
 
 
 def test_convert_with_motion_correction(tmp_path, run):
-    write_dicom_exam(
-        make_phantom(phantom_grid((12, 40, 56)), times_s=(-45, 90, 300)).exam, tmp_path
-    )
+    exam = make_phantom(phantom_grid((12, 40, 56)), times_s=(-45, 90, 300)).exam
+    exam.signal[2] = np.roll(exam.signal[2], 1, axis=2)
+    write_dicom_exam(exam, tmp_path)
     run("convert", tmp_path, tmp_path / "out.nii", "--correct-motion")
     assert json.loads((tmp_path / "out.json").read_text())["motion_corrected"] is True
     assert opened(tmp_path / "out.nii").motion_corrected

@@ -4,7 +4,8 @@ import argparse
 from pathlib import Path
 
 from kinemap.cli.exam_options import add_exam_arguments, exam_from
-from kinemap.errors import InputError
+from kinemap.cli.terminal import with_progress
+from kinemap.errors import InputError, Missing
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +17,7 @@ def run(arguments: argparse.Namespace) -> int:
     from kinemap.io.nifti_output import check_name, write_exam
     from kinemap.io.volumes.formats import FORMATS
     from kinemap.io.volumes.sidecars import is_ours, sidecar_path
+    from kinemap.workflow.export.service import export_file
 
     out = arguments.out
     check_name(out)
@@ -30,8 +32,11 @@ def run(arguments: argparse.Namespace) -> int:
         if other.exists() and not (out.exists() and other.samefile(out)):
             raise InputError(f"{other} would share its {sidecar.name}. Name another file.")
     exam = exam_from(arguments)
+    # Whatever the pixels show is seen again in the new file. The headers' doubt would be lost.
+    if question := next((q for q in exam.questions if q.missing is Missing.SIDE), None):
+        raise InputError(question.text, missing=question.missing)
     inside = any(out.resolve().is_relative_to(path.resolve()) for path in arguments.exam)
     if inside and out.exists() and not exam.source.images:
         raise InputError(f"{out} may be the exam itself. Name another file to write.")
-    write_exam(out, exam)
+    with_progress(export_file(out, lambda to: write_exam(to, exam), inputs=arguments.exam))
     return 0

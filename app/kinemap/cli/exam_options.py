@@ -43,10 +43,32 @@ def add_exam_arguments(
         metavar="N,N,...",
         help="go on without these phases, counted from 1",
     )
+    add_answer_arguments(parser)
     if motion is not None:
         add_motion_argument(parser, motion)
     else:
         parser.set_defaults(correct_motion=False)
+
+
+def add_answer_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("what the files lack or get wrong").add_argument
+    add("--baseline", type=int, metavar="N", help="the number of phases from before contrast")
+    add("--injection", type=float, metavar="S", help="the injection's moment, on the times' clock")
+    add("--spacing", type=seconds, metavar="Z,Y,X", help="the voxel size in mm")
+    add("--orientation", default="", metavar="SPL", help="the sides toward which z, y and x run")
+    add("--side", choices=("left", "right"), default="", help="the breast, if the headers differ")
+    add("--order", type=numbers, default=(), metavar="N,N,...", help="the phases' true order")
+    add(
+        "--gains",
+        type=seconds,
+        metavar="G,G,...",
+        help="by how much each phase is too bright; 1 leaves all as they are",
+    )
+    add("--as-stored", action="store_true", help="do not check the phases against each other")
+
+
+def add_segment_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--segment", metavar="NAME", help="one segment of the mask, or its number")
 
 
 def add_motion_argument(parser: argparse.ArgumentParser, default: bool = True) -> None:
@@ -67,11 +89,23 @@ def numbers(text: str) -> tuple[int, ...]:
 
 
 def source_from(arguments: argparse.Namespace) -> "Source":
-    from kinemap.imaging.exam import Corrections, Source
+    from kinemap.io.exams.options import source_of
 
-    skipped = tuple(sorted({phase - 1 for phase in arguments.skip_phases}))
-    corrections = Corrections(arguments.times)
-    return Source(tuple(arguments.exam), arguments.series, arguments.choice, skipped, corrections)
+    return source_of(
+        arguments.exam,
+        series=arguments.series,
+        choice=arguments.choice,
+        skip_phases=arguments.skip_phases,
+        times_s=arguments.times,
+        injection_s=arguments.injection,
+        baseline=arguments.baseline,
+        spacing_mm=arguments.spacing,
+        orientation=arguments.orientation,
+        side=arguments.side,
+        order=arguments.order,
+        gains=arguments.gains,
+        as_stored=arguments.as_stored,
+    )
 
 
 def exam_from(arguments: argparse.Namespace) -> "Exam":
@@ -79,7 +113,9 @@ def exam_from(arguments: argparse.Namespace) -> "Exam":
 
     exam = with_progress(read_source(source_from(arguments)))
     if arguments.correct_motion:
+        from kinemap.imaging.consistency.questions import require_answers
         from kinemap.imaging.registration.motion_correction import correct_motion
 
+        require_answers(exam)
         exam = with_progress(correct_motion(exam)).exam
     return exam

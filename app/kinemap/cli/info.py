@@ -13,17 +13,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from kinemap.imaging.consistency.questions import OpenQuestion, open_questions
+
     exam = exam_from(arguments)
     grid = exam.grid
     result = {
         "shape": exam.signal.shape,
-        "spacing_mm": grid.spacing_mm,
+        "spacing_mm": grid.spacing_mm if grid.sized else None,
         "plane": grid.plane if grid.oriented else None,
-        "first_voxel_mm": grid.point((0, 0, 0)) if grid.oriented else None,
+        "first_voxel_mm": grid.point((0, 0, 0)) if grid.oriented and grid.sized else None,
         "times_s": exam.times_s,
         "time_source": exam.timing.source,
         "baseline_frames": exam.timing.baseline_frames,
         **asdict(exam.acquisition),
+        "gains": exam.gains or None,
+        "questions": [OpenQuestion(q, exam).for_command for q in open_questions(exam)],
         "notes": exam.notes,
     }
     show_result(result, arguments.json)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kinemap.arrays import Array
+from kinemap.errors import Missing
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.timing.phase_times import Timing
 
@@ -36,14 +37,19 @@ class Acquisition:
     flip_angle_deg: float | None = None
     field_strength_t: float | None = None
 
+    @staticmethod
+    def tesla(field: float) -> float:
+        """A header's field strength, which old GE scanners give in gauss."""
+        return field / 1e4 if field > 100 else field
+
 
 @dataclass(frozen=True)
 class Corrections:
     """What the user set in place of what the files say. Phases count from 0, as they were read."""
 
     times_s: tuple[float, ...] | None = None
-    """Frame centres from injection, one for each phase that was read."""
-    injection_s: float = 0.0
+    """Frame centres from injection, one for each phase that was read. Empty for no times."""
+    injection_s: float | None = None
     """How much later the injection was than those times, or the files' own, assume."""
     baseline_frames: int | None = None
     dropped: tuple[int, ...] = ()
@@ -61,6 +67,45 @@ class LossyCompression:
     def note(self) -> str:
         ratio = f" ({self.ratio:.3g}:1)" if self.ratio else ""
         return f"The images were compressed with loss{ratio}, which alters their values."
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What the user has said that changes how the files are read."""
+
+    spacing_mm: tuple[float, ...] | None = None
+    """Along the files' own z, y and x."""
+    orientation: str = ""
+    """The sides of the patient toward which those axes run, such as "SPL"."""
+    side: str = ""
+    """Which breast it is, "left" or "right", when the headers disagree."""
+    order: tuple[int, ...] = ()
+    """The phases, counted from 0, in the order in which they were taken."""
+    gains: tuple[float, ...] | None = None
+    """By how much each phase is too bright. (1,) leaves all as they are; None is automatic."""
+    as_stored: bool = False
+    """Whether to skip the check of the pixels, and keep what looks like a scanner's map."""
+
+
+@dataclass(frozen=True)
+class Question:
+    """Why an exam would give wrong numbers, and the fact that would settle it, if any can."""
+
+    text: str
+    missing: Missing | None = None
+    suggestion: tuple[float, ...] = ()
+    """The likeliest answer, in the form of its field of `Answers`."""
+
+
+class PhaseOrigin(NamedTuple):
+    """Where a phase came from. It can name a patient, as `Identity` does."""
+
+    series: int | None
+    description: str
+    file: Path
+    """Its file, or the first of them."""
+    volume: int | None = None
+    """Its place in a 4-D file, counted from 0."""
 
 
 class ImageReference(NamedTuple):
@@ -84,6 +129,9 @@ class Source:
     skipped: tuple[int, ...] = ()
     """Phases that were not read, counted from 0 among all those found."""
     corrections: Corrections = Corrections()
+    answers: Answers = Answers()
+    origins: tuple[PhaseOrigin, ...] = field(default=(), compare=False, repr=False)
+    """For each phase that was read."""
     digest: str = field(default="", compare=False)
     """Tells the exam as read from any other, wherever its files are moved."""
     images: tuple[tuple[ImageReference, ...], ...] = field(default=(), compare=False, repr=False)
@@ -101,7 +149,7 @@ class AsRead:
     dropped: Mapping[int, Array]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Exam:
     """`signal[t, z, y, x]` holds finite real values, C-contiguous, as int16, uint16 or float32.
 
@@ -122,6 +170,33 @@ class Exam:
     motion_corrected: bool = False
     lossy: LossyCompression | None = None
     as_read: AsRead | None = None
+    gains: tuple[float, ...] = ()
+    """What each phase that was read was divided by, to bring all to one scale. Usually empty."""
+    questions: tuple[Question, ...] = ()
+    """What reading could not settle. See `consistency.questions`."""
+
+    def __repr__(self) -> str:
+        """Short, and with nothing about the patient."""
+        grid, phases = self.grid, self.timing.phases
+        size = " × ".join(f"{mm:.3g}" for mm in grid.spacing_mm) + " mm"
+        times = f"{self.times_s[0]:.0f} to {self.times_s[-1]:.0f} s" if self.times_s else "no times"
+        parts = (
+            f"{phases} phases of {' × '.join(map(str, grid.shape))}",
+            size if grid.sized else "no voxel size",
+            times,
+            *map(str.lower, self.flags),
+        )
+        return f"<Exam: {', '.join(parts)}>"
+
+    @property
+    def flags(self) -> tuple[str, ...]:
+        """What must be marked on every picture of it."""
+        marks = {
+            "Synthetic": self.synthetic,
+            "Motion corrected": self.motion_corrected,
+            "Phases rescaled": self.gains,
+        }
+        return tuple(mark for mark, applies in marks.items() if applies)
 
     @property
     def times_s(self) -> tuple[float, ...] | None:

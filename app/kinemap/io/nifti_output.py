@@ -11,7 +11,6 @@ from kinemap.arrays import Array
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.io.filesystem.atomic import replacing
 from kinemap.io.volumes.sidecars import write_sidecar
 
 _PIECE_BYTES = 2**21
@@ -33,6 +32,7 @@ def write_exam(path: Path, exam: Exam) -> None:
 def write_on_exam(path: Path, array: Array, exam: Exam, step_s: float = 0.0) -> None:
     """As `write_volume`, on an exam's grid. The header says whether its motion was corrected."""
     description = "Motion corrected" if exam.motion_corrected else "Not motion corrected"
+    description += "; phases rescaled" * bool(exam.gains)
     write_volume(path, array, exam.grid, step_s, description)
 
 
@@ -61,7 +61,7 @@ def write_volume(
     header["descrip"] = description
     header.set_data_offset(header.single_vox_offset)
     data = values.reshape(-1).view(np.uint8).data
-    with replacing(path) as draft, draft.open("wb") as file, ExitStack() as stack:
+    with path.open("wb") as file, ExitStack() as stack:
         stream: BufferedIOBase = file
         if path.suffix.lower() == ".gz":
             # The gzip header gets no file name: that could be a patient's.

@@ -1,5 +1,7 @@
 """The element walker against pydicom."""
 
+import struct
+
 import pydicom
 import pytest
 from pydicom import uid
@@ -26,6 +28,8 @@ def flattened(source):
             parts = parsed.value if parsed.VM > 1 else [parsed.value]
             text = "\\".join(str(part).strip() for part in parts)
             values[attribute.name] = parts[0] if attribute.code else text
+            if attribute.code == tags.BYTES:
+                values |= as_text({attribute.name: struct.pack(f"<{len(parts)}L", *parts)})
     return values
 
 

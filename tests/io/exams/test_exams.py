@@ -337,7 +337,7 @@ class ArrayFinding(FoundExam):
 
 
 def test_a_new_reader_needs_one_registration(tmp_path, monkeypatch):
-    def find_arrays(files, series):
+    def find_arrays(files, source):
         yield Progress("Looking", 0.0)
         return FoundExams([ArrayFinding(path) for path in files.files if path.suffix == ".npy"])
 

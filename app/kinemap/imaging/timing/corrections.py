@@ -7,9 +7,14 @@ import numpy as np
 from kinemap.errors import InputError
 from kinemap.imaging.exam import AsRead, Corrections, Exam
 from kinemap.imaging.timing.frame_times import DAY_S, baseline_frames
-from kinemap.imaging.timing.phase_times import Injection, Timing
+from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES, Injection, Timing
 
 GIVEN = "entered by the user"
+_LATEST_FIRST_S = 240.0
+_LATE_FIRST_S = 150.0
+_PAUSE = 1.25
+"""Times that are all positive count from the pre-contrast scan if the first post-contrast phase
+comes after the latest, or comes late and after a step longer than the next by this factor."""
 
 
 def apply_corrections(exam: Exam, corrections: Corrections) -> Exam:
@@ -42,20 +47,22 @@ def timing_as_read(exam: Exam) -> Timing:
 
 def corrected_times(timing: Timing, corrections: Corrections) -> tuple[float, ...] | None:
     """The times of all phases, dropped or not. They are not checked."""
-    times, shift_s = corrections.times_s, corrections.injection_s
+    times, shift_s = corrections.times_s, corrections.injection_s or 0.0
     if times is None and (times := timing.times_s) is not None:
         first = corrections.baseline_frames or 0
         # An injection that was placed by the end of the baseline moves with it.
         if timing.injection is Injection.ASSUMED and 0 < first < timing.phases:
             shift_s += times[first] - times[timing.baseline_frames]
-    return None if times is None else tuple(time - shift_s for time in times)
+    return tuple(time - shift_s for time in times) if times else None
 
 
 def corrected_timing(timing: Timing, corrections: Corrections) -> Timing:
     """The timing of the phases that are kept, or an `InputError` that says what does not fit."""
     times = corrected_times(timing, corrections)
     source = timing.source if corrections.times_s is None else GIVEN
-    if times is not None:
+    if times is None:
+        source = "unknown"
+    else:
         _check_times(times, timing.phases)
         if corrections.injection_s:
             source = f"{source.partition(';')[0]}; injection set by the user"
@@ -64,6 +71,7 @@ def corrected_timing(timing: Timing, corrections: Corrections) -> Timing:
         baseline = timing.baseline_frames
         if times is not None and times != timing.times_s:
             baseline = baseline_frames(times, baseline)
+    injection = _injection(timing, corrections, times, baseline)
     if outside := [phase for phase in corrections.dropped if not 0 <= phase < timing.phases]:
         raise InputError(f"There is no phase {outside[0] + 1}: the exam has {timing.phases}.")
     kept = [phase for phase in range(timing.phases) if phase not in corrections.dropped]
@@ -76,9 +84,29 @@ def corrected_timing(timing: Timing, corrections: Corrections) -> Timing:
             "and at least one phase must follow the baseline."
         )
     kept_times = None if times is None else tuple(float(times[phase]) for phase in kept)
-    given = corrections.times_s is not None or corrections.injection_s
-    injection = Injection.GIVEN if given else timing.injection
     return Timing(len(kept), kept_times, baseline, source, injection)
+
+
+def spaced_evenly(timing: Timing, baseline: int, step_s: float) -> tuple[float, ...]:
+    """Times with the injection at the start of the first post-contrast phase, even a lost one."""
+    lost = timing.injection is Injection.UNKNOWN
+    places = (phase - baseline + lost * (phase >= baseline) for phase in range(timing.phases))
+    return tuple((place + 0.5) * step_s for place in places)
+
+
+def _injection(
+    timing: Timing, corrections: Corrections, times_s: tuple[float, ...] | None, baseline: int
+) -> Injection:
+    if corrections.injection_s is not None and times_s:
+        return Injection.GIVEN
+    if corrections.times_s is None:
+        return timing.injection
+    if not times_s or times_s[0] < 0 or not 0 < baseline < len(times_s) < FAST_FROM_PHASES:
+        return Injection.GIVEN
+    first_s, steps_s = times_s[baseline], np.diff(times_s[baseline - 1 :])
+    paused = len(steps_s) > 1 and steps_s[0] > _PAUSE * steps_s[1]
+    late = first_s > (_LATE_FIRST_S if paused else _LATEST_FIRST_S)
+    return Injection.UNKNOWN if late else Injection.GIVEN
 
 
 def _check_times(times_s: tuple[float, ...], phases: int) -> None:

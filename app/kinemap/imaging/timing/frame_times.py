@@ -51,16 +51,23 @@ def baseline_frames(times_s: Sequence[float], arrival: int) -> int:
     return max(before_injection, arrival)
 
 
-def timing_from(clock: Clock | None, kept: Sequence[int], arrival: int | None) -> Timing:
-    """The timing of the `kept` phases of a clock. `arrival` counts among them."""
+def timing_from(
+    clock: Clock | None, kept: Sequence[int], arrival: int | None, first_lost: bool = False
+) -> Timing:
+    """The timing of the `kept` phases of a clock. `arrival` counts among them.
+
+    `first_lost` says that the first post-contrast phase is not among the clock's phases at all.
+    """
     baseline = arrival or 1
+    skips = kept[baseline] > kept[baseline - 1] + 1 and len(kept) < FAST_FROM_PHASES
     if clock is None:
-        return Timing(len(kept), None, baseline)
+        injection = Injection.UNKNOWN if first_lost or skips else Injection.GIVEN
+        return Timing(len(kept), None, baseline, injection=injection)
     starts = clock.starts_s
     # A phase that was left out may have been the first after the injection.
     first = kept[baseline - 1] + 1
     if not starts[kept[baseline - 1]] < starts[first] <= starts[kept[baseline]]:
-        first = kept[baseline]
+        first, first_lost = kept[baseline], first_lost or skips
     duration, assumed = _duration_s(clock, first)
     centres = (starts + duration / 2 if clock.centres_s is None else clock.centres_s)[list(kept)]
     times = centres - clock.injection_s
@@ -71,6 +78,8 @@ def timing_from(clock: Clock | None, kept: Sequence[int], arrival: int | None) -
         times = centres - starts[first]
         injection = Injection.ASSUMED
         words = "injection taken as the start of the first post-contrast phase"
+        if first_lost:
+            injection, words = Injection.UNKNOWN, "injection unknown"
     if assumed and clock.centres_s is None:
         words += f"; phases taken to last {duration:.0f} s"
     rounded = tuple(np.round(times, 4).tolist())

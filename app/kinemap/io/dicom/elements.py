@@ -203,6 +203,8 @@ def _dataset(
         at += length
         if code == tags.CREATOR:
             creators = {**creators, group << 16 | element: value.strip(b" \0").upper()}
+        elif code == tags.BYTES:
+            into[name] = value
         elif code and (layout := code if vr == b"UN" else _CODES.get(vr)):
             if length >= struct.calcsize(order + layout):
                 (into[name],) = struct.unpack_from(order + layout, value)

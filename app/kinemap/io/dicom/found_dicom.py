@@ -1,7 +1,5 @@
 """A group of DICOM runs as something that can be opened."""
 
-import re
-import time
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -9,49 +7,27 @@ from functools import cached_property
 import numpy as np
 
 from kinemap.arrays import Array
-from kinemap.errors import InputError
-from kinemap.imaging.exam import Acquisition, Exam
+from kinemap.errors import InputError, Missing
+from kinemap.imaging.exam import Acquisition, Exam, PhaseOrigin, Question
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.imaging.timing.frame_times import timing_from
-from kinemap.io.dicom import stacks
-from kinemap.io.dicom.clocks import clock_of
+from kinemap.io.dicom.elements import text
 from kinemap.io.dicom.frames import Frame
+from kinemap.io.dicom.grouping import stacks
+from kinemap.io.dicom.grouping.clocks import clock_of
+from kinemap.io.dicom.grouping.found_runs import FoundRuns
+from kinemap.io.dicom.grouping.phases import Phase
 from kinemap.io.dicom.lossy import lossy_compression
-from kinemap.io.dicom.phases import Phase
-from kinemap.io.dicom.runs import Run
 from kinemap.io.exams.assembly import STAGE
-from kinemap.io.exams.found_exams import Candidate, FoundExam, Rank, UnreadablePhases, key_of
-from kinemap.parallel import cores, in_parallel
+from kinemap.io.exams.found_exams import UnreadablePhases
+from kinemap.parallel import in_steps
 from kinemap.progress import Progress, Steps
 
-_BATCH_S = 0.04
 _TASK_PIXELS = 2**18
+_OFF_CENTRE_MM = 40.0
 
 
-class FoundDicomExam(FoundExam):
-    """`phases` are those of `runs`, with None for each that is known to be missing."""
-
-    def __init__(self, runs: list[Run], phases: Sequence[Phase | None], rank: Rank) -> None:
-        self.runs, self.phases = runs, phases
-        self.notes: list[str] = []
-        self.reference = stacks.reference_of([phase for phase in phases if phase])
-        series = runs[0].series
-        layout = self.reference.series.layout
-        numbers = (run.series.number for run in runs)
-        self.candidate = Candidate(
-            key=key_of(
-                [(run.series.visit, run.series.uid, run.series.signature) for run in runs],
-                self.reference.positions_mm[0].round().tolist(),
-                (layout.rows, layout.columns, layout.normal.round(2).tolist()),
-            ),
-            identity=replace(series.identity, description=_description(runs)),
-            phases=len(phases),
-            shape=(len(self.reference.frames), layout.rows, layout.columns),
-            rank=rank,
-            kind=runs[0].kind or ("derived" if series.derived else ""),
-            series=tuple(dict.fromkeys(number for number in numbers if number is not None)),
-            visit=series.visit,
-        )
+class FoundDicomExam(FoundRuns):
+    """Runs whose pixels are in DICOM files."""
 
     def grid(self) -> Grid:
         return self._grid
@@ -121,13 +97,7 @@ class FoundDicomExam(FoundExam):
         read(slices // 2, slices // 2 + 1)
         yield Progress(STAGE, 0.0, None if faults else True)
         task = max(1, _TASK_PIXELS // out[0, 0].size)
-        done, total, batch = 0, len(frames) * slices, task * cores()
-        while done < total:
-            began, count = time.perf_counter(), min(batch, total - done)
-            in_parallel(lambda first, stop, at=done: read(at + first, at + stop), count, task)  # type: ignore[misc]
-            done += count
-            batch *= 2 if time.perf_counter() - began < _BATCH_S else 1
-            yield Progress(STAGE, done / total)
+        yield from in_steps(STAGE, read, len(frames) * slices, task)
         if faults:
             raise UnreadablePhases({phase: self._in_slice(*at) for phase, at in faults.items()})
 
@@ -139,6 +109,7 @@ class FoundDicomExam(FoundExam):
         source = replace(
             exam.source,
             images=tuple(tuple(frame.reference for frame in phase) for phase in frames),
+            origins=tuple(_origin(phase[0]) for phase in frames),
             header=frames[0][0].pixels.header_bytes(),
         )
         cautions = []
@@ -146,25 +117,38 @@ class FoundDicomExam(FoundExam):
             cautions.append(
                 "The phases differ in frame of reference: the patient may have been moved."
             )
-        if "PixelSpacing" not in frames[0][0].values:
-            cautions.append("The files give no pixel size; 1 mm is assumed, so sizes are not real.")
         if lossy := lossy_compression(frame.values for phase in frames for frame in phase):
             cautions.append(lossy.note)
-        return replace(
+        exam = replace(
             exam,
             lossy=lossy,
-            timing=timing_from(clock_of(self.phases, kept), kept, arrival),
+            timing=self.timing(clock_of(self.phases, kept), kept, arrival),
             acquisition=Acquisition(*(v if v > 0 else None for v in settings)),
             source=source,
             notes=tuple(self.notes),
             cautions=tuple(cautions),
         )
+        return _with_side_checked(exam, frames[0][0])
 
 
-def _description(runs: Sequence[Run]) -> str:
-    """The words that all the series share, such as "ax dyn"; else the name of the longest."""
-    main = max(reversed(runs), key=lambda run: len(run.phases)).series.identity.description
-    names = {run.series.identity.description for run in runs}
-    others = [set(re.split(r"[ _/]+", name)) for name in names]
-    shared = [word for word in re.split(r"[ _/]+", main) if all(word in own for own in others)]
-    return main if len(names) == 1 else " ".join(shared).strip() or main
+def _origin(frame: Frame) -> PhaseOrigin:
+    series = frame.series
+    return PhaseOrigin(series.number, series.identity.description, frame.pixels.header.path)
+
+
+def _with_side_checked(exam: Exam, frame: Frame) -> Exam:
+    """Ask when a stack lies well to one side, and its Laterality names the other."""
+    tag = text(frame.values, "ImageLaterality") or text(frame.values, "Laterality")
+    named = {"L": "left", "R": "right"}.get(tag)
+    corners = np.array(list(np.ndindex(2, 2, 2))) * (np.array(exam.grid.shape) - 1)
+    across_mm = exam.grid.to_mm(corners)[:, 0]
+    one_sided = abs(across_mm.mean()) > max(_OFF_CENTRE_MM, np.ptp(across_mm) / 4)
+    lying = "left" if across_mm.mean() > 0 else "right"
+    if not (named and named != lying and one_sided and exam.grid.oriented):
+        return exam
+    words = f"The images are labelled {named}, but their positions lie on the patient's {lying}."
+    side = exam.source.answers.side
+    if not side:
+        return replace(exam, questions=(Question(words, Missing.SIDE),))
+    note = f"{words} The user said {side}."
+    return replace(exam, grid=replace(exam.grid, oriented=side == lying), notes=(*exam.notes, note))

@@ -5,8 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
+from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from kinemap.imaging.exam import ImageReference
 from kinemap.io.dicom.elements import Header, Values, read_header, text
@@ -39,17 +41,29 @@ class PhaseTags(NamedTuple):
     instance_number: float
 
 
+class Pixels(Protocol):
+    """What grouping needs of the file that holds a frame."""
+
+    def same_as(self, frame: int, other: object, other_frame: int) -> bool: ...
+
+
 class Frame(NamedTuple):
     """Its real values are stored × `slope` + `intercept`. `place` counts from 0 in its file."""
 
     series: Series
-    pixels: PixelData
+    file: Pixels
     place: int
     position_mm: tuple[float, ...]
     marks: PhaseTags
     slope: float
     intercept: float
     values: Values
+
+    @property
+    def pixels(self) -> PixelData:
+        """For a frame of a DICOM file, and not of a converted one."""
+        assert isinstance(self.file, PixelData)
+        return self.file
 
     @property
     def reference(self) -> ImageReference:
@@ -142,8 +156,8 @@ def _why_unusable(header: Header) -> str:
         return ""
     if values.get("SamplesPerPixel", 1) != 1:
         return "colour pictures"
-    if "MOSAIC" in text(values, "ImageType"):
-        return "mosaics of slices"
+    if any(word in text(values, "ImageType") for word in ("MOSAIC", "VFRAME")):
+        return "mosaics of tiled slices; convert them to NIfTI with dcm2niix"
     if not header.frames and "ImagePositionPatient" not in values and "SliceLocation" not in values:
         return "images without a position"
     return ""
@@ -158,12 +172,29 @@ def _marks(values: Values) -> PhaseTags:
         time_of_day_s(values, acquired),
         number(values, "PhilipsDynamicTime"),
         number(values, "TriggerTime") / 1000 if "TriggerTime" in values else math.nan,
-        time_of_day_s(values, "ContentTime"),
-        time_of_day_s(values, "SeriesTime"),
+        _on_study_day_s(values, "ContentTime", "ContentDate"),
+        _on_study_day_s(values, "SeriesTime", "SeriesDate"),
         number(values, "FrameAcquisitionNumber", "AcquisitionNumber"),
         number(values, "SeriesNumber"),
         number(values, "InstanceNumber"),
     )
+
+
+def _on_study_day_s(values: Values, time: str, day: str) -> float:
+    """NaN for a time that is dated days after its study, which is when the file was exported."""
+    exported = _days_between(values.get("StudyDate"), values.get(day)) > 1
+    return math.nan if exported else time_of_day_s(values, time)
+
+
+@lru_cache(maxsize=16)
+def _days_between(first: object, second: object) -> int:
+    if not (isinstance(first, bytes) and isinstance(second, bytes)):
+        return 0
+    try:
+        start, end = (date.fromisoformat(day.decode().strip()) for day in (first, second))
+    except ValueError:
+        return 0
+    return (end - start).days
 
 
 def _scale(values: Values) -> tuple[float, float]:
@@ -200,7 +231,4 @@ def _is_copy(frame: Frame, other: Frame) -> bool:
 
 
 def same_pixels(frame: Frame, other: Frame) -> bool:
-    try:
-        return frame.pixels.stored_bytes(frame.place) == other.pixels.stored_bytes(other.place)
-    except ValueError:
-        return False
+    return frame.file.same_as(frame.place, other.file, other.place)

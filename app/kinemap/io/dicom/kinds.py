@@ -6,6 +6,7 @@ from collections.abc import Sequence, Set
 PLAIN = ""
 WATER = "water"
 SUBTRACTION = "subtraction"
+SCANNER_MAP = "scanner's map"
 PREFERRED = (WATER, PLAIN, "in-phase", "opposed-phase")
 """The kinds from which enhancement can be measured, the best first."""
 
@@ -15,6 +16,7 @@ _KINDS = (
     ("projection", "MIP MIP_SAG MIP_COR MIP_TRA MAX_IP MAXIMUM PROJECTION_IMAGE", r"\bmips?\b"),
     (SUBTRACTION, "SUB SUBTRACT SUBTRACTED SUBTRACTION", r"\bsub(s|tr[a-z]*)?\d*\b|\) ?- ?\("),
     ("diffusion", "DIFFUSION ADC TRACEW", r"\b(diffusion|dwi|dti|adc)\b"),
+    (SCANNER_MAP, "WI WO PEI TTP MIPT WASH_IN WASH_OUT", ""),
     ("phase images", "P PHASE PHASE_MAP", ""),
     ("real part", "R REAL", ""),
     ("imaginary part", "I IMAGINARY", ""),

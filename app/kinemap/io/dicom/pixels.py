@@ -87,6 +87,14 @@ class PixelData:
         with self._open() as file:
             return b"".join(_read_at(file, at, size) for at, size in parts)
 
+    def same_as(self, frame: int, other: object, other_frame: int) -> bool:
+        """Whether a frame is stored just as one of another file is. A damaged one is not."""
+        try:
+            own = self.stored_bytes(frame)
+            return isinstance(other, PixelData) and own == other.stored_bytes(other_frame)
+        except ValueError:
+            return False
+
     def header_bytes(self) -> bytes:
         """The file up to its pixels. A deflated one cannot be cut, and is given whole."""
         with elements.open_file(self.header.path) as file:

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from kinemap.arrays import Doubles
-from kinemap.imaging.exam import Identity
+from kinemap.imaging.exam import Acquisition, Identity
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.io.dicom import kinds
 from kinemap.io.dicom.elements import Values, text
@@ -40,6 +40,7 @@ class PlaneLayout:
     down: Doubles
     thickness_mm: float
     oriented: bool
+    sized: bool = True
 
     @cached_property
     def normal(self) -> Doubles:
@@ -69,7 +70,7 @@ class PlaneLayout:
         down, right = self.down * self.spacing_mm[0], self.right * self.spacing_mm[1]
         affine = np.eye(4)
         affine[:3] = np.transpose([step, down, right, positions_mm[0]])
-        return Grid((len(positions_mm), self.rows, self.columns), affine, self.oriented)
+        return Grid((len(positions_mm), self.rows, self.columns), affine, self.oriented, self.sized)
 
     def matches(self, other: "PlaneLayout") -> bool:
         """Whether both put every pixel within a quarter of a pixel of the same place."""
@@ -157,8 +158,7 @@ def series_of(values: Values) -> Series:
         repetition_ms=number(values, "RepetitionTime"),
         echo_ms=echo_ms,
         flip_deg=flip_deg,
-        # Old GE scanners give gauss.
-        field_t=field / 1e4 if field > 100 else field,
+        field_t=Acquisition.tesla(field),
         layout=_layout(*((name, values[name]) for name in _PLANE.split() if name in values)),
     )
 
@@ -186,6 +186,7 @@ def _layout(*attributes: tuple[str, bytes | float]) -> PlaneLayout:
         down / np.linalg.norm(down),
         next((step for step in steps if 1e-4 < step < 1e4), 1.0),
         oriented=cosines is not None,
+        sized="PixelSpacing" in values,
     )
 
 

@@ -16,6 +16,8 @@ GROUP = "group"
 """A sequence whose items are merged into the dataset that holds it."""
 PRIVATE_GROUP = "private group"
 """The same, for private attributes alone: Philips repeats public ones there, half a voxel off."""
+BYTES = "bytes"
+"""Several binary numbers, kept as they are stored."""
 FRAMES = "frames"
 CREATOR = "creator"
 END = "end"
@@ -28,6 +30,8 @@ _TEXT = {
     0x00080016: "SOPClassUID",
     0x00080018: "SOPInstanceUID",
     0x00080020: "StudyDate",
+    0x00080021: "SeriesDate",
+    0x00080023: "ContentDate",
     0x0008002A: "AcquisitionDateTime",
     0x00080031: "SeriesTime",
     0x00080032: "AcquisitionTime",
@@ -60,6 +64,8 @@ _TEXT = {
     0x00200032: "ImagePositionPatient",
     0x00200037: "ImageOrientationPatient",
     0x00200052: "FrameOfReferenceUID",
+    0x00200060: "Laterality",
+    0x00200062: "ImageLaterality",
     0x00200100: "TemporalPositionIdentifier",
     0x00200110: "TemporalResolution",
     0x00201041: "SliceLocation",
@@ -79,6 +85,7 @@ _BINARY = {
     0x00189220: ("FrameAcquisitionDuration", "d"),
     0x00209128: ("TemporalPositionIndex", "L"),
     0x00209156: ("FrameAcquisitionNumber", "H"),
+    0x00209157: ("DimensionIndexValues", BYTES),
     0x00280002: ("SamplesPerPixel", "H"),
     0x00280010: ("Rows", "H"),
     0x00280011: ("Columns", "H"),

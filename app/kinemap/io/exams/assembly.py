@@ -8,13 +8,16 @@ from dataclasses import replace
 import numpy as np
 
 from kinemap.arrays import Array
-from kinemap.errors import InputError
-from kinemap.imaging.exam import Exam, Source
+from kinemap.errors import InputError, Message, Missing
+from kinemap.imaging.consistency.check import NOT_SIGNAL, Verdict, check_signal
+from kinemap.imaging.exam import Answers, Exam, Question, Source
 from kinemap.imaging.geometry.grid import PLANES, Grid, Reorientation
 from kinemap.imaging.timing.arrival import Arrival, find_arrival
 from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES, Timing
+from kinemap.io.dicom.kinds import SUBTRACTION
 from kinemap.io.exams import limits
 from kinemap.io.exams.found_exams import BadPhase, FoundExam, UnreadablePhases, counted
+from kinemap.io.exams.stated_geometry import stated_grid
 from kinemap.progress import Progress, Steps, relay
 
 STAGE = "Reading the images"
@@ -22,6 +25,7 @@ _LARGEST_VALUE = 1e15
 """Squares and sums of anything larger would overflow."""
 _CLEAR_RISE = 0.5
 _MOST_FAULTS_TOLD = 3
+_MOST_GAINS_TOLD = 6
 
 
 def assemble(finding: FoundExam, source: Source) -> Steps[Exam]:
@@ -32,25 +36,49 @@ def assemble(finding: FoundExam, source: Source) -> Steps[Exam]:
     try:
         if faults := {p: text for p, text in finding.faults().items() if p not in source.skipped}:
             raise UnreadablePhases(faults)
-        signal, grid = yield from read_upright(finding, kept)
+        signal, grid = yield from read_upright(finding, kept, source.answers)
     except UnreadablePhases as error:
         raise _refusal(error.faults, candidate.phases, source) from None
     notes = [f"Phase {phase + 1} of {candidate.phases} was left out." for phase in source.skipped]
     notes += yield from _clear_invalid(signal)
+    verdict = check_signal(signal, source.answers)
+    alike = sorted(verdict.phases)
+    if len(alike) < len(kept):
+        notes.append(_unlike_note([p for at, p in enumerate(kept) if at not in alike], finding))
+        kept = [kept[place] for place in alike]
+        signal = _only(signal, alike, finding.dtype(kept))
+    source = replace(source, digest=digest_of(signal, grid))
+    order = [alike.index(place) for place in verdict.phases]
+    signal = _on_one_scale(signal[order] if order != sorted(order) else signal, verdict.gains)
     arrival = find_arrival(signal)
-    if kept[0] > 0:
+    if source.skipped[:1] == (0,):
         _check_baseline(arrival)
-    source = replace(source, digest=_digest(signal, grid))
     exam = Exam(signal, grid, Timing(len(kept), None), candidate.identity, source=source)
     exam = finding.complete(exam, kept, arrival.phase if arrival else None)
-    cautions = (*exam.cautions, *_doubts(arrival, len(kept)))
-    notes = [*cautions, *notes, *exam.notes, *_remarks(exam, arrival)]
-    return replace(exam, notes=tuple(notes), cautions=cautions)
+    images, origins = exam.source.images, exam.source.origins
+    source = replace(
+        exam.source,
+        images=images and tuple(images[place] for place in order),
+        origins=origins and tuple(origins[place] for place in order),
+    )
+    questions = (*exam.questions, *_questions(verdict, finding, arrival, source.answers))
+    cautions = (*exam.cautions, *_doubts(arrival, len(kept)), *_rescaling_note(verdict.gains))
+    cautions += tuple(q.text for q in questions if q.missing is not Missing.BASELINE)
+    return replace(
+        exam,
+        source=source,
+        notes=(*cautions, *notes, *exam.notes, *_remarks(exam, arrival)),
+        cautions=cautions,
+        gains=verdict.gains or exam.gains,
+        questions=questions,
+    )
 
 
-def read_upright(finding: FoundExam, kept: Sequence[int]) -> Steps[tuple[Array, Grid]]:
+def read_upright(
+    finding: FoundExam, kept: Sequence[int], answers: Answers | None = None
+) -> Steps[tuple[Array, Grid]]:
     """The real values (kept, z, y, x), read straight into their upright places, and their grid."""
-    stored = finding.grid()
+    stored = stated_grid(finding.grid(), answers or Answers())
     reorientation = _upright(stored)
     try:
         signal = np.empty((len(kept), *reorientation.grid.shape), finding.dtype(kept))
@@ -84,7 +112,49 @@ def preview_of(finding: FoundExam) -> Exam | None:
         return None
 
 
-def _digest(signal: Array, grid: Grid) -> str:
+def _only(signal: Array, phases: Sequence[int], dtype: np.dtype) -> Array:
+    """Some phases of a signal, in the type that they alone need."""
+    fewer = np.empty((len(phases), *signal.shape[1:]), dtype)
+    for volume, phase in zip(fewer, phases, strict=True):
+        volume[:] = signal[phase]
+    return fewer
+
+
+def _on_one_scale(signal: Array, gains: Sequence[float]) -> Array:
+    if not gains:
+        return signal
+    scaled = signal.astype(np.float32, copy=False)
+    scaled /= np.array(gains, np.float32).reshape(-1, 1, 1, 1)
+    return scaled
+
+
+def _unlike_note(phases: Sequence[int], finding: FoundExam) -> str:
+    numbers = ", ".join(str(phase + 1) for phase in phases)
+    return (
+        f"Left out: {'volume' if len(phases) == 1 else 'volumes'} {numbers} of "
+        f"{finding.candidate.phases}. The pixels show a map, a subtraction or another scan."
+    )
+
+
+def _rescaling_note(gains: Sequence[float]) -> list[str]:
+    changed = [f"phase {at + 1} by {gain:.3g}" for at, gain in enumerate(gains) if gain != 1]
+    if len(changed) > _MOST_GAINS_TOLD:
+        changed[_MOST_GAINS_TOLD:] = ["and more"]
+    return [f"Phases were rescaled to one scale, dividing {', '.join(changed)}."] * bool(gains)
+
+
+def _questions(
+    verdict: Verdict, finding: FoundExam, arrival: Arrival | None, answers: Answers
+) -> list[Question]:
+    if finding.candidate.kind == SUBTRACTION and not answers.as_stored:
+        return [Question(f"These images are subtractions. {NOT_SIGNAL}")]
+    # The arrival is sought in more slices than the check looks at, so it finds a small lesion.
+    arrives = arrival is not None and arrival.rise >= _CLEAR_RISE
+    questions = [q for q in verdict.questions if not (arrives and q.missing is Missing.BASELINE)]
+    return [*questions, verdict.dip] if verdict.dip and not finding.records_order else questions
+
+
+def digest_of(signal: Array, grid: Grid) -> str:
     """Saved workspaces hold this, so it must never change."""
     sample = signal.reshape(-1)[:: signal.size // 100_000 | 1]
     # The offset keeps round numbers away from the point at which rounding tips over.
@@ -110,15 +180,24 @@ def _kept_phases(phases: int, skipped: Sequence[int]) -> list[int]:
 
 def _refusal(faults: dict[int, str], phases: int, source: Source) -> InputError:
     bad = tuple(sorted(faults))
-    told = [f"Phase {phase + 1} of {phases} {faults[phase]}." for phase in bad[:_MOST_FAULTS_TOLD]]
+    told: list[str] = [
+        Message.of(
+            "Phase {} of {} {}" + "." * (faults[phase][-1] != "."), phase + 1, phases, faults[phase]
+        )
+        for phase in bad[:_MOST_FAULTS_TOLD]
+    ]
     if more := len(bad) - len(told):
         told.append(f"{counted(more, 'more phase')} cannot be used either.")
     skipped = tuple(sorted({*source.skipped, *bad}))
     if phases - len(skipped) < 2:
-        return InputError(" ".join([*told, "Too few phases are left. Export the exam again."]))
+        return InputError(_joined([*told, "Too few phases are left. Export the exam again."]))
     if bad[0] == 0:
         told.append("The exam is of use without phase 1 only if phase 2 is also before contrast.")
-    return BadPhase(" ".join(told), bad, replace(source, skipped=skipped))
+    return BadPhase(_joined(told), bad, replace(source, skipped=skipped))
+
+
+def _joined(sentences: Sequence[str]) -> Message:
+    return Message.of(" ".join(["{}"] * len(sentences)), *sentences)
 
 
 def _check_baseline(arrival: Arrival | None) -> None:
@@ -163,6 +242,8 @@ def _remarks(exam: Exam, arrival: Arrival | None) -> list[str]:
         remarks.append(f"Contrast arrives in phase {baseline + 1}; those before are the baseline.")
     if not exam.grid.oriented:
         remarks.append("The files do not say how the patient lies, so left and right are unknown.")
-        if set(exam.grid.spacing_mm) == {1.0}:
-            remarks.append("The voxel size of 1 mm may be a default. If so, sizes are not real.")
+    if not exam.grid.sized:
+        remarks.append("The files give no real voxel size, so nothing is given in millimetres.")
+    if exam.grid.stated_by_user:
+        remarks.append("The voxel size or the orientation was entered by the user.")
     return remarks

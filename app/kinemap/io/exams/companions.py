@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from kinemap.arrays import Array
-from kinemap.errors import InputError
+from kinemap.errors import InputError, Message, private
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.io.dicom.found_dicom import FoundDicomExam
 from kinemap.io.dicom.frames import scan_files
-from kinemap.io.dicom.runs import Run, runs_of
+from kinemap.io.dicom.grouping.runs import Run, runs_of
+from kinemap.io.dicom.grouping.visits import with_visits_joined
 from kinemap.io.exams.assembly import read_upright
 from kinemap.io.exams.found_exams import Rank, UnreadablePhases
 from kinemap.io.exams.found_files import FoundFiles
@@ -39,14 +40,15 @@ def list_companions(exam: Exam) -> Steps[tuple[Companion, ...]]:
 
 def read_companion(exam: Exam, companion: Companion) -> Steps[tuple[Array, Grid]]:
     """The real values (z, y, x), upright on a grid of their own."""
+    label = private(companion.label, "…")
     with FoundFiles() as files:
         found = yield from span(_find(exam, files), 0.0, 0.5)
         if companion not in found:
-            raise InputError(f"Series “{companion.label}” is no longer among the exam's files.")
+            raise InputError(Message.of("Series {} is no longer among the exam's files.", label))
         try:
             values, grid = yield from span(read_upright(found[companion], [0]), 0.5, 1.0)
         except (UnreadablePhases, OSError) as error:
-            raise InputError(f"A file of series “{companion.label}” is damaged.") from error
+            raise InputError(Message.of("A file of series {} is damaged.", label)) from error
     return values[0], grid
 
 
@@ -58,10 +60,11 @@ def _find(exam: Exam, files: FoundFiles) -> Steps[dict[Companion, FoundDicomExam
     scan = yield from scan_files(files.files)
     if not scan.frames and (yield from files.unpack_inner()):
         scan = yield from scan_files(files.files)
-    ours = next((frame.series for frame in scan.frames if frame.reference in own), None)
+    frames = with_visits_joined(scan.frames)
+    ours = next((frame.series for frame in frames if frame.reference in own), None)
     others = [
         frame
-        for frame in scan.frames
+        for frame in frames
         if ours
         and (frame.series.visit, frame.series.identity.frame_of_reference)
         == (ours.visit, ours.identity.frame_of_reference)

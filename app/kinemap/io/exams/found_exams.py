@@ -59,6 +59,8 @@ class FoundExam(ABC):
     """A candidate and the way to read it. Phases count from 0 among all that were found."""
 
     candidate: Candidate
+    records_order = False
+    """Whether the files give each phase a time of its own. `complete` sets it."""
 
     @abstractmethod
     def faults(self) -> dict[int, str]:
@@ -81,7 +83,7 @@ class FoundExam(ABC):
 
     @abstractmethod
     def complete(self, exam: Exam, kept: Sequence[int], arrival: int | None) -> Exam:
-        """The exam with its timing, and whatever else the headers hold."""
+        """The exam with its timing, its phases' origins and whatever else the headers hold."""
 
 
 @dataclass

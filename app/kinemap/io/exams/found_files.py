@@ -1,14 +1,14 @@
 """The files that a user's paths stand for: those named, those in folders and those in archives."""
 
 import os
-import tempfile
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from kinemap.errors import InputError
+from kinemap.errors import InputError, Message
 from kinemap.io.exams import limits
 from kinemap.io.exams.archives import Unpacker, is_archive
+from kinemap.io.filesystem.drafts import scratch_folder
 from kinemap.progress import Progress, Steps
 
 _SYSTEM_FOLDERS = ("lost+found", "System Volume Information")
@@ -36,15 +36,15 @@ class FoundFiles(ExitStack):
                 self.named = False
                 yield from self._walk(path if path.is_dir() else path.parent)
             elif not path.exists():
-                raise InputError(f"{path} does not exist.")
+                raise InputError(_about(path, "does not exist"))
             elif not path.is_file():
-                raise InputError(f"{path} is neither a file nor a folder.")
+                raise InputError(_about(path, "is neither a file nor a folder"))
             elif is_archive(path):
                 yield from self._unpack([path])
             else:
                 self.files.append(path)
         if not self.files:
-            raise InputError(f"{paths[0]} is empty: it holds no files.")
+            raise InputError(_about(paths[0], "is empty: it holds no files"))
 
     def unpack_inner(self) -> Steps[bool]:
         """Unpack the archives that lie among the files. Say whether there were any."""
@@ -57,8 +57,7 @@ class FoundFiles(ExitStack):
     def _unpack(self, archives: Sequence[Path]) -> Steps[None]:
         self.named = False
         if self._unpacker is None:
-            folder = self.enter_context(tempfile.TemporaryDirectory(prefix="kinemap-"))
-            self._unpacker = Unpacker(Path(folder))
+            self._unpacker = Unpacker(self.enter_context(scratch_folder()))
         unpacked = yield from self._unpacker.unpack(archives)
         self.files += [file for file in unpacked if not _is_hidden(file.name)]
 
@@ -88,6 +87,10 @@ class FoundFiles(ExitStack):
                     self.files.append(folder / entry.name)
             limits.check_files(len(self.files) + len(seen))
             yield Progress("Looking for the exam", 0.0)
+
+
+def _about(path: Path, words: str) -> Message:
+    return Message(f"{path} {words}.", f"The exam's place {words}.")
 
 
 def _is_hidden(name: str) -> bool:

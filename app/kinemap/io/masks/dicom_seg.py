@@ -10,7 +10,7 @@ from kinemap.arrays import Array, Mask
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.io.dicom.elements import Header, text
 from kinemap.io.dicom.frames import Frame, frames_of
-from kinemap.io.dicom.phases import SAME_PLACE_MM
+from kinemap.io.dicom.grouping.phases import SAME_PLACE_MM
 from kinemap.io.dicom.series import number
 from kinemap.io.exams.limits import check_voxels
 from kinemap.io.masks.labels import DrawnSegment, are_exclusion_flags

@@ -7,8 +7,9 @@ import numpy as np
 from kinemap.arrays import Array
 from kinemap.errors import InputError
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.io.volumes.nifti import header_grid
-from kinemap.io.volumes.volume_file import Malformed, checked_grid, lps_grid
+from kinemap.imaging.timing.frame_times import Clock
+from kinemap.io.volumes.nifti import header_clock, header_grid
+from kinemap.io.volumes.volume_file import Malformed, checked_grid, lps_grid, step_clock
 
 
 def is_image(thing: object) -> bool:
@@ -21,6 +22,13 @@ def volumes_of(image: Any) -> tuple[Array, Grid]:
         return _from_nibabel(image) if hasattr(image, "dataobj") else _from_itk(image)
     except Malformed as error:
         raise InputError(f"The image cannot be used: {error}.") from error
+
+
+def clock_of_image(image: Any, phases: int) -> Clock | None:
+    """From the time step of a 4-D image, if that is a plausible one."""
+    if hasattr(image, "dataobj"):
+        return header_clock(image.header, phases) if "pixdim" in image.header else None
+    return step_clock(image.GetSpacing()[3], None, phases) if image.GetDimension() == 4 else None
 
 
 def _from_nibabel(image: Any) -> tuple[Array, Grid]:

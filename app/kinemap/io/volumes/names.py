@@ -1,19 +1,22 @@
 """Which files are the phases of one exam, and in which order, by their names."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import chain, groupby
 from pathlib import Path
 
 from kinemap.io.exams.found_exams import with_holes
+from kinemap.io.exams.lost_phase import with_plain_ordinals
 from kinemap.io.volumes.formats import stem_of, suffix_of
 
 _BEFORE = r"pre(?:[-_ ]?contrast)?|baseline|native"
-_AFTER = r"post(?:[-_ ]?contrast)?|early"
+_AFTER = r"post(?:[-_ ]?contrast)?|early|pass"
 _LATE = r"late|delayed"
 _COMPUTED = r"sub|subtraction|mip|conc|concentration|fit|fitted"
 _NO_PHASE = rf"mask|roi|label|labels|seg|segmentation|lesion|tumou?r|{_COMPUTED}"
+_OTHER_SCAN = re.compile(r"(?<![a-z0-9])(?:t2w|stir|dwi|adc)(?![a-z0-9])")
+_T_NUMBER = re.compile(r"(?<![a-z0-9])t([0-9]+)(?![0-9])")
 
 
 def _word(words: str) -> re.Pattern[str]:
@@ -35,8 +38,9 @@ def stage(path: Path) -> int:
 
 
 def is_no_phase(path: Path) -> bool:
-    """Whether the name is that of a mask or a subtraction."""
-    return bool(_OTHER.search(stem_of(path).lower()))
+    """Whether the name is that of a mask, a subtraction or a scan that is not T1-weighted."""
+    name = stem_of(path).lower()
+    return bool(_OTHER.search(name) or _OTHER_SCAN.search(name))
 
 
 def is_computed(path: Path) -> bool:
@@ -47,14 +51,34 @@ def is_computed(path: Path) -> bool:
 def families(paths: Sequence[Path]) -> list[list[Path]]:
     """Files of one folder whose names differ only in numbers or stage, each family in order."""
     alike: dict[tuple[object, ...], list[Path]] = defaultdict(list)
+    t2_scans = _t2_scans(paths)
     for path in paths:
-        alike[path.parent, suffix_of(path), _pattern(path)].append(path)
+        alike[path.parent, suffix_of(path), _pattern(path), path in t2_scans].append(path)
     found = [
         sorted(family, key=lambda path: (stage(path), _numbers(path), path.name))
         for members in alike.values()
         for family in _by_exam(members)
     ]
     return _with_baselines(found)
+
+
+def turn(family: Sequence[Path]) -> tuple[object, ...]:
+    """Sorts the families of a folder as their files may have been taken."""
+    return stage(family[0]), _numbers(family[0])
+
+
+def visits(found: Sequence[Sequence[Path]]) -> dict[Path, str]:
+    """A name for each family that is an exam by itself beside others, as p1_dyn and p2_dyn are."""
+    several = [family for family in found if len(family) > 1]
+    patterns = Counter((family[0].parent, _pattern(family[-1])) for family in several)
+    spanning = Counter(family[0].parent for family in several if _spans_contrast(family))
+    return {
+        path: family[0].name
+        for family in several
+        if patterns[family[0].parent, _pattern(family[-1])] > 1
+        or (_spans_contrast(family) and spanning[family[0].parent] > 1)
+        for path in family
+    }
 
 
 def parted(family: list[Path], phases: Mapping[Path, int]) -> tuple[list[list[Path]], list[Path]]:
@@ -71,7 +95,8 @@ def as_named(paths: Sequence[Path]) -> list[list[Path]]:
 
     A wildcard or a file dialog takes masks and other patients too, and puts dyn_10 before dyn_2.
     """
-    phases = [path for path in paths if not is_no_phase(path)]
+    t2_scans = _t2_scans(paths)
+    phases = [path for path in paths if not (is_no_phase(path) or path in t2_scans)]
     phases = phases if len(phases) > 1 else [*paths]
     found = families(phases)
     one_pattern = len(set(map(_pattern, phases))) == 1
@@ -95,8 +120,16 @@ def with_missing(family: Sequence[Path]) -> list[Path | None]:
     return [*family[:first], *(None if at is None else family[first + at] for at in places)]
 
 
+def _t2_scans(paths: Sequence[Path]) -> set[Path]:
+    """The files named T2, unless others named T0 or T3 show that these count time points."""
+    counts = {path: _T_NUMBER.findall(stem_of(path).lower()) for path in paths}
+    if any(set(own) - {"1", "2"} for own in counts.values()):
+        return set()
+    return {path for path, own in counts.items() if "2" in own}
+
+
 def _pattern(path: Path) -> str:
-    return _VARYING.sub("", stem_of(path).lower())
+    return _VARYING.sub("", with_plain_ordinals(stem_of(path)))
 
 
 def _spans_contrast(family: Sequence[Path]) -> bool:
@@ -104,7 +137,7 @@ def _spans_contrast(family: Sequence[Path]) -> bool:
 
 
 def _numbers(path: Path) -> tuple[int, ...]:
-    return _digits(stem_of(path))
+    return _digits(with_plain_ordinals(stem_of(path)))
 
 
 def _digits(name: str) -> tuple[int, ...]:

@@ -12,7 +12,10 @@ from pathlib import Path
 from kinemap.errors import InputError
 from kinemap.io.dicom.elements import read_header, text
 from kinemap.io.exams.archives import is_archive
+from kinemap.io.exams.found_exams import Rank
 from kinemap.io.volumes import formats, names
+from kinemap.io.volumes.found_volumes import phase_file
+from kinemap.io.volumes.reader import exams_among
 from kinemap.progress import Progress, Steps
 from kinemap.workflow.cohort.workers import Failure, Workers, run_tasks
 
@@ -182,24 +185,21 @@ def _studies(root: Path, folder: Path, files: list[Path]) -> list[Found]:
 
 
 def _volume_exams(paths: list[Path]) -> Iterator[list[Path]]:
-    for family in names.families(paths):
-        phases = {path: _phases(path) for path in family}
-        dynamic, others = names.parted(family, phases)
-        yield from dynamic
-        if all(map(names.is_no_phase, others)):
-            continue
-        if len(others) > 1 and not dynamic and any(phases[path] for path in others):
-            yield others
-        else:
-            yield from ([path] for path in others if dynamic or not phases[path])
-
-
-def _phases(path: Path) -> int:
-    """None at all for a file that cannot be read."""
-    try:
-        return formats.describe(path).phases
-    except InputError:
-        return 0
+    """The files of each exam, as opening the folder would find them, and those that are damaged."""
+    parts = list(map(phase_file, paths))
+    taken: set[Path] = set()
+    for finding in sorted(exams_among(parts), key=lambda finding: -finding.candidate.phases):
+        own = list(dict.fromkeys(part.path for part in finding.parts))
+        usable = finding.candidate.phases > 1 and finding.candidate.rank < Rank.ON_REQUEST
+        if (
+            usable
+            and not (len(own) > 1 and all(map(names.is_no_phase, own)))
+            and not taken >= {*own}
+        ):
+            taken.update(own)
+            yield own
+    damaged = (part.path for part in parts if part.problem and not names.is_no_phase(part.path))
+    yield from ([path] for path in damaged if path not in taken)
 
 
 def _joined(root: Path, pieces: list[Found]) -> list[Found]:

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 
 from kinemap.errors import InputError
-from kinemap.imaging.exam import Corrections, Exam, Source
+from kinemap.imaging.exam import Answers, Corrections, Exam, Source
 from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.io.formats.schema import Schema, same_fields
 from kinemap.progress import Steps, single_step
@@ -19,9 +19,20 @@ class SavedCorrections(Schema, frozen=True):
     """What the user set in place of what the files say. Phases count from 0, as they were read."""
 
     times_s: tuple[float, ...] | None = None
-    injection_s: float = 0.0
+    injection_s: float | None = None
     baseline_frames: int | None = None
     dropped: tuple[int, ...] = ()
+
+
+class SavedAnswers(Schema, frozen=True):
+    """What the user said that changes how the files are read."""
+
+    spacing_mm: tuple[float, ...] | None = None
+    orientation: str = ""
+    side: str = ""
+    order: tuple[int, ...] = ()
+    gains: tuple[float, ...] | None = None
+    as_stored: bool = False
 
 
 class SavedExam(Schema, frozen=True):
@@ -35,6 +46,9 @@ class SavedExam(Schema, frozen=True):
     choice: str = ""
     skipped: tuple[int, ...] = ()
     corrections: SavedCorrections = SavedCorrections()
+    answers: SavedAnswers = SavedAnswers()
+    from_version_1: bool = False
+    """Whether the first release read the exam, which may have taken it differently."""
 
 
 class ExamNotFound(InputError):
@@ -54,7 +68,7 @@ def restore_corrections(saved: SavedCorrections) -> Corrections:
 
 
 def corrections_from_version_1(old: CorrectionsV1) -> SavedCorrections:
-    return SavedCorrections(old.times_s, old.injection_s, old.baseline_frames, old.dropped)
+    return SavedCorrections(old.times_s, old.injection_s or None, old.baseline_frames, old.dropped)
 
 
 def save_exam(exam: Exam, folder: Path) -> SavedExam:
@@ -72,6 +86,7 @@ def save_exam(exam: Exam, folder: Path) -> SavedExam:
         choice=source.choice,
         skipped=source.skipped,
         corrections=save_corrections(source.corrections),
+        answers=same_fields(SavedAnswers, source.answers),
     )
 
 
@@ -85,17 +100,27 @@ def exam_from_version_1(old: ExamV1) -> SavedExam:
         choice=old.choice,
         skipped=old.skipped,
         corrections=corrections_from_version_1(old.corrections),
+        from_version_1=True,
     )
 
 
 def find_exam(saved: SavedExam, folder: Path, given: Sequence[Path] = ()) -> Steps[Exam]:
     """Look where the exam was, where it was from the workspace, and beside the workspace."""
-    from kinemap.io.exams.opening import read_source
+    return (yield from find_exam_and_former(saved, folder, given))[0]
 
+
+def find_exam_and_former(
+    saved: SavedExam, folder: Path, given: Sequence[Path] = ()
+) -> Steps[tuple[Exam, Exam | None]]:
+    """As `find_exam`, with the exam as the first release read it, if that was differently."""
+    from kinemap.io.exams.rereading import AnotherExam, reread, reread_version_1
+
+    corrections = restore_corrections(saved.corrections)
+    answers = same_fields(Answers, saved.answers)
     if not saved.paths and not given:
         exam = yield from single_step("Making the demo", demo_exam)
         if exam.grid.shape == saved.shape:
-            return apply_corrections(exam, restore_corrections(saved.corrections))
+            return apply_corrections(exam, corrections), None
     places = [
         saved.paths,
         tuple(Path(os.path.normpath(folder / path)) for path in saved.relative),
@@ -107,12 +132,15 @@ def find_exam(saved: SavedExam, folder: Path, given: Sequence[Path] = ()) -> Ste
     for paths, choice in dict.fromkeys(tries):
         if not given and not (paths and all(path.exists() for path in paths)):
             continue
+        source = Source(paths, saved.series, choice, saved.skipped, answers=answers)
         try:
-            exam = yield from read_source(Source(paths, saved.series, choice, saved.skipped))
+            if saved.from_version_1:
+                return (yield from reread_version_1(source, saved.digest, saved.shape, corrections))
+            exam = yield from reread(source, saved.digest, saved.shape)
+        except AnotherExam as error:
+            problem = str(error)
         except InputError as error:
             problem = f"The exam of this workspace could not be read. {error}"
         else:
-            if exam.source.digest == saved.digest:
-                return apply_corrections(exam, restore_corrections(saved.corrections))
-            problem = "These files hold a different exam from the one that the workspace is of."
+            return apply_corrections(exam, corrections), None
     raise ExamNotFound(problem, saved)

@@ -115,7 +115,7 @@ class Details(QDialog):
             lambda count: phases.draft(replace(phases.corrections, baseline_frames=count))
         )
         self.injection.valueChanged.connect(
-            lambda shift_s: phases.draft(replace(phases.corrections, injection_s=shift_s))
+            lambda shift_s: phases.draft(replace(phases.corrections, injection_s=shift_s or None))
         )
         self.fill.clicked.connect(lambda: phases.space_evenly(self.step.value()))
         self.table.itemDelegate().closeEditor.connect(self._go_to_next_time)
@@ -138,8 +138,8 @@ class Details(QDialog):
         with QSignalBlocker(self.baseline), QSignalBlocker(self.injection):
             if self.baseline.value() != phases.baseline_frames:
                 self.baseline.setValue(phases.baseline_frames)
-            if self.injection.value() != phases.corrections.injection_s:
-                self.injection.setValue(phases.corrections.injection_s)
+            if self.injection.value() != (shift_s := phases.corrections.injection_s or 0.0):
+                self.injection.setValue(shift_s)
         self.injection.setEnabled(phases.times_s is not None)
         self.source.setText(
             "The files give no times. Type the seconds from the injection to the centre of each "

@@ -103,7 +103,7 @@ class PhaseTable(QAbstractTableModel):
         return True
 
     def _set_times(self, times_s: tuple[float, ...]) -> None:
-        self.draft(replace(self.corrections, times_s=times_s, injection_s=0.0))
+        self.draft(replace(self.corrections, times_s=times_s, injection_s=None))
 
 
 def seconds_in(text: str) -> float | None:

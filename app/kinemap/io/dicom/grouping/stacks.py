@@ -10,7 +10,7 @@ from kinemap.arrays import Doubles, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.io.dicom.frames import Frame
-from kinemap.io.dicom.phases import SAME_PLACE_MM, Phase
+from kinemap.io.dicom.grouping.phases import SAME_PLACE_MM, Phase
 
 _TOLERANCE = 0.25
 """In voxels. Positions are rounded, by some scanners to a tenth of a millimetre."""

@@ -7,10 +7,11 @@ import numpy as np
 from kinemap.arrays import Doubles
 from kinemap.imaging.timing.frame_times import Clock, near, rises_plausibly
 from kinemap.io.dicom.frames import PhaseTags, time_of_day_s
-from kinemap.io.dicom.phases import LEAST_SPAN_S, Phase, marks_table
+from kinemap.io.dicom.grouping.phases import LEAST_SPAN_S, Phase, is_export_stamp, marks_table
 from kinemap.io.dicom.series import number
 
 _REFERENCE = "frame reference time"
+_ACQUIRED = "acquisition time"
 _ABSENT = PhaseTags(*[np.nan] * len(PhaseTags._fields))
 
 
@@ -34,6 +35,8 @@ def clock_of(phases: Sequence[Phase | None], kept: Sequence[int]) -> Clock | Non
     for name, starts, least_span_s, of_day in _clocks(marks, one_series, resolution_s):
         if not rises_plausibly(starts[list(kept)], least_span_s):
             continue
+        if name == _ACQUIRED and is_export_stamp(present[0], starts[list(kept)]):
+            continue
         injection_s = (
             np.fmin.reduce(near(np.array(recorded), starts[kept[0]])) if of_day else np.nan
         )
@@ -56,7 +59,7 @@ def _clocks(
     acquired = marks["acquisition_s"]
     yield _REFERENCE, marks["reference_s"], 0.0, True
     yield "frame acquisition time", marks["frame_start_s"], 0.0, True
-    yield "acquisition time", acquired, 0.0, True
+    yield _ACQUIRED, acquired, 0.0, True
     for name, mark in (("Philips dynamic time", "dynamic_s"), ("trigger time", "trigger_s")):
         offsets = marks[mark].copy()
         # These count from the start of their series, and GE leaves a 0 out.

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from itertools import chain
 
 from kinemap.io.dicom.frames import PhaseTags, same_pixels
-from kinemap.io.dicom.runs import Run
+from kinemap.io.dicom.grouping.runs import Run
 
 
 def reconstructions(runs: list[Run], chosen: bool) -> list[list[Run]]:

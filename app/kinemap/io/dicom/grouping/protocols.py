@@ -9,11 +9,17 @@ from datetime import date
 import numpy as np
 
 from kinemap.io.dicom import kinds
-from kinemap.io.dicom.phases import TIMES_OF_DAY, UNORDERED, Phase, order_keys
-from kinemap.io.dicom.reconstructions import reconstructions
-from kinemap.io.dicom.runs import Run
+from kinemap.io.dicom.grouping.phases import (
+    TIMES_OF_DAY,
+    UNORDERED,
+    Phase,
+    is_export_stamp,
+    order_keys,
+)
+from kinemap.io.dicom.grouping.reconstructions import reconstructions
+from kinemap.io.dicom.grouping.runs import Run
+from kinemap.io.dicom.grouping.stacks import overlap, side_by_side
 from kinemap.io.dicom.series import Series
-from kinemap.io.dicom.stacks import overlap, side_by_side
 
 Group = list[Run]
 _SAME_WITHIN = 0.12
@@ -28,7 +34,7 @@ def group_runs(runs: Sequence[Run], chosen: bool) -> list[Group]:
         # Maps that were computed from an exam share its protocol, but not their type.
         computed = series.signature if series.derived and not chosen else None
         alone = None if run.kind in kinds.PREFERRED or chosen else (series.uid, series.signature)
-        families[series.visit, run.kind, computed, alone].append(run)
+        families[series.visit, run.kind, run.part, computed, alone].append(run)
     groups = []
     for family in families.values():
         for protocol in _clusters(family, _same_echo if chosen else _same_protocol):
@@ -149,6 +155,9 @@ def in_time_order(runs: Group) -> Group:
             if began is None and math.isnan(firsts[0].acquisition_s):
                 continue
             values = values if began is None else values + began
+        # No phase is scanned so soon after another: the files were stamped as they were written.
+        if name == "acquisition_s" and is_export_stamp(runs[0].phases[0], values):
+            continue
         if len(set(values.tolist())) == len(runs):
             return [runs[index] for index in values.argsort()]
     return runs if len(runs) == 1 else [replace(run, problem=UNORDERED) for run in runs]

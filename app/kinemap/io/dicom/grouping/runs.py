@@ -5,12 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
+
+import numpy as np
 
 from kinemap.io.dicom import kinds
 from kinemap.io.dicom.frames import Frame
-from kinemap.io.dicom.phases import Phase, split_phases
+from kinemap.io.dicom.grouping.phases import Phase, split_phases
+from kinemap.io.dicom.grouping.stacks import reference_of, slabs
 from kinemap.io.dicom.series import Series
-from kinemap.io.dicom.stacks import reference_of, slabs
 from kinemap.progress import Progress, Steps
 
 _PARALLEL = math.cos(math.radians(25))
@@ -18,11 +21,15 @@ _PARALLEL = math.cos(math.radians(25))
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """`problem` is why its phases cannot be trusted, if they cannot."""
+    """`problem` is why its phases cannot be trusted, if they cannot.
+
+    `part` counts from 1 along a further dimension of an enhanced file, and is 0 without one.
+    """
 
     phases: Sequence[Phase]
     problem: str
     kind: str
+    part: int = 0
 
     @property
     def series(self) -> Series:
@@ -65,10 +72,36 @@ def runs_of(frames: Sequence[Frame]) -> Steps[list[Run]]:
         series = stacks[key][0][0].series
         name = series.identity.description
         kind = kinds.among(series.kind, series.image_type, name, names[series.visit])
-        own_runs = [Run(*split_phases(slab), kind) for own in stacks[key] for slab in slabs(own)]
+        own_runs = [run for own in stacks[key] for slab in slabs(own) for run in _split(slab, kind)]
         own_runs.sort(key=lambda run: (run.moment, run.phases[0].frames[0].position_mm))
         runs += _with_locators_marked(own_runs)
     return runs
+
+
+def _split(frames: list[Frame], kind: str) -> list[Run]:
+    """A run, or one for each value of a declared dimension that is neither slice nor time."""
+    whole = Run(*split_phases(frames), kind)
+    indices = [frame.values.get("DimensionIndexValues") for frame in frames]
+    moments = {phase.marks.temporal_index for phase in whole.phases}
+    if not (whole.problem or len(moments) < len(whole.phases)):
+        return [whole]
+    rows = [
+        np.frombuffer(own, "<u4") for own in indices if isinstance(own, bytes) and not len(own) % 4
+    ]
+    if len(rows) < len(frames) or len(set(map(len, rows))) > 1:
+        return [whole]
+    for column in np.transpose(rows)[::-1]:
+        parts = [list(compress(frames, column == value)) for value in np.unique(column)]
+        runs = [Run(*split_phases(part), kind, number) for number, part in enumerate(parts, 1)]
+        if len(runs) > 1 and all(_is_a_whole_exam(run, whole) for run in runs):
+            return runs
+    return [whole]
+
+
+def _is_a_whole_exam(run: Run, whole: Run) -> bool:
+    moments = {phase.marks.temporal_index for phase in run.phases}
+    slices = len(run.reference.frames) == len(whole.reference.frames)
+    return not run.problem and slices and len(moments) == len(run.phases) > 1
 
 
 def _with_locators_marked(runs: list[Run]) -> list[Run]:

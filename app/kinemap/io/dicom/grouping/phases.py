@@ -9,14 +9,16 @@ import numpy as np
 from kinemap.arrays import Array, Doubles
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.timing.frame_times import near
+from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
 from kinemap.io.dicom.frames import Frame, PhaseTags
 from kinemap.io.dicom.series import Series
 
 UNORDERED = "The headers do not tell in which order the phases were taken."
 SAME_PLACE_MM = 0.04
 TIMES_OF_DAY = ("reference_s", "frame_start_s", "acquisition_s", "content_s", "series_s")
-LEAST_SPAN_S = {"trigger_s": 5.0, "content_s": 5.0, "series_s": 5.0}
+LEAST_SPAN_S = {"trigger_s": 5.0, "content_s": 45.0, "series_s": 45.0}
 """Over a shorter span, these are heartbeats, or the moments at which files were written."""
+_LEAST_STANDARD_SPAN_S = 15.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +67,13 @@ def marks_table(marks: Sequence[PhaseTags]) -> Doubles:
         column = table[:, PhaseTags._fields.index(name)]
         column[:] = near(column, np.fmax.reduce(column))
     return table
+
+
+def is_export_stamp(phase: Phase, starts_s: Doubles) -> bool:
+    """Whether a few T1-weighted volumes are timed closer together than contrast can be followed."""
+    t1_weighted = phase.series.repetition_ms < 50 and not phase.series.echo_planar
+    few = len(starts_s) < FAST_FROM_PHASES and len(phase.frames) > 1
+    return bool(t1_weighted and few and np.ptp(starts_s) < _LEAST_STANDARD_SPAN_S)
 
 
 def order_keys(marks: Sequence[PhaseTags]) -> Iterator[tuple[str, Doubles]]:

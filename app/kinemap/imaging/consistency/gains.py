@@ -1,0 +1,121 @@
+"""Whether the phases are on one scale, with fat and the background noise as witnesses.
+
+A receiver's gain multiplies everything, the noise in the air included. Contrast leaves that noise
+alone, brightens fat a little and darkens nothing.
+"""
+
+from dataclasses import dataclass
+from math import log
+
+import numpy as np
+
+from kinemap.arrays import Doubles
+from kinemap.imaging.consistency.blocks import BlockSample
+from kinemap.imaging.consistency.rules import RULES
+from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
+
+_SECTORS_ACROSS = 4
+_LEAST_IN_SECTOR = 20
+_CLASSES = 5
+
+
+@dataclass(frozen=True)
+class GainEstimate:
+    """By how much each phase is too bright. `unsure` is the first phase whose step is disputed."""
+
+    gains: tuple[float, ...]
+    unsure: int | None = None
+
+
+def estimate_gains(sample: BlockSample, arrival: int) -> GainEstimate | None:
+    """None if all phases are on one scale. `arrival` is the first that may have enhanced."""
+    if sample.tissue.sum() < RULES.least_blocks / 4:
+        return None
+    classes = _tissue_steps(sample)
+    fat, noise = classes.min(1), _noise_steps(sample)
+    least = log(RULES.least_step)
+    fast = len(sample) >= FAST_FROM_PHASES
+    if fast:
+        least = max(least, RULES.outlier_steps * float(np.median(np.abs(fat))))
+    steps, unsure = np.zeros(len(fat)), []
+    rise = 0.0
+    for step, (own, air) in enumerate(zip(fat, noise, strict=True)):
+        arriving = step < arrival
+        if abs(air) >= least:
+            most = RULES.fat_rise_at_arrival if arriving else RULES.fat_rise
+            if log(RULES.fat_darkening) <= own - air <= log(most):
+                steps[step] = air
+            # More noise on the same tissue is ghosting, or a shorter scan.
+            elif air < 0 or abs(own) >= least:
+                steps[step] = air
+                unsure.append(step + 1)
+        # The first frame of a fast series may be taken before the steady state.
+        elif np.median(classes[step]) <= -least and not (fast and (step == 0 or not arriving)):
+            steps[step] = np.median(classes[step])
+            unsure.append(step + 1)
+        elif abs(own) >= least and _is_abrupt(classes, step, arrival, rise, air, fast):
+            steps[step] = own
+            unsure.append(step + 1)
+        rise = max(rise, own - steps[step])
+    if not steps.any():
+        return None
+    levels = np.concatenate([[0.0], np.cumsum(steps)])
+    levels -= np.sort(levels)[len(levels) // 2]
+    levels[np.abs(levels) < log(RULES.least_step) / 2] = 0
+    return GainEstimate(tuple(np.exp(levels).round(3).tolist()), min(unsure, default=None))
+
+
+def _is_abrupt(
+    classes: Doubles, step: int, arrival: int, earlier_rise: float, air: float, fast: bool
+) -> bool:
+    """Whether all tissue changes alike and at once, which enhancement does not."""
+    own = classes[step].min()
+    if np.median(classes[step]) - own > log(RULES.least_step) / 2:
+        return False
+    if fast:
+        beside = np.abs(classes[max(0, step - 1) : step + 2].min(1)).sum() - abs(own)
+        undone = np.any(classes[step + 1 : step + 2].max(1) < -own / 2)
+        return step not in (0, arrival - 1) and (beside < abs(own) / 3 or bool(undone))
+    if step == arrival - 1:
+        # With the noise unchanged this is enhancement. With no air to tell, it is if it varies.
+        return bool(np.isnan(air) and np.ptp(classes[step]) < 0.02 and own < log(2))
+    return bool(own > earlier_rise + log(RULES.least_step) / 2)
+
+
+def _tissue_steps(sample: BlockSample) -> Doubles:
+    """(t − 1, classes): the median log ratio of each class of brightness. The least is fat's."""
+    order = sample.typical[sample.tissue].argsort()
+    levels = sample.levels[:, sample.tissue][:, order]
+    steps = np.diff(np.log(np.maximum(levels, 1e-3 * sample.bright[:, np.newaxis])), axis=0)
+    return np.transpose([np.median(part, 1) for part in np.array_split(steps, _CLASSES, axis=1)])
+
+
+def _noise_steps(sample: BlockSample) -> Doubles:
+    """(t − 1,): the log ratio of the background noise, or NaN where the air does not agree on one.
+
+    Ghosts of the heart cross only some sectors of the air, so the closest half of them decides.
+    """
+    _, rows, columns = np.nonzero(sample.air)
+    _, height, width = sample.air.shape
+    sectors = _SECTORS_ACROSS * (rows * _SECTORS_ACROSS // height)
+    sectors += columns * _SECTORS_ACROSS // width
+    members = [sectors == sector for sector in np.unique(sectors)]
+    members = [member for member in members if member.sum() >= _LEAST_IN_SECTOR]
+    if len(members) < 2:
+        return np.full(len(sample) - 1, np.nan)
+
+    def agreed(values: Doubles) -> Doubles:
+        ratios = np.diff(np.log(np.maximum(values, 1e-30)), axis=0)
+        own = np.sort([np.median(ratios[:, member], axis=1) for member in members], axis=0)
+        half = max(2, (len(own) + 1) // 2)
+        windows = np.lib.stride_tricks.sliding_window_view(own, half, axis=0)
+        closest = windows[np.ptp(windows, axis=2).argmin(0), np.arange(own.shape[1])]
+        close = np.ptp(closest, axis=1) <= 2 * log(RULES.noise_agreement)
+        return np.where(close, np.median(closest, axis=1), np.nan)
+
+    grain = agreed(sample.noise[:, sample.air].astype(np.float64))
+    if sample.negative.min() > 0.02:  # Signed noise has a grain but no level.
+        return grain
+    level = agreed(sample.levels[:, sample.air].astype(np.float64))
+    both = np.abs(level - grain) <= log(RULES.noise_agreement) + np.abs(level) / 4
+    return np.where(both, (level + grain) / 2, np.nan)

@@ -1,0 +1,50 @@
+"""The one gate between an exam and any number: no analysis starts while a question is open."""
+
+from kinemap.errors import InputError, Missing
+from kinemap.imaging.exam import Exam, Question
+from kinemap.imaging.timing.phase_times import Injection
+
+
+class OpenQuestion(InputError):
+    """An exam cannot be analysed until `question` is answered. Its images can be shown."""
+
+    def __init__(self, question: Question, exam: Exam) -> None:
+        super().__init__(question.text, missing=question.missing)
+        self.question, self.exam = question, exam
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """The images stay behind when the error crosses to another process."""
+        return InputError, (self.message,), {"missing": self.missing}
+
+
+def open_questions(exam: Exam) -> list[Question]:
+    """Those that reading raised and no correction has answered, and the moment of injection."""
+    baseline_given = exam.source.corrections.baseline_frames is not None
+    found = [q for q in exam.questions if not (q.missing is Missing.BASELINE and baseline_given)]
+    if exam.timing.injection is Injection.UNKNOWN:
+        found.append(_injection_question(exam))
+    return found
+
+
+def require_answers(exam: Exam) -> None:
+    """Raise `OpenQuestion` if any number from this exam could be a wrong one."""
+    if questions := open_questions(exam):
+        raise OpenQuestion(questions[0], exam)
+
+
+def _injection_question(exam: Exam) -> Question:
+    typed = exam.source.corrections.times_s is not None
+    cause = (
+        "These times seem to count from the pre-contrast scan and not from the injection"
+        if typed
+        else "The first post-contrast phase seems to be missing, so the injection cannot be placed"
+    )
+    if exam.times_s is None:
+        return Question(f"{cause}. Kinetic classes need the time of each phase.", Missing.TIMES)
+    first = exam.timing.baseline_frames
+    listed = ", ".join(f"{time:.0f}" for time in exam.times_s[first - 1 : first + 5])
+    return Question(
+        f"{cause}. Kinetic classes need its moment. From phase {first} on, the phases are at "
+        f"{listed} s.",
+        Missing.INJECTION,
+    )

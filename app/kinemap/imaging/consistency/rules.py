@@ -1,0 +1,57 @@
+"""The numbers by which the pixels of an exam are judged."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ConsistencyRules:
+    """Ratios are of one phase's signal to another's. Shares are of the blocks of tissue."""
+
+    least_blocks: int = 200
+    """A smaller image says too little, and is taken as it is."""
+
+    unlike_ratio: float = 1.65
+    unlike_share: float = 0.04
+    """Two phases are not one scan when this share is brighter, and this share darker, than the
+    rest by `unlike_ratio`. Contrast alone makes nothing darker."""
+    unlike_share_fast: float = 0.15
+    """The same for a fast series, whose frames have more noise and ghosting."""
+    unlike_zeros: float = 0.3
+    unlike_negatives: float = 0.12
+    """Or when they differ so much in their share of voxels that are 0, or below 0."""
+    least_correlation: float = 0.0
+    """Or when one is the other's negative."""
+    most_labels: int = 24
+    """A volume with no more distinct values than this, mostly 0, holds labels."""
+
+    least_step: float = 1.1
+    """A smaller change of scale between neighbouring phases does not count."""
+    noise_agreement: float = 1.05
+    """How near the background's level and grain, and half of its sectors, must agree."""
+    fat_darkening: float = 0.94
+    fat_rise: float = 1.12
+    fat_rise_at_arrival: float = 1.25
+    """Fat agrees with a factor if it then changes by no more than these."""
+    outlier_steps: float = 6.0
+    """In a fast series, a step must also be this many times the usual one."""
+
+    strong_gain: float = 0.45
+    strong_lead: float = 3.0
+    weak_gain: float = 0.15
+    weak_lead: float = 6.0
+    """Contrast has arrived when the blocks that gain most gain so much, and so many times more
+    than others lose."""
+    least_change: float = 0.08
+    """Below this, nothing changes at all, as in a scan without contrast."""
+    negative_share: float = 0.1
+    """So many blocks clearly below 0 mean that the signal was shifted or subtracted."""
+    blank_share: float = 0.08
+    """A first phase with less of the others' brightness was subtracted from itself."""
+
+    peak_dip: float = 1.06
+    total_dip: float = 1.03
+    """After the arrival, no phase is so much darker than both an earlier and a later one, in its
+    most enhancing tissue or in all its tissue."""
+
+
+RULES = ConsistencyRules()
