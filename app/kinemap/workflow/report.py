@@ -11,7 +11,7 @@ from kinemap.drawing.report.pages import as_pdf, paginate
 from kinemap.drawing.report.pictures import PicturedLesion
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.mip import subtraction_columns
 from kinemap.imaging.registration.motion_correction import is_registered
@@ -42,7 +42,7 @@ def report_pdf(case: Case, *, anonymous: bool = False) -> Steps[bytes]:
     lesions, exam = case.lesions, case.exam
     caveat = f"{len(lesions)} lesion{'s' * (len(lesions) > 1)} marked by the reader."
     if not case.lesions:
-        found = yield from span(find_candidates(exam, case.preprocessing, case.enhancing), 0, 0.5)
+        found = yield from span(find_findings(exam, case.preprocessing), 0, 0.5)
         lesions, caveat = found[:LEADING_CANDIDATES], _candidates_caveat(len(found))
     findings = []
     for number, lesion in enumerate(lesions, 1):

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.findings.outlines import grow_lesion
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.kinetics.curves import curves_at
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.region_growing import grow_lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.imaging.registration import tracking
 from kinemap.imaging.registration.displacement import Displacement, voxel_axes

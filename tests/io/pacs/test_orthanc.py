@@ -21,7 +21,7 @@ from pydicom import dcmread, uid
 from pynetdicom import AE
 
 from kinemap.errors import InputError
-from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.findings.listing import find_findings
 from kinemap.io.exams.opening import read_exam
 from kinemap.io.pacs.dynamic import likely_dynamic
 from kinemap.io.pacs.retrieve import retrieve
@@ -114,7 +114,7 @@ def round_trip(study_folder):
         assert (exam.timing, exam.identity) == (on_disk.timing, on_disk.identity)
 
     case = finish(analyse_exam(exam))
-    lesions = finish(find_candidates(exam, case.preprocessing, case.enhancing))[:1]
+    lesions = finish(find_findings(exam, case.preprocessing))[:1]
     finish(send(SERVER, finish(dicom_objects(replace(case, lesions=lesions)))))
     added = [one for one in finish(find_series(SERVER, study.uid)) if one not in series]
     kinds = [(one.modality, one.images) for one in added]

@@ -8,7 +8,7 @@ from PySide6.QtGui import QImage
 
 from kinemap.errors import InputError
 from kinemap.imaging.case.case import MapSettings
-from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.inputs import Classifier, T1Map
@@ -53,7 +53,7 @@ def shares(row):
 def test_a_row_holds_what_the_exam_gives_alone(folder, out):
     assert not run(folder, out).failed
     case = finish(analyse_exam(opened(folder / f"{PRIVATE} 3"), MapSettings(rows=3, cols=4)))
-    first = finish(find_candidates(case.exam, case.preprocessing, case.enhancing))[0]
+    first = finish(find_findings(case.exam, case.preprocessing))[0]
     row = rows(out / "cohort.csv")[1]
     assert (row["exam"], row["status"], row["candidate_side"]) == ("exam-002", "ok", "right")
     assert row["motion_corrected"] == "no"

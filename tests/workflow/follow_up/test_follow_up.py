@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from kinemap.errors import InputError
-from kinemap.imaging.lesions.region_growing import grow_lesion
+from kinemap.imaging.findings.outlines import grow_lesion
 from kinemap.imaging.mappings import MAPPINGS
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid

@@ -14,9 +14,9 @@ from kinemap.cli.self_test.material import (
     phantom,
     require,
 )
-from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.findings.listing import find_findings
+from kinemap.imaging.findings.outlines import grow_lesion
 from kinemap.imaging.lesions.measurements import measured
-from kinemap.imaging.lesions.region_growing import grow_lesion
 from kinemap.imaging.mappings import MAPPINGS
 from kinemap.imaging.mappings.inputs import Lesson
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
@@ -69,7 +69,7 @@ def lesions(folder: Path) -> None:
         found = measured(case, grown)
         require(found.location.side == "right", "the cancer is on the right")
         require(found.ftv and found.ftv.volume_cc > 0, "it has a functional tumour volume")
-        leading = finish(find_candidates(case.exam, case.preprocessing, case.enhancing))[:3]
+        leading = finish(find_findings(case.exam, case.preprocessing))[:3]
         require(any(truth[one.full_mask(SMALL)].any() for one in leading), "it is a candidate")
     box = ",".join(str(at + reach) for reach in (-20, 20) for at in phantom().cancer_mm)
     found = command("measure", exam_file(folder), f"--box={box}", "--out", folder, "--json")

@@ -19,7 +19,7 @@ from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case, MapSettings
 from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.lesions.candidates import find_candidates
+from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.mappings.base import ColourSettings
@@ -90,7 +90,7 @@ def sample_exam(recipe: CohortSettings, most: int, paths: list[Path]) -> Work:
 def analyse_one(recipe: CohortSettings, scale: Scale | None, paths: list[Path]) -> Work:
     case = finish(prepare_case(finish(_read(recipe, paths)), recipe.colours))
     case = finish(apply_scale(case, scale) if scale else train(case, recipe.map))
-    candidates = finish(find_candidates(case.exam, case.preprocessing, case.enhancing))
+    candidates = finish(find_findings(case.exam, case.preprocessing))
     first = candidates[0] if candidates else None
     found = record(case.exam, first, measured(case, first)) if first else _no_candidate(case)
     counts = case.label_counts.in_region

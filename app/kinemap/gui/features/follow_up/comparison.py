@@ -22,10 +22,10 @@ from kinemap.gui.views.slice_pane import SlicePane
 from kinemap.gui.widgets import plain_label
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.findings.outlines import growing
 from kinemap.imaging.follow_up.cautions import same_patient
 from kinemap.imaging.follow_up.changes import Change
 from kinemap.imaging.geometry.grid import Point
-from kinemap.imaging.lesions.region_growing import growing
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.workflow.follow_up.change_table import write_changes
 from kinemap.workflow.follow_up.visits import FollowUp, follow_up

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from kinemap.gui.state.window_state import State
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import selected_voxels
+from kinemap.imaging.findings.outlines import growing
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.region_growing import growing
 from kinemap.progress import Steps, single_step
 
 AreaFinder = Callable[[Case], Steps[Lesion]]
