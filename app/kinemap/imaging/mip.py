@@ -112,10 +112,16 @@ def subtraction_columns(case: Case, outside_in_full: bool = False) -> Steps[Colu
 
 
 def colour_columns(case: Case, outside_in_full: bool = False) -> Steps[Columns]:
-    """The enhancing voxels as 256 x brightness + place in `PALETTE`: a maximum keeps its colour."""
+    """The enhancing voxels as 256 x brightness + place in `PALETTE`: a maximum keeps its colour.
+
+    Their brightness is denoised, or noise would pick another depth, and colour, for each pixel.
+    """
     brightness = _brightness(case)
     shown = case.enhancing if outside_in_full else case.enhancing & case.in_view
-    voxels, signal = np.flatnonzero(shown), case.exam.signal.reshape(len(case.exam.signal), -1)
+    voxels, signal = (
+        np.flatnonzero(shown),
+        case.preprocessing.denoised.reshape(case.exam.timing.phases, -1),
+    )
     volume = np.zeros(case.exam.grid.shape, np.uint16)
     for start in range(0, len(voxels), 20_000):
         yield Progress("Projecting", start / len(voxels))

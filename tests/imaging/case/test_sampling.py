@@ -33,7 +33,7 @@ def test_a_balanced_sample_favours_both_lesions_and_stays_in_the_region():
     assert share_from(sample, found.breast) == 1
     for lesion in (phantom.cancer, phantom.benign):
         assert share_from(sample, lesion) > 30 * lesion.sum() / found.breast.sum()
-    assert (sample.max(axis=1) < 30).mean() > 0.15
+    assert (sample.max(axis=1) < 30).mean() > 0.1
 
 
 def test_the_sample_depends_on_the_seed_and_not_on_the_cores(monkeypatch):

@@ -68,3 +68,8 @@ def test_every_tile_has_a_habitat_and_every_habitat_a_tile(tiles, count, height,
     assert len(habitats) <= count and len(habitats.of_tile) == tiles
     assert np.unique(habitats.of_tile).tolist() == list(range(len(habitats)))
     assert np.isfinite(habitats.curves).all()
+
+
+def test_two_plateaus_of_one_height_are_told_apart_by_their_tilt():
+    names = curve_names(curves_of((100, 220, 205), (100, 220, 235)), THREE)
+    assert names == ("fast, falling plateau", "fast, rising plateau")

@@ -6,6 +6,7 @@ import pytest
 
 from kinemap.errors import InputError
 from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.mappings.classifier import UNFAMILIAR
 from kinemap.imaging.mappings.teaching import train_classifier, with_label
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.formats.classifier_file import read_classifier, write_classifier
@@ -82,3 +83,15 @@ def test_a_new_label_replaces_the_old():
     ]
     with pytest.raises(InputError, match="name"):
         with_label(lessons, "", index > 1)
+
+
+def test_a_curve_like_no_label_is_not_painted_as_a_class(phantom):
+    case = finish(prepare_case(phantom.exam))
+    lessons = with_label((), "normal", phantom.breast & ~case.enhancing & ~phantom.cancer)
+    lessons = with_label(lessons, "benign", phantom.benign)
+    taught = train_classifier(lessons, case.curves, phantom.exam.timing)
+    case = finish(prepare_case(phantom.exam, ColourSettings("classifier", classifier=taught)))
+    for mask, least, most in (phantom.cancer, 0.7, 1), (phantom.benign, 0, 0.05):
+        colours = case.colours(np.flatnonzero(mask & case.enhancing))[:, :3].astype(int)
+        assert least <= np.mean(np.abs(colours - UNFAMILIAR).max(axis=1) < 40) <= most
+    assert case.colouring.legend.keys[-1].label == "like none of these"

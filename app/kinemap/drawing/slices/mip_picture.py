@@ -10,6 +10,9 @@ from kinemap.drawing.primitives.canvas import Align, image_of, saved
 from kinemap.drawing.slices.slice_picture import draw_corner, draw_sides
 from kinemap.imaging.mip import PALETTE, Columns, Turn
 
+_NEARLY = 0.7
+"""The colours go by denoised brightness, which is a little below the grey picture's maximum."""
+
 
 def mip_transform(turn: Turn, rect: QRectF) -> QTransform:
     """From the picture's (column, row) to the rectangle. The scale is the same at every angle."""
@@ -25,13 +28,13 @@ def draw_mip(
     painter: QPainter,
     rect: QRectF,
     turn: Turn,
-    marked: Sequence[tuple[Columns, str]] = (),
+    marked: Sequence[tuple[Columns, str | QColor]] = (),
     colours: Columns | None = None,
     opacity: float = 1.0,
 ) -> None:
     """`marked` are masks, from `columns_of`, each with a colour to be laid over the projection.
 
-    `colours`, from `colour_columns`, show where their voxel is the brightest along its ray.
+    `colours`, from `colour_columns`, show where their voxel is about the brightest on its ray.
     """
     grey = turn.picture()
     layers = [grey]
@@ -40,12 +43,16 @@ def draw_mip(
         rgba = np.take(np.pad(PALETTE, ((0, 0), (0, 1))), packed & 255, axis=0)
         # Faint voxels get a faint colour, or skin and noise would paint over all else.
         alphas = (255 * opacity * np.clip(np.arange(256) / 128 - 0.4, 0, 1)).astype(np.uint8)
-        rgba[..., 3] = alphas[grey] * (packed >> 8 >= grey)
+        rgba[..., 3] = alphas[grey] * (packed >> 8 >= _NEARLY * grey)
+        # Shaded by the grey picture, so that the colours do not flatten a mass's lobules.
+        shade = 90 + (grey.astype(np.uint16) * 166 >> 8)
+        rgba[..., :3] = rgba[..., :3] * shade[..., None] >> 8
         layers.append(rgba)
     for columns, name in marked:
         colour = QColor(name)
         table = np.array(
-            [(0, 0, 0, 0), (colour.red(), colour.green(), colour.blue(), 220)], np.uint8
+            [(0, 0, 0, 0), (colour.red(), colour.green(), colour.blue(), min(colour.alpha(), 220))],
+            np.uint8,
         )
         layers.append(np.take(table, turn.picture(columns), axis=0))
     target = mip_transform(turn, rect).mapRect(QRectF(0, 0, grey.shape[1], grey.shape[0]))

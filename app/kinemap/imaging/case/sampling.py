@@ -1,7 +1,6 @@
 """The curves that a map is trained on. Prototypes follow the density of this sample."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
@@ -9,12 +8,14 @@ from kinemap.arrays import Array, Floats, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters.connected_components import find_runs
+from kinemap.imaging.kinetics.classes import MEDIUM_FROM_PERCENT
+from kinemap.imaging.kinetics.curves import to_curves
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.parallel import in_parallel
 
 SAMPLE_SIZE = 40_000
 MAGNIFY_STRENGTH = 0.8
-_MOST_PATCHES = 200_000
+_MOST_CANDIDATES = 200_000
 _VOXELS_AT_ONCE = 2**20
 
 
@@ -22,18 +23,24 @@ _VOXELS_AT_ONCE = 2**20
 class SamplingRule:
     """The numbers of a balanced sample.
 
-    plain_share: this much is drawn evenly, so that fat and gland keep their tiles.
-    strata: the rest is shared equally among this many levels of enhancement, however rare each is.
-    strongest_mm3: the top level is set by this much tissue, so that no speck sets it.
-    least_noises: a patch counts if it rises by this many times the noise of a frame.
-    reach_mm: a patch takes in the neighbouring voxels that lie within this.
+    plain_share: this much is drawn evenly, so that fat and gland keep their tiles. The rest is
+        drawn from the voxels that enhance together with their neighbours.
+    least_noises: the least early rise of those, in standard deviations of one frame's noise.
+    reach_mm: a voxel's neighbours count if they lie within this.
+    bin_width: curves are binned by log(S1 / S0) in such steps, and by log(S2 / S1) in halves.
+    flattening: a voxel's chance falls as its bin's volume to this power. At 0 the commonest curves
+        take the lattice, in tiles that differ by noise alone; at 1 every bin counts the same.
+    least_mm3: a bin counts as at least this full, so that a few stray voxels get no tile.
+    weak_weight: the factor on the chance of a curve with a slow initial rise, which has no colour.
     """
 
-    plain_share: float = 0.25
-    strata: int = 8
-    strongest_mm3: float = 100.0
-    least_noises: float = 2.0
+    plain_share: float = 0.15
+    least_noises: float = 3.0
     reach_mm: float = 3.0
+    bin_width: float = 0.15
+    flattening: float = 0.8
+    least_mm3: float = 50.0
+    weak_weight: float = 0.3
 
 
 RULE = SamplingRule()
@@ -91,43 +98,46 @@ def _by_enhancement(
     random: np.random.Generator,
     rule: SamplingRule,
 ) -> Array:
-    """`count` voxels by strata of coherent early enhancement, or none if nothing enhances.
+    """`count` enhancing voxels, rare curves more often than common ones; none if none enhances.
 
-    A patch of 3 x 3 x 3 voxels is as strong as the weakest of its middle and its corners, which
-    discounts noise, vessels and moving edges. Patches are drawn, then a voxel from each, so that
-    a lesion's rim is drawn too.
+    A voxel counts if it and all but one of its face neighbours rise, which leaves out noise, thin
+    vessels and moving edges.
     """
     grid, inside = exam.grid, region.ravel()
     signal = preprocessing.denoised.reshape(len(exam.signal), -1)
     early = exam.timing.early()
-    before, after = signal[0], signal[(early.start + early.stop) // 2]
+    frames = signal[0], signal[(early.start + early.stop) // 2], signal[-1]
     least = rule.least_noises * preprocessing.noise
 
-    def rise(voxels: Array | slice) -> Floats:
-        return np.asarray(np.subtract(after[voxels], before[voxels], dtype=np.float32))
+    def rises(voxels: Array | slice) -> Mask:
+        rise = np.subtract(frames[1][voxels], frames[0][voxels], dtype=np.float32)
+        return np.asarray(rise >= least)
 
     def rising(start: int, stop: int) -> Array:
         part = slice(start, stop)
-        return start + np.flatnonzero(inside[part] & (rise(part) >= least))
+        return start + np.flatnonzero(inside[part] & rises(part) if inside[part].any() else ())
 
-    centres = np.concatenate(in_parallel(rising, len(inside), _VOXELS_AT_ONCE // 8))
-    thinning = len(centres) // _MOST_PATCHES + 1
-    centres = centres[::thinning]
-    reach = np.array([step_mm <= rule.reach_mm for step_mm in grid.spacing_mm], np.intp)
-    reach *= np.array(grid.shape) > 1
-    steps = reach * (grid.shape[1] * grid.shape[2], grid.shape[2], 1)
-    weakest = rise(centres)
-    for corner in np.unique(np.array(list(product((-1, 1), repeat=3))) @ steps):
-        np.minimum(weakest, rise(np.clip(centres + corner, 0, len(inside) - 1)), out=weakest)
-    centres, weakest = centres[weakest >= least], weakest[weakest >= least]
-    if not len(centres):
-        return centres
-    strongest = min(int(rule.strongest_mm3 / grid.voxel_mm3 / thinning) + 1, len(weakest))
-    top = np.partition(weakest, -strongest)[-strongest]
-    strata = np.minimum(weakest / top * rule.strata, rule.strata - 1).astype(np.intp)
-    chances = np.cumsum(1 / np.bincount(strata)[strata])
-    centres = centres[np.searchsorted(chances, np.sort(random.random(count)) * chances[-1])]
-    offsets = random.integers(-1, 2, (3, count)) * reach[:, None]
-    moved = np.unravel_index(centres, grid.shape) + offsets
-    voxels = np.ravel_multi_index(tuple(moved), grid.shape, mode="clip")
-    return np.asarray(np.where(inside[voxels], voxels, centres))
+    voxels = np.concatenate(in_parallel(rising, len(inside), _VOXELS_AT_ONCE // 8))
+    thinning = len(voxels) // _MOST_CANDIDATES + 1
+    voxels = voxels[::thinning]
+    strides = grid.shape[1] * grid.shape[2], grid.shape[2], 1
+    failing = np.zeros(len(voxels), np.uint8)
+    for stride, size, step_mm in zip(strides, grid.shape, grid.spacing_mm, strict=True):
+        if size > 1 and step_mm <= rule.reach_mm:
+            for way in (-stride, stride):
+                failing += ~rises(np.clip(voxels + way, 0, len(inside) - 1))
+    voxels = voxels[failing <= 1]
+    if not len(voxels):
+        return voxels
+    curves = to_curves(np.array([frame[voxels] for frame in frames]), 1, preprocessing.floor)
+    chances = np.cumsum(_chances(curves[:, 1], curves[:, 2], thinning * grid.voxel_mm3, rule))
+    return np.asarray(voxels[np.searchsorted(chances, np.sort(random.random(count)) * chances[-1])])
+
+
+def _chances(early: Floats, late: Floats, each_mm3: float, rule: SamplingRule) -> Array:
+    """Each curve's relative chance of being drawn, from its early and late % enhancement."""
+    height, last = (np.log1p(np.maximum(each, 0) / 100) / rule.bin_width for each in (early, late))
+    rows, columns = height.astype(np.intp), np.floor(2 * (last - height)).astype(np.intp)
+    bins = rows * (np.ptp(columns) + 1) + columns - columns.min()
+    by_bin = np.maximum(np.bincount(bins) * each_mm3, rule.least_mm3) ** -rule.flattening
+    return np.asarray(by_bin[bins] * np.where(early < MEDIUM_FROM_PERCENT, rule.weak_weight, 1))

@@ -8,6 +8,7 @@ from kinemap.arrays import Floats
 from kinemap.imaging.kinetics.classes import (
     DELAYED_NAMES,
     INITIAL_NAMES,
+    PLATEAU,
     WASHOUT,
     delayed_change_percent,
     delayed_classes,
@@ -28,18 +29,20 @@ class NamingRule:
     very_fast_percent: the early enhancement above which a rise is "very fast".
     strong_washout_percent: the loss of signal from the early to the late point that is "strong".
     slight_washout_percent: the loss under which it is "slight", as much of it is then a plateau.
+    tilted_plateau_percent: the change above which one of two plateaus is "rising" or "falling".
     """
 
     very_fast_percent: float = 200.0
     strong_washout_percent: float = 20.0
     slight_washout_percent: float = 13.0
+    tilted_plateau_percent: float = 4.0
 
 
 RULE = NamingRule()
 
 
 def curve_names(curves: Floats, timing: Timing, rule: NamingRule = RULE) -> tuple[str, ...]:
-    """A name for each of the curves (n, t). Those that would share one add their early rise."""
+    """A name for each of the curves (n, t). Those that would share one are told apart."""
     points = time_points(timing)
     early = enhancement_at(curves, points.early)
     grades = initial_classes(curves, points) + (early > rule.very_fast_percent)
@@ -63,7 +66,14 @@ def curve_names(curves: Floats, timing: Timing, rule: NamingRule = RULE) -> tupl
             f"{_SPEEDS[grade]}, {degree}{DELAYED_NAMES[delayed]}"
             for grade, degree, delayed in zip(grades, degrees, classes, strict=True)
         ]
-    return tuple(
-        name if names.count(name) == 1 else f"{name} ({percent:.0f}%)"
-        for name, percent in zip(names, early.tolist(), strict=True)
-    )
+        for index in _repeated(names):
+            if classes[index] == PLATEAU and abs(loss[index]) > rule.tilted_plateau_percent:
+                tilt = "falling" if loss[index] > 0 else "rising"
+                names[index] = f"{_SPEEDS[grades[index]]}, {tilt} {DELAYED_NAMES[PLATEAU]}"
+    for index in _repeated(names):
+        names[index] += f" ({early[index]:.0f}%)"
+    return tuple(names)
+
+
+def _repeated(names: list[str]) -> list[int]:
+    return [index for index, name in enumerate(names) if names.count(name) > 1]

@@ -13,7 +13,7 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 
-from kinemap.drawing.primitives.canvas import Align, draw_text, pen
+from kinemap.drawing.primitives.canvas import Align, draw_text, faded, pen
 from kinemap.drawing.primitives.ink import ACCENT, HIGHLIGHT, SCREEN
 from kinemap.drawing.slices.mip_picture import draw_mip, mip_transform
 from kinemap.drawing.slices.overlay import UNDER_SELECTION_OPACITY
@@ -22,7 +22,7 @@ from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.state.window_state import State
 from kinemap.gui.widgets import Canvas
 from kinemap.imaging.case.case import Case
-from kinemap.imaging.case.selection import selected_voxels
+from kinemap.imaging.case.selection import Selection, selected_voxels
 from kinemap.imaging.mip import Columns, Turn, colour_columns, columns_of, subtraction_columns
 from kinemap.progress import Steps, single_step
 
@@ -38,7 +38,7 @@ class MipView(Canvas):
         self._state, self._jobs = state, jobs
         self.angle_deg = 0.0
         self.columns: dict[str, Columns] = {}
-        """Those that are ready, of "grey", "colours" and "selection"."""
+        """Those that are ready, of "grey", "colours", "selection" and its "habitat"."""
         self._made_from: dict[str, tuple[object, ...]] = {}
         self._pressed_at = self._last_at = QPointF()
         self._spin = QTimer(self, interval=30)
@@ -116,7 +116,7 @@ class MipView(Canvas):
         case, selection = self._state.ready, self._state.selection
         in_full = self._state.style.outside_in_full
 
-        def selected(case: Case, in_full: bool) -> Steps[Columns]:
+        def selected(selection: Selection, case: Case, in_full: bool) -> Steps[Columns]:
             mask = yield from single_step(
                 "Projecting", lambda: selected_voxels(case, selection, in_full)
             )
@@ -126,7 +126,9 @@ class MipView(Canvas):
         coloured = (*grey, case.colouring) if case else ()
         self._keep("grey", grey, subtraction_columns)
         self._keep("colours", coloured, colour_columns)
-        self._keep("selection", (*coloured, selection) if case and selection else (), selected)
+        for part, chosen in (("selection", selection), ("habitat", Selection(selection.soft))):
+            basis = (*coloured, selection) if case and chosen else ()
+            self._keep(part, basis, partial(selected, chosen))
         self.update()
 
     def _keep(
@@ -151,7 +153,8 @@ class MipView(Canvas):
 
     def _draw(self, turn: Turn, painter: QPainter) -> None:
         style = self._state.style
-        marked = [(self.columns["selection"], HIGHLIGHT)] if "selection" in self.columns else []
+        tints = {"habitat": faded(HIGHLIGHT, 0.35), "selection": QColor(HIGHLIGHT)}
+        marked = [(self.columns[part], tints[part]) for part in tints if part in self.columns]
         colours = self.columns.get("colours") if style.show_colours else None
         opacity = style.opacity * (UNDER_SELECTION_OPACITY if marked else 1)
         draw_mip(painter, QRectF(self.rect()), turn, marked, colours, opacity)
