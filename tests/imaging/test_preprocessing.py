@@ -62,7 +62,7 @@ def test_the_unit_of_the_signal_does_not_matter():
     scaled = preprocessing(with_signal(phantom.exam, phantom.exam.signal / 2**20))
     assert scaled.floor == pytest.approx(found.floor / 2**20)
     assert np.array_equal(scaled.breast, found.breast)
-    assert np.array_equal(scaled.enhancement.percent, found.enhancement.percent)
+    assert np.allclose(2**20 * scaled.denoised, found.denoised, atol=0.51)
 
 
 def test_blank_images_are_refused():

@@ -25,6 +25,7 @@ def add_colour_arguments(parser: ArgumentParser) -> None:
         help="least early enhancement that gets a colour (default %(default)g)",
     )
     add("--no-gate", action="store_true", help="colour all tissue, noise included")
+    add("--colour-organs", action="store_true", help="colour heart, great vessels and liver too")
     add("--colour-blind", action="store_true", help="colours safe for red-green colour blindness")
     add("--t1", metavar="MS|FILE", help="for Tofts: the tissue's T1 (default 1400), or a T1 map")
     add(
@@ -53,6 +54,7 @@ def colour_settings(arguments: Namespace) -> ColourSettings:
         late_s=arguments.late,
         gated=not arguments.no_gate,
         gate_percent=arguments.gate,
+        colour_organs=arguments.colour_organs,
         colour_blind=arguments.colour_blind,
         parameters=dict(arguments.set),
     )

@@ -11,7 +11,6 @@ from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters.denoising import denoise
 from kinemap.imaging.filters.noise import estimate_noise
 from kinemap.imaging.kinetics.curves import to_curves
-from kinemap.imaging.kinetics.early_enhancement import EarlyEnhancement, measure_early_enhancement
 from kinemap.progress import Progress, Steps, span
 
 FLOOR_NOISES = 3.0
@@ -24,8 +23,6 @@ class Preprocessing:
     `anatomy` is None unless the exam is seen to be of a breast. `breast` is its region, which is a
     part of `tissue`.
     `denoised` is the signal from which the map, the labels and the colours are made.
-    `enhancement` is for the default early frames; the gate keeps the latest other one in
-    `moved_enhancement`.
     """
 
     noise: float
@@ -33,10 +30,8 @@ class Preprocessing:
     tissue: Mask
     breast: Mask | None
     denoised: Array
-    enhancement: EarlyEnhancement
     anatomy: Anatomy | None = None
     landmarks: Landmarks = field(default_factory=Landmarks)
-    moved_enhancement: list[EarlyEnhancement] = field(default_factory=list, init=False)
 
     def curves(self, exam: Exam, voxels: Array) -> Floats:
         """The denoised curves (n, t) of the voxels with these flat indices."""
@@ -46,16 +41,10 @@ class Preprocessing:
 
 def preprocess_exam(exam: Exam) -> Steps[Preprocessing]:
     yield Progress("Finding the tissue", 0.0)
-    early = exam.timing.early()
     overview = Overview.of(exam, estimate_noise(exam.signal))
     body = yield from span(segment_body(overview), 0.1, 0.5)
     noise, floor, tissue = overview.noise, FLOOR_NOISES * overview.noise, body.tissue
     del overview
-    denoised = yield from span(denoise(exam.signal, exam.grid.spacing_mm, noise, tissue), 0.5, 0.9)
-    enhancement = yield from span(
-        measure_early_enhancement(exam, tissue, noise, floor, early), 0.9, 1
-    )
+    denoised = yield from span(denoise(exam.signal, exam.grid.spacing_mm, noise, tissue), 0.5, 1)
     breast = None if body.anatomy is None else body.anatomy.region
-    return Preprocessing(
-        noise, floor, tissue, breast, denoised, enhancement, body.anatomy, body.landmarks
-    )
+    return Preprocessing(noise, floor, tissue, breast, denoised, body.anatomy, body.landmarks)

@@ -14,7 +14,7 @@ from kinemap.imaging.case.sampling import draw_sample
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.mappings import prepare_colouring
-from kinemap.imaging.mappings.base import ColourSettings, MappingInput
+from kinemap.imaging.mappings.base import Colouring, ColourSettings, MappingInput
 from kinemap.imaging.preprocessing import Preprocessing, preprocess_exam
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.learning.som.training import train_som
@@ -49,7 +49,7 @@ def prepare_case(
     yield Progress("Sampling curves", 0.85)
     automatic = choose_region(preprocessing, "auto")
     sample = draw_sample(exam, preprocessing, automatic.mask)
-    colouring = prepare_colouring(MappingInput(exam, colours, sample))
+    colouring = _colouring(exam, preprocessing, colours, sample)
     return Case(
         exam,
         preprocessing,
@@ -75,11 +75,12 @@ def choose_region(preprocessing: Preprocessing, choice: RegionChoice) -> Region:
 def recolour(case: Case, colours: ColourSettings) -> Steps[Case]:
     """Change the mapping, its thresholds or the gate. The map stays."""
     yield Progress("Colouring", 0)
-    colouring = prepare_colouring(MappingInput(case.exam, colours, case.colour_sample))
-    before, timing = case.colour_settings, case.exam.timing
-    same_frames = timing.early(before.early_s) == timing.early(colours.early_s)
+    colouring = _colouring(case.exam, case.preprocessing, colours, case.colour_sample)
+    same_gate = _gate_settings(case.exam, case.colour_settings) == _gate_settings(
+        case.exam, colours
+    )
     case = replace(case, colour_settings=colours, colouring=colouring)
-    if not (same_frames and before.gate_percent == colours.gate_percent):
+    if not same_gate:
         yield Progress("Finding enhancement", 0.2)
         case = replace(case, enhancing=_gate(case.exam, case.preprocessing, colours))
     return counted(case)
@@ -145,6 +146,18 @@ def counted(case: Case) -> Case:
 
 
 def _gate(exam: Exam, preprocessing: Preprocessing, colours: ColourSettings) -> Mask:
-    return enhancing_voxels(
-        exam, preprocessing, exam.timing.early(colours.early_s), colours.gate_percent
-    )
+    return enhancing_voxels(exam, preprocessing, *_gate_settings(exam, colours))
+
+
+def _gate_settings(exam: Exam, colours: ColourSettings) -> tuple[slice, float, bool]:
+    return exam.timing.early(colours.early_s), colours.gate_percent, colours.colour_organs
+
+
+def _colouring(
+    exam: Exam, preprocessing: Preprocessing, colours: ColourSettings, sample: Floats
+) -> Colouring:
+    colouring = prepare_colouring(MappingInput(exam, colours, sample))
+    if colours.colour_organs or not colours.gated or preprocessing.anatomy is None:
+        return colouring
+    note = f"{colouring.legend.note} Heart, great vessels and liver are left grey."
+    return replace(colouring, legend=replace(colouring.legend, note=note))

@@ -5,20 +5,21 @@ from scipy import ndimage
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from tests.cases import small_phantom
 from tests.imaging.preprocessed import gate, plain_exam, preprocessing
 
 
 def by_the_rule(exam, found, early, percent):
     count = exam.timing.baseline_frames
-    before, after = exam.signal[:count].mean(axis=0), exam.signal[early].mean(axis=0)
+    before, after = found.denoised[:count].mean(axis=0), found.denoised[early].mean(axis=0)
     passing = found.tissue & (100 * (after - before) >= percent * np.maximum(before, found.floor))
     sigmas = 0.8 / np.array(exam.grid.spacing_mm)
     before, after = (
         ndimage.gaussian_filter(volume, sigmas, mode="nearest", truncate=2.5)
-        for volume in (before, after)
+        for volume in (exam.signal[:count].mean(axis=0), exam.signal[early].mean(axis=0))
     )
     passing &= 100 * (after - before) >= percent * np.maximum(before, found.floor)
-    passing &= after - before > 4 * found.noise * np.sqrt(
+    passing &= after - before > 3 * found.noise * np.sqrt(
         1 / count + 1 / (early.stop - early.start)
     )
     clusters, _ = ndimage.label(passing, np.ones((3, 3, 3)))
@@ -34,7 +35,7 @@ def test_the_gate_follows_its_rule_at_any_threshold_and_time(times_s):
         early = exam.timing.early(early_s)
         expected = by_the_rule(exam, found, early, percent)
         assert expected.sum() > 500
-        differing = enhancing_voxels(exam, found, early, percent) ^ expected
+        differing = enhancing_voxels(exam, found, early, percent, organs=True) ^ expected
         assert differing.sum() <= expected.sum() / 1000  # Exact ties round either way.
 
 
@@ -52,3 +53,12 @@ def test_the_gate_keeps_the_demo_focus(fat_suppressed, focus_gain):
 def test_noise_alone_gets_no_colour():
     unenhanced = make_phantom(phantom_grid((8, 224, 320)), times_s=(-2, -1, 0), noise=40).exam
     assert not gate(plain_exam(unenhanced.signal, unenhanced.grid), 10).any()
+
+
+def test_only_the_organs_lose_their_colour():
+    exam = small_phantom().exam
+    found = preprocessing(exam)
+    without, every = (enhancing_voxels(exam, found, exam.timing.early(), 50, on) for on in (0, 1))
+    assert (every & found.anatomy.organs).sum() > 1000
+    assert not (without & found.anatomy.organs).any()
+    assert (every & ~found.anatomy.organs & ~without).sum() < 0.02 * without.sum()

@@ -34,6 +34,8 @@ class ColourSettings:
     """None is Parker's population curve."""
     lessons: tuple[Lesson, ...] = ()
     classifier: Classifier | None = None
+    colour_organs: bool = False
+    """Whether the heart, the great vessels and the liver pass the gate."""
 
     @property
     def kinetics(self) -> KineticSettings:

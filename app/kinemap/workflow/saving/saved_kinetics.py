@@ -15,6 +15,7 @@ class SavedKinetics(Schema, frozen=True):
     late_s: float | None = None
     gated: bool = True
     gate_percent: float = 50.0
+    colour_organs: bool = False
 
 
 def save_kinetics(case: Case) -> SavedKinetics:
@@ -28,6 +29,7 @@ def restore_kinetics(saved: SavedKinetics, colours: ColourSettings) -> ColourSet
         late_s=saved.late_s,
         gated=saved.gated,
         gate_percent=saved.gate_percent,
+        colour_organs=saved.colour_organs,
     )
 
 

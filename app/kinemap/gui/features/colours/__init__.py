@@ -30,6 +30,15 @@ class Colours:
         window.menus.add_to_bar(menu, before="Map/train")
         window.enable_with(menu.menuAction(), "exam")
         menu.addSeparator()
+        self.organs = window.add_action(
+            menu,
+            "Colour the &heart and liver",
+            lambda on: control.change("Colour the heart and liver", colour_organs=on),
+            "Shift+C",
+            checkable=True,
+            tip="They enhance strongly in everyone, so they are left grey unless you ask",
+        )
+        control.changed.connect(lambda: self.organs.setChecked(control.settings.colour_organs))
         self.settings_dock = window.add_dock(
             menu, "Colour &settings", partial(SettingsPanel, window, session, control)
         )
