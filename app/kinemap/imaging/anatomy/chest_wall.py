@@ -29,18 +29,24 @@ class WallRule:
     """How far before and behind its expected place the wall is sought."""
     free_mm: tuple[float, float] = (-5.0, 15.0)
     """At these depths under the trunk's skin the wall is expected."""
-    forward_per_mm: float = 0.007
+    forward_per_mm: float = 0.004
     backward_per_mm: float = 0.003
     flank_from_mm: float = 70.0
     """From here outward the ribs fall away from the skin, with a radius of `flank_radius_mm`."""
     flank_radius_mm: float = 125.0
     flank_fall_mm: float = 45.0
-    passed_edge: float = 0.08
+    passed_edge: float = 0.25
     """The cost of an edge that is left in front. The wall is the first of the chest's layers."""
     passed_organ_per_mm: float = 0.05
-    slope_along: float = 0.45
+    slope_along: float = 0.25
     """The cost of a slope of 1 from head to foot, on Huber's loss."""
-    slope_across: float = 0.2
+    slope_across: float = 0.12
+    unlike_muscle: float = 2.0
+    """The cost of tissue behind the surface that is quite unlike this woman's muscle."""
+    unlike_from: float = 3.0
+    """In robust standard deviations of the muscle."""
+    muscle_mm: float = 50.0
+    """The Gaussian width over which the muscle's signal is taken."""
 
 
 RULE = WallRule()
@@ -76,9 +82,9 @@ def find_chest_wall(
 
     under_mm = ((rows - trunk_row[..., None]) * step_mm).astype(np.float32)
     costs = RULE.forward_per_mm * np.maximum(RULE.free_mm[0] - under_mm, 0) - edges
-    costs += RULE.backward_per_mm * np.maximum(under_mm - fall_mm[..., None] - RULE.free_mm[1], 0)
+    backward = RULE.backward_per_mm * np.maximum(under_mm - fall_mm[..., None] - RULE.free_mm[1], 0)
     organs = erode(rise > RULE.muscle_enhancement) & (under_mm > RULE.free_mm[1])
-    passed = RULE.passed_edge * _shifted(edges**2 * (under_mm > RULE.free_mm[0]), -2)
+    passed = RULE.passed_edge * _shifted(edges**4 * (under_mm > RULE.free_mm[0]), -2)
     passed += np.float32(RULE.passed_organ_per_mm * step_mm) * _shifted(organs, 3)
     costs += np.cumsum(passed, axis=2)
     skin = np.where(front.body, front.depth + _SKIN_BLOCKS, -np.inf)[::2, ::2, None]
@@ -86,6 +92,13 @@ def find_chest_wall(
 
     along = _huber(step_mm / (2 * step_z_mm), RULE.slope_along)
     across = _huber(step_mm / (2 * step_x_mm), RULE.slope_across)
+    # The first search shows what muscle looks like here. That tells it from gland that touches it.
+    found = optimal_surface(costs + backward, along, across)
+    features = np.log(np.maximum(before, 0) / np.float32(overview.noise) + 1), rise
+    clear = np.take_along_axis(edges, found[..., None], axis=2)[..., 0] ** 4
+    costs += RULE.unlike_muscle * _unlike_muscle(
+        features, found, clear, (2 * step_z_mm, 2 * step_x_mm)
+    )
     wall = first + optimal_surface(costs, along, across) - 0.5
     z, x = ((np.arange(count) - 0.5) / 2 for count in front.depth.shape)
     return sample_surface(smooth(wall[None], (1, 1, 1), 0.5)[0], z, x)
@@ -114,6 +127,27 @@ def _edges(wateriness: Floats, signal: Floats, rise: Floats) -> Floats:
     peak = np.maximum(np.maximum(_shifted(squared, 1), _shifted(squared, -1)), squared)
     trusted = np.clip(2.3 - _shifted(rise, 2) / RULE.muscle_enhancement, 0.2, 1)
     return np.asarray(squared / (peak + 1) * trusted, np.float32)
+
+
+def _unlike_muscle(
+    features: tuple[Floats, ...], surface: Array, weights: Floats, spacing_mm: tuple[float, float]
+) -> Floats:
+    """From 0 to 1, how unlike the muscle behind a `surface` the next few blocks of a column are."""
+    inside = np.minimum(surface[..., None] + (1, 2), features[0].shape[2] - 1)
+    weights = weights + np.float32(1e-6)
+    trusted = weights >= np.median(weights)
+    squared = np.zeros_like(features[0])
+    for feature in features:
+        muscle = np.take_along_axis(feature, inside, axis=2).mean(axis=2)
+        total, weight = (
+            smooth(each[None], (1, *spacing_mm), RULE.muscle_mm)[0]
+            for each in (muscle * weights, weights)
+        )
+        usual = total / weight
+        spread = 1.48 * np.median(np.abs(muscle - usual)[trusted]) + np.float32(0.01)
+        squared += ((feature - usual[..., None]) / (RULE.unlike_from * spread)) ** 2
+    unlike = squared**2 / (squared**2 + 1)
+    return np.asarray((_shifted(unlike, 1) + _shifted(unlike, 2)) / 2, np.float32)
 
 
 def _step(values: Floats) -> Floats:

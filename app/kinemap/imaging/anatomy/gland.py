@@ -6,13 +6,16 @@ centimetre or two, as it does where suppression fails. That of gland follows onl
 """
 
 from dataclasses import dataclass
+from math import prod
 
 import numpy as np
 
-from kinemap.arrays import Array, Floats, Mask
-from kinemap.imaging.anatomy.overview import Overview
+from kinemap.arrays import Array, Doubles, Floats, Mask
+from kinemap.imaging.anatomy.overview import Overview, local_maximum
+from kinemap.imaging.filters.connected_components import find_components
 from kinemap.imaging.filters.gaussian import smooth
 from kinemap.imaging.filters.morphology import dilate, erode
+from kinemap.imaging.geometry.resampling import values_at
 
 
 @dataclass(frozen=True)
@@ -24,71 +27,103 @@ class GlandRule:
     least_contrast: float = 0.22
     """Gland differs from fat by at least this share of fat's signal, and by `least_noises`."""
     least_noises: float = 2.5
-    inert_enhancement: float = 0.04
+    rounds: int = 6
+    gentle_range: float = 0.25
+    """Where suppression fails, the signal of fat varies by under this share across three blocks."""
+    fat_enhancement: float = 0.12
+    """Such fat enhances by less than this. So does much gland, but that has an edge."""
+    implant_enhancement: float = 0.03
     enhancement_mm: float = 2.5
-    over_fat: float = 0.02
-    most_fat_enhancement: float = 0.12
-    rounds: int = 10
+    """The Gaussian width over which enhancement is taken."""
 
 
 RULE = GlandRule()
 _CELL_BLOCKS = 3
-_MOST_SAMPLES = 150_000
+_MOST_SAMPLES = 80_000
 
 
 def gland_threshold(overview: Overview, inside: Mask, rise: Floats, fat_suppressed: bool) -> Floats:
     """For each block, the signal before contrast that parts gland from fat.
 
-    `inside` holds the blocks that are wholly fat or gland. Each gives one voxel, and not its mean,
-    in which thin strands would blur into fat.
+    `inside` holds the blocks that are wholly fat or gland, and `rise` their enhancement.
     """
-    rise = smooth(rise, overview.grid.spacing_mm, RULE.enhancement_mm)
+    sign = 1 if fat_suppressed else -1
+    threshold = np.full(inside.shape, sign * np.inf, np.float32)
+    if not inside.any():
+        return threshold
+    held = np.flatnonzero(inside.any(axis=(0, 2)))
+    rows = slice(max(int(held[0]) - _CELL_BLOCKS, 0), int(held[-1]) + _CELL_BLOCKS)
+    inside, before = np.ascontiguousarray(inside[:, rows]), overview.before[:, rows]
+    rise = smooth(rise[:, rows], overview.grid.spacing_mm, RULE.enhancement_mm)
+    still = inside & (rise < RULE.fat_enhancement)
+    surely_fat = _joined_to_fat(before, still, overview.noise) if fat_suppressed else ~inside
     where = np.flatnonzero(inside)
     where = where[:: 1 + len(where) // _MOST_SAMPLES]
-    blocks, rises = np.stack(np.unravel_index(where, inside.shape)), rise.take(where)
-    fine = overview.blocks.fine
-    to_voxel = fine.inverse @ overview.grid.affine
-    voxels = (to_voxel[:3, :3] @ blocks + to_voxel[:3, 3:] + 0.25).astype(int)
-    signal = overview.frames[0].take(np.ravel_multi_index(tuple(voxels), fine.shape, mode="clip"))
-    signal = signal.astype(np.float64)
-    shape = tuple(-(-count // _CELL_BLOCKS) for count in inside.shape)
-    cells = np.ravel_multi_index(tuple(blocks // _CELL_BLOCKS), shape)
+    blocks = np.stack(np.unravel_index(where, inside.shape), axis=1)
+    # Each block gives one voxel and not its mean, in which thin strands would blur into fat.
+    points_mm = overview.grid.to_mm(blocks + np.array([-0.05, rows.start - 0.05, -0.05]))
+    signal = values_at(overview.frames[0], overview.blocks.fine, points_mm).astype(np.float64)
+    never_gland = surely_fat.take(where) | (rise.take(where) < RULE.implant_enhancement)
+    found = _cluster(
+        overview, signal, blocks, inside.shape, sign, surely_fat.take(where), never_gland
+    )
+    # An implant can look like gland, but is thick and does not enhance at all.
+    inert = inside & (rise < RULE.implant_enhancement) & (sign * (before - found) > 0)
+    found[dilate(erode(inert, 2), 4) & (rise < RULE.fat_enhancement)] = sign * np.inf
+    threshold[:, rows] = found
+    return threshold
+
+
+def _joined_to_fat(before: Floats, still: Mask, noise: float) -> Mask:
+    """The `still` blocks that a gentle slope joins to suppressed fat, however bright they are."""
+    highest = local_maximum(before, 1)
+    gentle = highest + local_maximum(-before, 1) < RULE.gentle_range * highest + 2 * noise
+    parts = find_components(gentle & still)
+    dark = before < np.median(before[still]) if still.any() else still
+    return dilate(parts.mask(parts.touching(dark & still))) & still
+
+
+def _cluster(
+    overview: Overview,
+    signal: Doubles,
+    blocks: Array,
+    shape: tuple[int, ...],
+    sign: int,
+    surely_fat: Mask,
+    never_gland: Mask,
+) -> Floats:
+    """The threshold for a volume of `shape`, from the `signal` (n,) of some `blocks` (n, 3).
+
+    `sign` is 1 if gland is brighter than fat, and -1 if it is darker.
+    """
+    cell_shape = tuple(-(-count // _CELL_BLOCKS) for count in shape)
+    cells = np.ravel_multi_index(tuple(blocks.T // _CELL_BLOCKS), cell_shape)
     z_mm, y_mm, x_mm = (_CELL_BLOCKS * step_mm for step_mm in overview.grid.spacing_mm)
 
-    def local_mean(sums: Array, width_mm: float, fallback: Array | float, prior: float) -> Floats:
-        """Normalised convolution of each cell's (weight, weighted signal)."""
+    def summed(weights: Array) -> Floats:
+        """Each cell's weight, and its weighted signal."""
+        sums = [np.bincount(cells, each, prod(cell_shape)) for each in (weights, weights * signal)]
+        return np.array(sums, np.float32).reshape(2, *cell_shape)
+
+    def local_mean(sums: Floats, width_mm: float, fallback: Array | float, prior: float) -> Floats:
+        """Normalised convolution, which tends to `fallback` where there is little weight."""
         weight, total = (smooth(each, (z_mm, y_mm, x_mm), width_mm) for each in sums)
-        least = prior * weight.max() + 1e-30
+        least = prior * weight.max() + 1e-12
         return np.asarray((total + least * fallback) / (weight + least), np.float32)
 
-    def summed(weights: Array) -> Array:
-        size = int(np.prod(shape))
-        sums = [np.bincount(cells, each, size) for each in (weights, weights * signal)]
-        return np.reshape(sums, (2, *shape))
+    def coil_mean(sums: Floats) -> Floats:
+        return local_mean(sums, RULE.coil_mm, sums[1].sum() / (sums[0].sum() + 1e-12), 1e-3)
 
-    def coil_mean(sums: Array) -> Floats:
-        return local_mean(sums, RULE.coil_mm, sums[1].sum() / (sums[0].sum() + 1e-30), 1e-3)
-
-    sign = 1 if fat_suppressed else -1
     threshold = fat = coil_mean(summed(np.ones_like(signal)))
-    fat_rise = RULE.inert_enhancement
-    for number in range(RULE.rounds):
+    for _ in range(RULE.rounds):
         watery = sign * (signal - threshold.take(cells)) > 0
-        if number == 1 and fat_suppressed and not watery.all():
-            fat_rise = min(np.median(rises[~watery]) + RULE.over_fat, RULE.most_fat_enhancement)
-        # What looks like water and does not enhance is fat whose suppression failed, or an implant.
-        is_gland = watery & (rises > fat_rise)
-        is_fat = ~is_gland if fat_suppressed else ~watery
         # The voxels that differ most from fat are the purest gland.
         purity = np.abs(signal - fat.take(cells)) / (np.abs(signal) + overview.noise)
-        gland, sums = coil_mean(summed(is_gland * purity)), summed(is_fat)
+        gland = coil_mean(summed((watery & ~never_gland) * purity))
+        sums = summed(~watery | surely_fat)
         fat = local_mean(sums, RULE.fat_mm, coil_mean(sums), 0.02)
         least = np.maximum(RULE.least_contrast * np.abs(fat), RULE.least_noises * overview.noise)
         threshold = fat + sign * np.maximum(sign * (gland - fat) / 2, least)
-    for axis, count in enumerate(inside.shape):
-        threshold = threshold.take(np.arange(count) // _CELL_BLOCKS, axis)
-    inert = (rise < RULE.inert_enhancement) & (sign * (overview.before - threshold) > 0)
-    threshold[dilate(erode(inert & inside, 2), 4) & (rise < RULE.most_fat_enhancement)] = (
-        sign * np.inf
-    )
+    for axis in (2, 1, 0):
+        threshold = threshold.take(np.arange(shape[axis]) // _CELL_BLOCKS, axis)
     return threshold

@@ -31,6 +31,12 @@ class LandmarkRule:
     """this far above it,"""
     axilla_forward_mm: float = 10.0
     """and this far before the chest wall there."""
+    axilla_slope: float = 1 / 3
+    """Lower down, its front recedes by this much, as the pectoral muscle's edge does."""
+    arm_mm: float = 145.0
+    """Behind the breast's base, arm and back begin this far from the midline,"""
+    arm_outward_mm: float = 35.0
+    """or this far outward of where the axilla begins, if that is farther."""
 
 
 RULE = LandmarkRule()
@@ -41,7 +47,7 @@ class Landmarks:
     """`midline_mm` is the L coordinate between right and left, or None if it cannot be known.
 
     The other two are by side, for each breast in view. `axillae_mm` holds the corner of the axilla
-    that is nearest to the breast: the axilla is all that lies outward of, above and behind it.
+    that is nearest to the breast: the axilla lies outward of it and behind it.
     """
 
     midline_mm: float | None = None
@@ -57,8 +63,9 @@ class Landmarks:
         """For points (..., 3) before the chest wall, whether each lies in an axilla."""
         inside = np.zeros(points_mm.shape[:-1], np.bool_)
         for side, corner_mm in self.axillae_mm.items():
-            beyond_mm = (points_mm - corner_mm) * (1 if side == LEFT else -1, 1, 1)
-            inside |= (beyond_mm >= 0).all(axis=-1)
+            left, behind, above = np.moveaxis(points_mm - corner_mm, -1, 0)
+            outward = left if side == LEFT else -left
+            inside |= (outward >= 0) & (behind >= RULE.axilla_slope * np.maximum(-above, 0))
         return inside
 
     def placed_nipple(self, point_mm: Point) -> dict[str, Point]:
@@ -91,6 +98,19 @@ def locate_landmarks(
         if nipple_mm := _nipple(overview, front, share, mound):
             landmarks.nipples_mm[side] = nipple_mm
     return landmarks
+
+
+def beyond_axillae(overview: Overview, landmarks: Landmarks) -> Mask:
+    """The blocks of the arms and the back, as a mask that broadcasts along z."""
+    _, rows, columns = overview.grid.shape
+    indices = np.zeros((1, rows, columns, 3))
+    indices[..., 0] = overview.grid.shape[0] / 2
+    indices[0, ..., 1], indices[0, ..., 2] = np.indices((rows, columns))
+    left_mm, posterior_mm, _ = np.moveaxis(overview.grid.to_mm(indices), -1, 0)
+    midline_mm, corners_mm = landmarks.midline_mm or 0.0, np.array([*landmarks.axillae_mm.values()])
+    outward_mm = np.abs(corners_mm[:, 0] - midline_mm).max() + RULE.arm_outward_mm
+    behind = posterior_mm > corners_mm[:, 1].max() + RULE.axilla_forward_mm
+    return np.asarray(behind & (np.abs(left_mm - midline_mm) > max(RULE.arm_mm, outward_mm)))
 
 
 def _nipple(overview: Overview, front: Front, share: Floats, mound: Mask) -> Point | None:

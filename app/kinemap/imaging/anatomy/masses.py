@@ -22,7 +22,7 @@ class MassRule:
     """An organ comes this near to the midline. Bulky nodes behind the pectoral muscle do not."""
     wall_mm: float = 14.0
     """The core of an organ lies deeper than this, behind muscle, sternum and mammary nodes."""
-    organ_reach_mm: float = 35.0
+    organ_reach_mm: float = 28.0
     """An organ reaches this deep, or out of the view. A metastasis in a rib does not."""
     least_organ_mm3: float = 2000.0
     """Of its core."""

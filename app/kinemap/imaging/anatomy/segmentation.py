@@ -8,7 +8,7 @@ from kinemap.arrays import Array, Bytes, Doubles, Floats, Mask
 from kinemap.imaging.anatomy.chest_wall import find_chest_wall, sample_surface
 from kinemap.imaging.anatomy.gland import gland_threshold
 from kinemap.imaging.anatomy.labels import Anatomy, TissueLabel
-from kinemap.imaging.anatomy.landmarks import Landmarks, locate_landmarks
+from kinemap.imaging.anatomy.landmarks import Landmarks, beyond_axillae, locate_landmarks
 from kinemap.imaging.anatomy.masses import find_masses
 from kinemap.imaging.anatomy.overview import Overview, enhancement
 from kinemap.imaging.anatomy.skin import (
@@ -28,7 +28,7 @@ from kinemap.parallel import in_steps
 from kinemap.progress import Progress, Steps, span
 
 _AIR, _SKIN, _FAT, _GLAND, _CHEST = (np.uint8(label) for label in TissueLabel)
-_ENCLOSED, _TUMOUR, _ORGAN = np.uint8(1), np.uint8(2), np.uint8(4)
+_ENCLOSED, _TUMOUR, _ORGAN, _ARM = (np.uint8(1 << bit) for bit in range(4))
 _WALL_BLOCKS = 5
 _FRINGE = 0.2
 """From this share of body, a bright voxel is tissue: smoothing takes the tip off a nipple."""
@@ -73,6 +73,7 @@ def segment_body(overview: Overview) -> Steps[Body]:
     walled = (body & chest & (under < _WALL_BLOCKS)).any(axis=1, keepdims=True)
     enclosed = erode(~air | (chest & walled))
     flags = enclosed * _ENCLOSED | tumours * _TUMOUR | organs * _ORGAN
+    flags |= beyond_axillae(overview, landmarks) * _ARM
 
     tissue = yield from span(_outline(overview, body), 0.6, 0.75)
     labels, region, in_organs = yield from span(
@@ -222,6 +223,7 @@ def _label_layer(
     """Fill the last four for a layer of blocks. `shares` is `body_share` for its voxels."""
     width = labels.shape[2]
     flag, parting = np.empty(width, np.uint8), np.empty(width, np.float32)
+    depth, dark_gland = np.empty(width, np.uint8), np.uint8(not fat_suppressed)
     fringe, surface, inner = np.float32(_FRINGE), np.float32(0.5), np.float32(under_skin)
     for y in range(labels.shape[1]):
         if y % size[1] == 0:
@@ -230,17 +232,27 @@ def _label_layer(
         for z in range(len(labels)):
             signal, share, behind, solid = before[z, y], shares[z, y], chest[z, y], tissue[z, y]
             label, in_region, in_organ = labels[z, y], region[z, y], organs[z, y]
+            # Short loops with no branch, which the compiler turns into vector instructions.
             for x in range(width):
-                gland = (np.float32(signal[x]) > parting[x]) == fat_suppressed
-                own = (_GLAND if gland else _FAT) if share[x] > inner else _SKIN
-                own = _CHEST if behind[x] else own
-                inside = (share[x] > surface) | (behind[x] & (flag[x] & _ENCLOSED > 0))
-                label[x] = own if inside else _AIR
+                gland = np.uint8(np.float32(signal[x]) > parting[x]) ^ dark_gland
+                label[x] = _FAT + gland
             for x in range(width):
-                kept = solid[x] & (behind[x] | (share[x] > fringe))
-                solid[x] = kept | (~behind[x] & (share[x] > surface))
+                depth[x] = (
+                    np.uint8(share[x] > fringe)
+                    + np.uint8(share[x] > surface)
+                    + np.uint8(share[x] > inner)
+                )
             for x in range(width):
-                soft = (label[x] == _FAT) | (label[x] == _GLAND)
-                in_region[x] = soft | (solid[x] & (flag[x] & _TUMOUR > 0))
+                own, deep, back = label[x], depth[x], behind[x]
+                own = own if deep > 2 else _SKIN
+                own = _CHEST if back else own
+                label[x] = own if (deep > 1) | (back & (flag[x] & _ENCLOSED > 0)) else _AIR
+            for x in range(width):
+                deep, back = depth[x], behind[x]
+                solid[x] = (solid[x] & (back | (deep > 0))) | (~back & (deep > 1))
+            for x in range(width):
+                soft = (depth[x] > 2) & ~behind[x]
+                tumour = solid[x] & (flag[x] & _TUMOUR > 0)
+                in_region[x] = (soft | tumour) & (flag[x] & _ARM == 0)
             for x in range(width):
                 in_organ[x] = behind[x] & (flag[x] & _ORGAN > 0)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from kinemap.arrays import Array, Doubles, Floats, Mask
-from kinemap.imaging.anatomy.overview import Overview, enhancement
+from kinemap.imaging.anatomy.overview import Overview, enhancement, local_maximum
 from kinemap.imaging.filters.connected_components import find_components
 from kinemap.imaging.filters.gaussian import smooth
 from kinemap.imaging.filters.morphology import dilate, erode
@@ -70,21 +70,10 @@ class SkinProfile:
 
 def bright_blocks(overview: Overview) -> Mask:
     """The blocks that are neither air nor halo, nor specks of noise, ghosts or markers."""
-    limit = _brightest(overview.level, RULE.halo_blocks)
+    limit = local_maximum(overview.level, RULE.halo_blocks)
     limit *= RULE.halo_share
     parts = find_components(overview.solid & (overview.level > limit))
     return parts.mask(parts.sizes >= RULE.least_part * parts.sizes.max(initial=0))
-
-
-def _brightest(level: Floats, blocks: int) -> Floats:
-    """The maximum within so many blocks along each axis."""
-    for axis in range(3):
-        source, level = level, level.copy()
-        old, new = source.swapaxes(0, axis), level.swapaxes(0, axis)
-        for step in range(1, blocks + 1):
-            np.maximum(new[step:], old[:-step], out=new[step:])
-            np.maximum(new[:-step], old[step:], out=new[:-step])
-    return level
 
 
 def find_front(overview: Overview, bright: Mask) -> Front:
@@ -126,7 +115,7 @@ def body_share(overview: Overview, air: Mask, fat_suppressed: bool) -> Floats:
     share = (~air).astype(np.float32)
     # Skin fills only a part of the outermost blocks, and their signal says how much.
     edge = np.flatnonzero(dilate(air) & dilate(~air))
-    nearby = _brightest(overview.level, 1).take(edge) - overview.air_limit / 2
+    nearby = local_maximum(overview.level, 1).take(edge) - overview.air_limit / 2
     skin = np.maximum(nearby * RULE.skin_share[fat_suppressed], overview.air_limit / 2)
     filled = (overview.level.take(edge) - overview.air_limit / 2) / (skin + np.float32(1e-30))
     outside = air.take(edge)
