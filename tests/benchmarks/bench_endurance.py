@@ -45,3 +45,5 @@ def run():
         driver.close()
     work = f"{ACTIONS:,} random actions, {monkey.during_jobs:,} of them during jobs"
     yield Row(work, f"{len(monkey.faults)} faults", "", "none", not monkey.faults)
+    counts = ", ".join(f"{number} {what}" for what, number in sorted(monkey.model.counts.items()))
+    yield Row("Matched against a model of the work", counts, "", "", None)

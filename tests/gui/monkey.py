@@ -1,4 +1,4 @@
-"""A seeded user who clicks, drags, scrolls, types and opens things at random, also during jobs."""
+"""A seeded user who clicks, types, exports, switches exams and quits at random, also in jobs."""
 
 import random
 import sys
@@ -9,7 +9,7 @@ from unittest import mock
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QKeySequence
+from PySide6.QtGui import QDesktopServices, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
@@ -32,10 +32,12 @@ from kinemap.gui.widgets import Canvas
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from kinemap.io.nifti_output import write_exam, write_volume
-from tests.gui.driver import CTRL, LEFT, PLAIN, SHIFT, drag, pixels, wheel
+from tests.gui.driver import CTRL, LEFT, PLAIN, SHIFT, drag, open_window, pixels, wheel
+from tests.gui.work_model import WorkModel
 
 KEYS = ("Up", "Down", "Left", "Right", "PgUp", "PgDown", "Return", "Del", "Space", "Shift+Right")
 TEXTS = ("", "7", "-3", "1e9", "0.5", "<b>x</b>", "=1+1", "a & b", "../x")
+EXAMS = ("axial", "axial", "sagittal.nii.gz", "fast.nii")
 CONTROLS = (
     QAbstractButton,
     QAbstractItemView,
@@ -49,7 +51,7 @@ CONTROLS = (
 
 
 def write_files(folder):
-    """Exams of several kinds, a mask, a table and rubbish."""
+    """Exams of several kinds, a mask, a table and rubbish. Gives the place of a lesion."""
     axial = make_phantom(phantom_grid((24, 72, 104)))
     write_dicom_exam(axial.exam, folder / "axial")
     write_volume(folder / "mask.nii.gz", axial.cancer.astype(np.uint8), axial.exam.grid)
@@ -63,6 +65,7 @@ def write_files(folder):
     lines = [f"{'abc'[n % 3]},{','.join(map(str, row))}" for n, row in enumerate(rows)]
     (folder / "table.csv").write_text("\n".join(["kind,p,q,r,s,t", *lines]))
     (folder / "rubbish.nii").write_text("not an image")
+    return axial.cancer_mm
 
 
 def menu_actions(menu):
@@ -84,11 +87,17 @@ def _normalise_errors(frame, event, argument):
 
 class Monkey:
     def __init__(self, driver, folder, seed):
-        self.driver, self.window, self.folder = driver, driver.window, folder
-        self.random = random.Random(seed)
-        self.done, self.faults = [], []
-        self.during_jobs = 0
-        write_files(folder)
+        self.folder, self.random = folder, random.Random(seed)
+        self.done, self.during_jobs = [], 0
+        self._lesion_mm = write_files(folder)
+        self.model = WorkModel(folder)
+        self.faults, self._given = self.model.faults, driver
+        self._take(driver)
+
+    def _take(self, driver):
+        self.driver, self.window = driver, driver.window
+        self.session, self.features = driver.session, driver.features
+        self.model.follow(driver)
 
     def run(self, actions):
         """Fails at the first exception, hang or stale picture, with what led to it."""
@@ -96,6 +105,7 @@ class Monkey:
             for owner, name, value in self._stand_ins():
                 patches.enter_context(mock.patch.object(owner, name, value))
             patches.callback(sys.settrace, sys.gettrace())
+            patches.callback(lambda: self.driver is self._given or self.driver.close())
             sys.settrace(_normalise_errors)
             self.features.files.open_paths([self.folder / "axial"])
             for number in range(actions):
@@ -105,9 +115,12 @@ class Monkey:
                 except Exception:
                     self.faults.append(traceback.format_exc())
                 QApplication.processEvents()
+                self.model.match()
                 if number == actions - 1 or self.random.random() < 0.2:
                     self.driver.settle()
                     self._check()
+                    self.model.match()
+                    self.model.match_files()
                 else:
                     time.sleep(self.random.choice((0, 0, 0.003, 0.02)))
                 assert not self.faults, "\n".join([*self.done[-25:], *self.faults])
@@ -123,6 +136,7 @@ class Monkey:
 
         return (
             (sys, "excepthook", note_fault),
+            (QDesktopServices, "openUrl", lambda _: True),
             (QFileDialog, "getOpenFileName", lambda *_: (self._some_path("*.*"), "")),
             (QFileDialog, "getOpenFileNames", lambda *_: ([self._some_path("*.*")], "")),
             (QFileDialog, "getExistingDirectory", lambda *_: self._some_path("*/")),
@@ -155,6 +169,7 @@ class Monkey:
             top.close()
             return
         usable = [w for w in top.findChildren(QWidget) if w.isVisible() and w.isEnabled()]
+        main = [top] if top is self.window else []
         kinds = [
             (weight, act, targets)
             for weight, act, targets in (
@@ -162,11 +177,62 @@ class Monkey:
                 (3, self._on_control, [w for w in usable if _is_control(w)]),
                 (3, self._on_menus, [w for w in usable if isinstance(w, QMenuBar)][:1]),
                 (0.1, self._resize, [top]),
+                (0.6, self._draw, main),
+                (0.5, self._export, main),
+                (0.3, self._switch, main),
+                (0.08, self._quit_and_return, main),
             )
             if targets
         ]
         ((_, act, targets),) = choice.choices(kinds, [kind[0] for kind in kinds])
         act(choice.choice(targets))
+
+    def _draw(self, _):
+        """A lesion or a ruler, on purpose: random clicks seldom make either."""
+        view, key = self.driver.view, self.random.choice("LU")
+        self.done.append(f"draw {key}")
+        if self.session.state.ready is not None and view.isVisible():
+            self.window.activateWindow()
+            QApplication.processEvents()
+            QTest.keySequence(view, QKeySequence("Esc"))
+            QTest.keySequence(view, QKeySequence(key))
+            if key == "U":
+                drag(view, [self._point_in(view) for _ in range(2)])
+            else:
+                QTest.mouseClick(view, LEFT, PLAIN, self.driver.place(self._lesion_mm))
+
+    def _export(self, window):
+        reports = [a for a in menu_actions(window.menuBar()) if "report…" in a.text().lower()]
+        exports = menu_actions(window.menus.export) if self.session.state.ready else ()
+        if actions := [*reports, *exports]:
+            action = self.random.choice(actions)
+            self.done.append(f"export {action.text()}")
+            action.trigger()
+            if self.session.exports.running and self.random.random() < 0.5:
+                self.random.choice((self._switch, self._switch, self._quit_and_return))(window)
+
+    def _switch(self, _):
+        name = self.random.choice(EXAMS)
+        self.done.append(f"switch to {name}")
+        self.model.counts["switches in jobs"] += self.session.jobs.running()
+        self.features.files.open_paths([self.folder / name])
+
+    def _quit_and_return(self, window):
+        self.done.append("quit")
+        self.model.counts["quits"] += 1
+        self.model.counts["quits in jobs"] += self.session.jobs.running()
+        window.close()
+        self.driver.wait_until(lambda: not (window.isVisible() and self.session.exports.running))
+        QApplication.processEvents()
+        self.model.match()
+        if window.isVisible():  # An export failed, and the window stays to say so.
+            assert self.driver.messages()
+            return
+        self.model.match_files()
+        if self.driver is not self._given:
+            self.driver.close()
+        self._take(open_window())
+        self._switch(self.window)
 
     def _on_menus(self, bar):
         actions = [a for a in menu_actions(bar) if "Quit" not in a.text()]

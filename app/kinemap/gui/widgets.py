@@ -136,10 +136,6 @@ def _chosen(name: str) -> Path | None:
     return Path(name)
 
 
-def saved_text(path: Path) -> str:
-    return f"Saved {path.name} in {path.absolute().parent}."
-
-
 class ElidedLabel(QLabel):
     """One line of plain text that gives way when room is short."""
 

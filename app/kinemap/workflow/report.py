@@ -104,7 +104,7 @@ def _corrections(exam: Exam) -> list[str]:
     sentences = (
         (True, f"{motion_text(exam)}."),
         (made.times_s is not None, "The times were entered by the user."),
-        (made.injection_s, f"The injection was moved by {made.injection_s:+g} s."),
+        (made.injection_s, f"The injection was moved by {made.injection_s or 0:+g} s."),
         (made.baseline_frames is not None, "The baseline was set by the user."),
         (dropped, f"Phases left out: {dropped}."),
     )

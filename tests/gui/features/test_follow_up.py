@@ -1,3 +1,4 @@
+import csv
 from dataclasses import replace
 from functools import cache
 
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from kinemap.gui.features.follow_up.marks import CURRENT, PRIOR
 from kinemap.gui.features.follow_up.panel import ChangesPanel
+from kinemap.gui.state import exports
 from kinemap.gui.state.window_state import Camera
 from kinemap.imaging.exam import Identity
 from kinemap.imaging.phantom.synthetic_exam import make_phantom
@@ -162,6 +164,27 @@ def test_a_wrong_pairing_can_be_mended_and_taken_back(pair):
     assert comparison(pair).change.prior.volume_cc < 0.5 * found_cc
     press_button(pair, "Forget")
     assert comparison(pair).change.prior.volume_cc == found_cc
+
+
+def test_a_pairing_by_hand_survives_a_new_name_and_passes_to_no_namesake(pair):
+    click_in_prior(pair, earlier().benign_mm)
+    press_button(pair, "Pair")
+    paired_cc, (lesion,) = comparison(pair).change.prior.volume_cc, pair.state.case.lesions
+    pair.state.commit("Rename", lesions=(replace(lesion, name="Index"), replace(lesion, id="new")))
+    pair.settle()
+    renamed, namesake = comparison(pair).changes
+    assert (renamed.name, renamed.prior.volume_cc) == ("Index", paired_cc)
+    assert namesake.prior.volume_cc > 2 * paired_cc
+
+
+def test_the_exported_changes_of_two_patients_say_so(marked, open_prior, tmp_path, monkeypatch):
+    open_prior("18")
+    marked.answer("Compare anyway")
+    monkeypatch.setattr(exports, "file_to_save", lambda *_: tmp_path / "changes.csv")
+    marked.trigger("Changes since the prior exam as CSV")
+    with (tmp_path / "changes.csv").open(encoding="utf-8-sig") as file:
+        notes = [row["notes"] for row in csv.DictReader(file)]
+    assert notes and all("different patients" in note for note in notes)
 
 
 def test_a_cancelled_comparison_says_so_and_can_go_on(pair):

@@ -2,6 +2,7 @@
 
 import shutil
 import stat
+import time
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -15,7 +16,7 @@ from PySide6.QtWidgets import QFileDialog, QPushButton
 from kinemap.gui.features.workspaces import document
 from kinemap.gui.features.workspaces.kept_dialog import KeptDialog
 from kinemap.imaging.exam import Corrections, Source
-from kinemap.imaging.lesions.lesion import BiradsEntries
+from kinemap.imaging.lesions.lesion import BiradsEntries, Lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from kinemap.workflow.saving import workspace_file
@@ -42,7 +43,7 @@ def mark_lesion(driver, point_mm):
 
 
 def click_notice(driver, text):
-    driver.settle()
+    QTest.qWait(1)  # A new notice shows once its layout has run.
     buttons = driver.window.notices.findChildren(QPushButton)
     (button,) = [each for each in buttons if each.text() == text and each.isVisible()]
     QTest.mouseClick(button, LEFT)
@@ -134,6 +135,15 @@ def test_work_survives_an_exam_that_fails_to_open_and_one_that_opens(working, tm
     working.open(phantom(1).exam)
     assert (drawn(working), working.messages()) == (([], ()), [])
     open_path(working, tmp_path / "exam")
+    assert drawn(working) == before
+
+
+def test_work_done_while_the_same_exam_is_read_again_is_on_screen_afterwards(working, tmp_path):
+    working.features.files.open_paths([tmp_path / "exam"])
+    time.sleep(0.5)  # The worker reads what was kept, and the window hears nothing of it yet.
+    working.state.commit("Lesion", lesions=(Lesion.from_mask("Late", phantom().cancer),))
+    before = drawn(working)
+    working.settle()
     assert drawn(working) == before
 
 

@@ -21,11 +21,18 @@ from kinemap.workflow.reanalysis import carried_selection, reanalyse
 
 @dataclass(frozen=True)
 class Opened:
-    """A case that is ready to be shown. A `provisional` one awaits motion correction."""
+    """A case that is ready to be shown. A `provisional` one awaits motion correction.
+
+    If it is out of date by the time that it is shown, `instead` gives steps that open it anew.
+    """
 
     case: Case
     provisional: bool = False
     on_open: Callable[[], object] | None = None
+    instead: "Callable[[], Steps[Opened] | None] | None" = None
+
+
+Afresh = Callable[[Exam], Steps[Opened]]
 
 
 class Runner:
@@ -34,8 +41,8 @@ class Runner:
         self.guard: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
         """Called with what would discard the open case; it may ask the user first."""
         self.before_opening: Callable[[], object] = lambda: None
-        self.earlier_work: Callable[[Exam, Steps[Opened]], Steps[Opened]] = lambda _, fresh: fresh
-        """Given an exam that has been read, and the steps that would open it afresh."""
+        self.earlier_work: Callable[[Exam, Afresh], Steps[Opened]] = lambda exam, way: way(exam)
+        """Given an exam that has been read, and the way to open it afresh."""
         self.openers: list[tuple[Callable[[Path], bool], Callable[[Path], object]]] = []
         """For files that are not exams: a test, and what opens a file that passes it."""
         self.map_settings = MapSettings()
@@ -75,7 +82,7 @@ class Runner:
         def steps() -> Steps[Opened]:
             exam = yield from span(reading, 0, 0.5)
             yield Progress("Finding the tissue", 0.5, exam)
-            return (yield from span(self.earlier_work(exam, afresh(exam)), 0.5, 1))
+            return (yield from span(self.earlier_work(exam, afresh), 0.5, 1))
 
         self._open(steps(), on_error)
 
@@ -103,6 +110,9 @@ class Runner:
             state.show_preview(None)
 
         def adopt(opened: Opened) -> None:
+            if opened.instead is not None and (again := opened.instead()) is not None:
+                self._open(again, on_error)
+                return
             self._jobs.cancel_all()
             state.open(opened.case, opened.provisional)
             state.move_cursor(most_enhancing_point(opened.case))

@@ -1,7 +1,7 @@
 """Writing a file so that a crash or a full disk leaves the old one or the new one, whole."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -32,10 +32,4 @@ def writing(path: Path) -> Iterator[None]:
 
 
 def write_json(path: Path, content: object) -> None:
-    with replacing(path) as draft:
-        draft.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n", "utf-8")
-
-
-def refuse_to_replace(path: Path, inputs: Iterable[Path]) -> None:
-    if path.exists() and any(each.exists() and path.samefile(each) for each in inputs):
-        raise InputError(f"The results would replace {path}, an input. Choose another place.")
+    path.write_text(json.dumps(content, indent=2, allow_nan=False) + "\n", "utf-8")

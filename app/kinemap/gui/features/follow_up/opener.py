@@ -12,7 +12,7 @@ from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask
 from kinemap.imaging.exam import Exam, Identity, Source
-from kinemap.imaging.follow_up.cautions import same_patient
+from kinemap.imaging.follow_up.cautions import patient_doubt
 from kinemap.imaging.geometry.grid import Point
 from kinemap.io.exams.found_exams import BadPhase, ChoiceNeeded
 from kinemap.io.exams.opening import read_source
@@ -76,16 +76,10 @@ class Opener:
                 self._accept(prior, picks_mm)
 
         now, before = case.exam.identity, prior.identity
-        if same_patient(now, before):
+        if not (doubt := patient_doubt(now, before)):
             accept()
             return
-        named = [(who.patient_id, who.patient_name) for who in (now, before)]
-        doubt = (
-            "These exams seem to be of different patients"
-            if all(map(any, named)) and named[0] != named[1]
-            else "The files do not say whether these exams are of one patient"
-        )
-        text = f"{doubt}.\n\nCurrent: {_named(now)}\nPrior: {_named(before)}"
+        text = f"{doubt}\n\nCurrent: {_named(now)}\nPrior: {_named(before)}"
         ask(self._window, text, {"Compare anyway": accept}, risky=True)
 
     def _offer_a_way_on(self, error: InputError, source: Source) -> None:

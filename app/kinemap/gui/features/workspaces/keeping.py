@@ -7,14 +7,14 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from kinemap.errors import InputError
 from kinemap.gui.features.workspaces.document import Document
 from kinemap.gui.features.workspaces.snapshot import Work, capture, show_view, work_of
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.job_kinds import JobKind
-from kinemap.gui.state.runner import Opened
+from kinemap.gui.state.runner import Afresh, Opened
 from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask
 from kinemap.imaging.case.case import Case
@@ -35,6 +35,9 @@ _KEPT, _FAILED = "kept", "not kept"
 
 class Keeping(QObject):
     """Work is kept once something is made by hand. From then on, maps and colours are kept too."""
+
+    cleared = Signal(Path)
+    """The user has deleted a file of kept work, or put it aside."""
 
     def __init__(self, window: Window, session: Session, document: Document) -> None:
         super().__init__(window)
@@ -74,6 +77,7 @@ class Keeping(QObject):
 
     def forget(self, path: Path) -> None:
         """The user has deleted a file. If it was this exam's, only new work makes it again."""
+        self.cleared.emit(path)
         if self.file is not None and self.file.path == path:
             self._session.jobs.cancel(_KEEPING)
             self._begin()
@@ -141,24 +145,27 @@ class Keeping(QObject):
         text = f"Your work on this exam could not be kept. Save it as a workspace?\n\n{error}"
         ask(self._window, text, answers)
 
-    def _earlier_work(self, exam: Exam, fresh: Steps[Opened]) -> Steps[Opened]:
+    def _earlier_work(self, exam: Exam, afresh: Afresh) -> Steps[Opened]:
         """Runs on the worker that opens `exam`, and so touches nothing of the window."""
+
+        def instead() -> Steps[Opened] | None:
+            """The user may have worked on this very exam while it was read."""
+            same = self.file is not None and self.file.path == kept_work.kept_path(exam)
+            return self._earlier_work(exam, afresh) if same and self._written_meanwhile else None
+
         path = kept_work.kept_path(exam)
         if path is not None and path.exists():
             file = WorkspaceFile(path)
             with suppress(InputError):
                 workspace = file.read()
                 if case := (yield from kept_work.resume(file, exam)):
-                    return Opened(case, on_open=partial(self._resumed, file, workspace))
+                    return Opened(case, False, partial(self._resumed, file, workspace), instead)
         else:
             path = kept_work.kept_on_earlier_files(exam)
-        opened = yield from fresh
-        return replace(opened, on_open=partial(self._offer_other, path)) if path else opened
+        offer = partial(self._offer_other, path) if path else None
+        return replace((yield from afresh(exam)), on_open=offer, instead=instead)
 
     def _resumed(self, file: WorkspaceFile, workspace: Workspace) -> None:
-        if self._written_meanwhile and file.changed_elsewhere:  # The user worked on as it was read.
-            self.open_kept(file.path)
-            return
         case = self._case
         show_view(self._session, workspace, file.path.parent)
         self.file, self._kept, self._begun = file, work_of(self._session, case), True
@@ -200,6 +207,7 @@ class Keeping(QObject):
         if (error := self.keep_now()) is not None:
             raise error
         kept_work.put_aside(file.path)
+        self._state.commit("Start afresh", lesions=(), marks=(), nipples_mm={})
         self.forget(file.path)
         if (source := case.exam.source).paths:
             self._runner.open_source(
