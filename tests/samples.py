@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import subprocess
+import sys
 import sysconfig
 import tarfile
 import tempfile
@@ -46,3 +48,11 @@ def program(name):
     """The path of an independent tool, such as dcm2niix. pip puts some beside Python."""
     beside = shutil.which(name, path=sysconfig.get_path("scripts"))
     return beside or shutil.which(name) or missing(f"the program {name}")
+
+
+def trial(seed=0):
+    """The folders of the simulated trial's exams, which are made once in the user's cache."""
+    folder = platformdirs.user_cache_path("kinemap-test-data") / f"trial-{seed}"
+    words = data_file("../tools/simulate.py"), sample("anatomies"), folder, f"--seed={seed}"
+    subprocess.run([sys.executable, *words], check=True, capture_output=True)
+    return sorted(folder.iterdir())

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kinemap.imaging.case.labelling import label_voxels
-from kinemap.imaging.kinetics.curves import curves_at, to_curves
+from kinemap.imaging.kinetics.curves import to_curves
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.progress import finish
 from tests.imaging.preprocessed import preprocessing, surveyed_phantom
@@ -23,7 +23,7 @@ def test_curves_follow_the_formula(dtype, phases, count, seed):
 
 
 def check_labels(exam, found):
-    curves = curves_at(exam, found.floor, np.flatnonzero(found.tissue))
+    curves = found.curves(exam, np.flatnonzero(found.tissue))
     weights = curves[np.random.default_rng(0).choice(len(curves), 12, replace=False)]
     labels = finish(label_voxels(exam, found, weights))
     assert labels.dtype == np.uint16
