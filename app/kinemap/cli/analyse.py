@@ -26,8 +26,8 @@ def run(arguments: Namespace) -> int:
     from kinemap.workflow.api import analysis_steps
     from kinemap.workflow.export.analysis_files import write_outputs
 
-    settings, colours = map_settings(arguments), colour_settings(arguments)
-    exam = exam_from(arguments)
+    settings, exam = map_settings(arguments), exam_from(arguments)
+    colours = colour_settings(arguments, exam)
     sources = arguments.region, arguments.magnify, arguments.scale
     case = with_progress(analysis_steps(exam, settings, colours, *sources))
     inputs = [Path(each) for each in sources if each is not None]
