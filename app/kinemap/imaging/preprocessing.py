@@ -7,6 +7,7 @@ from kinemap.imaging.anatomy.labels import Anatomy
 from kinemap.imaging.anatomy.landmarks import Landmarks
 from kinemap.imaging.anatomy.overview import Overview
 from kinemap.imaging.anatomy.segmentation import segment_body
+from kinemap.imaging.consistency.questions import require_answers
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters.denoising import denoise
 from kinemap.imaging.filters.noise import estimate_noise
@@ -40,6 +41,7 @@ class Preprocessing:
 
 
 def preprocess_exam(exam: Exam) -> Steps[Preprocessing]:
+    require_answers(exam)
     yield Progress("Finding the tissue", 0.0)
     overview = Overview.of(exam, estimate_noise(exam.signal))
     body = yield from span(segment_body(overview), 0.1, 0.5)

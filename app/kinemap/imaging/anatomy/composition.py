@@ -40,6 +40,16 @@ class BreastComposition:
     gland_percent: float
     background_percent: float | None
 
+    @property
+    def texts(self) -> tuple[str, str, str]:
+        """The three figures for a reader, no finer than they are known."""
+        volume_cc, background = self.volume_cc, self.background_percent
+        return (
+            "unknown" if volume_cc is None else f"{round(volume_cc, -1):,.0f} cc",
+            f"{self.gland_percent:.0f}%",
+            "too little gland" if background is None else f"{round(background)}%",
+        )
+
 
 @dataclass(frozen=True)
 class BreastClasses:
@@ -104,3 +114,18 @@ def _trimmed_mean(values: Array) -> float | None:
         return None
     cut = int(_TRIMMED * len(values))
     return float(np.sort(values)[cut : len(values) - cut].mean())
+
+
+def composition_rows(
+    breasts: dict[str, BreastComposition], classes: dict[str, BreastClasses]
+) -> list[tuple[str, str]]:
+    """A report's title and sentence for each breast, with the reader's classes where given."""
+    rows = []
+    for side, found in breasts.items():
+        volume, gland, background = found.texts
+        own = classes.get(side, BreastClasses())
+        gland += f" (reader: {own.gland})" * bool(own.gland)
+        background += f" (reader: {own.background})" * bool(own.background)
+        words = f"Volume {volume}; gland {gland}; background enhancement {background}."
+        rows.append((f"{side.capitalize()} breast", words))
+    return rows

@@ -147,7 +147,7 @@ def _label(
 
     def layer(index: int, _: int) -> None:
         slab = blocks.slab(index)
-        chest = rows[slab] >= first[slab]
+        chest = np.greater_equal(rows[slab], first[slab], order="C")
         shares = np.empty(chest.shape, np.float32)
         _interpolate_layer(share, index, blocks.size, shares)
         found = flags[index], threshold[index], blocks.size, skin.fat_suppressed, under_skin

@@ -35,7 +35,7 @@ class Regions:
         from kinemap.io.masks.reading import read_mask
 
         if path := file_to_open(self._window, "Train on a mask", "Masks (*)"):
-            self._train_on(lambda case: read_mask(path, case.exam.grid))
+            self._train_on(lambda case: read_mask(path, case.exam))
 
     def _train_on(self, choice: Callable[[Case], RegionChoice]) -> None:
         settings = self._session.runner.map_settings
