@@ -139,7 +139,7 @@ def test_an_earlier_runs_value_maps_do_not_stay_behind(folder, tmp_path, capsys)
     analyse(capsys, tmp_path, folder, "--mapping", "ser")
     analyse(capsys, tmp_path, folder, "--mapping", "peak")
     names = {path.name.removesuffix(".nii.gz") for path in tmp_path.glob("*.nii.gz")}
-    assert names == {"labels", "region", "enhancing", "habitats", "peak", "mine"}
+    assert names == {"labels", "region", "anatomy", "enhancing", "habitats", "peak", "mine"}
 
 
 def test_results_never_replace_an_input(folder, tmp_path, capsys):

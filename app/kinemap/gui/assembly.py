@@ -1,6 +1,7 @@
 """Putting the main window together. This is the only module that knows every feature."""
 
 from kinemap.gui.features import (
+    anatomy,
     colours,
     figures,
     files,
@@ -43,6 +44,7 @@ class Features:
         self.maps = maps.install(window, session, views)
         self.lesions = lesions.install(window, session)
         self.habitats = habitats.install(window, session, views, self.colours.control, self.lesions)
+        self.composition = anatomy.install(window, session)
         report.install(window, session)
         self.motion = motion.install(window, session, views)
         self.follow_up = follow_up.install(window, session, views)

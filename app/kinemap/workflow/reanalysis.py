@@ -37,7 +37,13 @@ def reanalyse(before: Case, exam: Exam) -> Steps[Case]:
         else:
             steps = recolour(case, colours)
         case = yield from span(steps, 0.5, 0.55)
-    case = replace(case, lesions=before.lesions, nipples_mm=before.nipples_mm, marks=before.marks)
+    case = replace(
+        case,
+        lesions=before.lesions,
+        nipples_mm=before.nipples_mm,
+        marks=before.marks,
+        breast_classes=before.breast_classes,
+    )
     if before.training is None:
         return (yield from span(train(case, MapSettings()), 0.55, 1))
     if before.training.scale is not None:

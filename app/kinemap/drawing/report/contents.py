@@ -15,6 +15,7 @@ from kinemap.drawing.report import lesion_summary
 from kinemap.drawing.report.pages import WIDTH, Block, beside, entries, heading, line, wrapped
 from kinemap.drawing.report.pictures import PicturedLesion, lesion_pictures, overview_pictures
 from kinemap.drawing.slices.overlay import SliceStyle, legend_of
+from kinemap.imaging.anatomy.composition import composition_rows
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.lesions import birads
 from kinemap.imaging.lesions.fingerprint import fingerprint_of
@@ -42,6 +43,8 @@ def overview(
         line(part, colour=_CAUTION) for text in cautions for part in wrapped(text, WIDTH, 11)
     ]
     blocks += [Block(8), overview_pictures(case, projection, findings)]
+    if breasts := composition_rows(case.measure_breasts(), case.breast_classes):
+        blocks += [Block(8), *entries(breasts)]
     if findings:
         titles = ("", "Name", "Location", "Diameters", "Volume", "Mean curve", "BI-RADS")
         blocks += [Block(10), _table_row(titles, PAPER.muted)]

@@ -9,6 +9,7 @@ import numpy as np
 
 from kinemap.arrays import Array, Bytes, Floats, Mask
 from kinemap.errors import InputError
+from kinemap.imaging.anatomy.composition import BreastClasses, BreastComposition, measure_breasts
 from kinemap.imaging.case.label_counts import LabelCounts
 from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.exam import Exam
@@ -148,7 +149,7 @@ class Case:
     """`enhancing` is the voxels that pass the colour gate, whether or not it is switched on.
 
     `colour_sample` is the curves that mappings are fitted on. `nipples_mm` holds the markers that
-    the user moved, by side.
+    the user moved, and `breast_classes` the user's classes of the breasts, both by side.
     """
 
     exam: Exam
@@ -162,6 +163,7 @@ class Case:
     lesions: tuple[Lesion, ...] = ()
     nipples_mm: dict[str, Point] = field(default_factory=dict)
     marks: tuple[Mark, ...] = ()
+    breast_classes: dict[str, BreastClasses] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if self.colouring.on_map is not None:
@@ -200,6 +202,13 @@ class Case:
     def tile_colours(self) -> Bytes:
         """(prototypes, 4) RGBA, by the function that colours the voxels."""
         return self.colouring.colours(self.map.weights, None)
+
+    def measure_breasts(self) -> dict[str, BreastComposition]:
+        """Each breast's composition, by side. Marked lesions are no part of its background."""
+        lesions = [lesion.indices() for lesion in self.lesions]
+        return measure_breasts(
+            self.exam, self.preprocessing.anatomy, self.preprocessing.floor, lesions
+        )
 
     def curves(self, voxels: Array) -> Floats:
         """The denoised curves (n, t) in % enhancement, for flat voxel indices."""

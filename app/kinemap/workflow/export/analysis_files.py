@@ -49,6 +49,8 @@ def _write(case: Case, folder: Path) -> Steps[dict[str, object]]:
         "habitats": habitat_map(case),
         **values,
     }
+    if case.preprocessing.anatomy is not None:
+        volumes["anatomy"] = case.preprocessing.anatomy.labels
     for number, (name, volume) in enumerate(volumes.items()):
         yield Progress("Writing volumes", 0.4 + 0.5 * number / len(volumes))
         write_on_exam(folder / f"{name}.nii.gz", volume, case.exam)
@@ -113,10 +115,10 @@ def write_habitats(case: Case, path: Path) -> None:
 
 
 def _earlier_maps(folder: Path) -> list[str]:
-    """The value maps of an earlier run, which would pass for this run's."""
+    """The value maps and anatomy of an earlier run, which would pass for this run's."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         summary = json.loads((folder / "summary.json").read_bytes())
-        return [f"{name}.nii.gz" for name in summary["value_maps"]]
+        return [f"{name}.nii.gz" for name in (*summary["value_maps"], "anatomy")]
     return []
 
 

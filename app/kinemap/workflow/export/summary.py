@@ -1,5 +1,7 @@
 """The rules, settings and quality of an analysis, ready for JSON. It names no patient or path."""
 
+from dataclasses import asdict
+
 import numpy as np
 
 from kinemap import __version__
@@ -30,6 +32,7 @@ def summary_of(case: Case) -> dict[str, object]:
         "notes": list(exam.notes),
         "region": case.region.kind,
         "region_voxels": len(region),
+        "breasts": {side: asdict(each) for side, each in case.measure_breasts().items()},
         "model": settings.model,
         "size": [settings.rows, settings.cols] if settings.model == "som" else len(training.map),
         "prototypes": len(training.map),

@@ -1,11 +1,14 @@
 """A case without its exam's pixels, put together from its subjects, and the way back."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from msgspec import field
 
 from kinemap.arrays import Array
+from kinemap.imaging.anatomy.composition import BreastClasses
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.io.formats.schema import Schema
@@ -20,6 +23,13 @@ from kinemap.workflow.saving import (
     saved_motion,
 )
 from kinemap.workflow.saving.version_1 import CaseV1
+
+
+class SavedBreast(Schema, frozen=True):
+    """The reader's BI-RADS classes of one breast."""
+
+    gland: str = ""
+    background: str = ""
 
 
 class SavedCase(Schema, frozen=True):
@@ -37,6 +47,7 @@ class SavedCase(Schema, frozen=True):
     maps: tuple[saved_maps.SavedMap, ...]
     findings: saved_lesions.SavedFindings
     affine: Array | None = None
+    breasts: dict[str, SavedBreast] = field(default_factory=dict)
 
 
 def saved_case(case: Case, folder: Path, provisional: bool = False) -> SavedCase:
@@ -51,6 +62,10 @@ def saved_case(case: Case, folder: Path, provisional: bool = False) -> SavedCase
         maps=saved_maps.save_maps(case.training),
         findings=saved_lesions.save_findings(case),
         affine=case.exam.grid.affine,
+        breasts={
+            side: SavedBreast(each.gland, each.background)
+            for side, each in case.breast_classes.items()
+        },
     )
 
 
@@ -76,6 +91,10 @@ def lay_work(saved: SavedCase, exam: Exam) -> Steps[Case]:
     colours = saved_kinetics.restore_kinetics(saved.kinetics, colours)
     case = yield from span(prepare_case(exam, colours, region), 0.5, 0.85)
     case = saved_lesions.restore_findings(saved.findings, case)
+    classes = {
+        side: BreastClasses(each.gland, each.background) for side, each in saved.breasts.items()
+    }
+    case = replace(case, breast_classes=classes)
     return (yield from span(saved_maps.restore_maps(saved.maps, case), 0.85, 1))
 
 

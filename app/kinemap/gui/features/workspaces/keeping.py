@@ -207,7 +207,7 @@ class Keeping(QObject):
         if (error := self.keep_now()) is not None:
             raise error
         kept_work.put_aside(file.path)
-        self._state.commit("Start afresh", lesions=(), marks=(), nipples_mm={})
+        self._state.commit("Start afresh", lesions=(), marks=(), nipples_mm={}, breast_classes={})
         self.forget(file.path)
         if (source := case.exam.source).paths:
             self._runner.open_source(

@@ -23,7 +23,7 @@ def work_of(session: Session, case: Case) -> Work:
     colours, parts, source = case.colour_settings, session.persistent, case.exam.source
     drawn = case.lesions, case.nipples_mm, case.marks, colours.lessons, colours.input_function
     return Work(
-        (*drawn, source, *(part.work for part in parts)),
+        (*drawn, case.breast_classes, source, *(part.work for part in parts)),
         (colours, case.training, case.region, case.exam, *(part.looks for part in parts)),
     )
 
