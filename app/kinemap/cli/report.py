@@ -1,5 +1,6 @@
 """`kinemap report`: a PDF of an exam's lesions, or of its leading candidates."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -33,5 +34,7 @@ def run(arguments: Namespace) -> int:
         )
     else:
         case = with_progress(open_workspace(arguments.workspace, arguments.exam))
+        for caution in case.exam.cautions:
+            print(f"kinemap: {caution}", file=sys.stderr)
     with_progress(write_report(arguments.out, case, anonymous=arguments.anonymous))
     return 0

@@ -1,22 +1,25 @@
 import json
+import random
 import shutil
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
 from PySide6.QtGui import QImage
 
-from kinemap.errors import InputError
+from kinemap.errors import InputError, Message, anonymous_form, private
 from kinemap.imaging.case.case import MapSettings
 from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.inputs import Classifier, T1Map
+from kinemap.io.exams.opening import read_exam
 from kinemap.io.formats.scale_file import read_scale
 from kinemap.io.nifti_output import write_exam
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
-from kinemap.workflow.cohort.reasons import neutral_note, neutral_reason
+from kinemap.workflow.cohort.reasons import neutral_reason
 from kinemap.workflow.cohort.run import run_cohort
 from kinemap.workflow.cohort.tasks import CohortSettings
 from tests.io.exam_files import cut, opened
@@ -78,7 +81,7 @@ def test_broken_exams_are_recorded_and_nobody_is_named(folder, out, tmp_path):
     outcome = run(folder, out, key=tmp_path / "key.csv")
     table = rows(out / "cohort.csv")
     assert [row["status"] for row in table] == ["ok"] * 3 + ["failed"] * 6
-    causes = ("slice", "cut off", "cut off", "empty", "No exam was found.", "more than one patient")
+    causes = ("slice", "cut off", "cut off", "empty", "No exam was found", "more than one patient")
     for row, cause in zip(table[3:], causes, strict=True):
         assert cause in row["reason"]
         assert row["reason"] == outcome.failed[row["exam"]]
@@ -95,18 +98,36 @@ def test_broken_exams_are_recorded_and_nobody_is_named(folder, out, tmp_path):
     [
         ValueError(PRIVATE),
         FileNotFoundError(2, "No such file", PRIVATE),
-        InputError(f"Cannot read /data/{PRIVATE}: denied."),
-        InputError(f"{PRIVATE}.nii is odd."),
-        InputError(f"“a” {PRIVATE}” is odd."),
+        InputError(Message.of("Cannot read {}: denied.", private(f"/data/{PRIVATE}"))),
+        InputError(Message.of("{} is odd.", private(f"a” {PRIVATE}"))),
     ],
 )
-def test_no_reason_carries_a_name(error, tmp_path):
-    assert PRIVATE not in neutral_reason(error, tmp_path)
+def test_no_reason_carries_a_name(error):
+    assert PRIVATE not in neutral_reason(error)
 
 
-@pytest.mark.parametrize("note", [f"“{PRIVATE}” was left out.", f"{PRIVATE}.json is odd."])
-def test_no_note_carries_a_name(note):
-    assert PRIVATE not in neutral_note(note)
+def test_no_way_of_spoiling_an_exam_brings_a_name_into_its_reason_or_notes(tmp_path):
+    """The readers mark what they quote. This tries their errors and notes on named files."""
+    chance, reasons = random.Random(0), set()
+    spoilers = (
+        lambda path: path.write_bytes(path.read_bytes()[: path.stat().st_size // 2]),
+        lambda path: path.write_bytes(chance.randbytes(600)),
+        lambda path: path.write_bytes(b""),
+        lambda path: path.write_text(f'{{"format": "kinemap-exam", "times_s": "{PRIVATE}"}}'),
+        lambda path: (path.unlink(), path.symlink_to(path.with_name(f"gone {PRIVATE}"))),
+        lambda path: path.unlink(),
+    )
+    for number, (kind, spoil) in enumerate(product(("dicom", "nifti", "zip"), spoilers * 2)):
+        make_exam(place := tmp_path / f"{PRIVATE} {number}", 0, (4, 16, 20), kind)
+        for path in list(place.rglob("*.dcm")):
+            path.rename(path.with_name(f"{PRIVATE}-{path.name}"))
+        spoil(chance.choice(sorted(path for path in place.rglob("*") if path.is_file())))
+        try:
+            reasons |= set(map(anonymous_form, finish(read_exam([place])).notes))
+        except InputError as error:
+            reasons.add(neutral_reason(error))
+    assert len(reasons) > 5
+    assert not [each for each in reasons if PRIVATE in each or tmp_path.name in each]
 
 
 def test_a_doubtful_exam_says_so_in_its_row(folder, out):

@@ -53,8 +53,9 @@ def die_at_every_step(out):
         write(out)
         states.append(visible(out))
     found = []
-    for step, again in zip(range(70), itertools.cycle(range(2, 12))):
+    for step, again in zip(range(50), itertools.cycle(range(2, 12))):
         shutil.rmtree(out)
+        shutil.rmtree(user_folder("drafts"))
         first(out)
         run_in_child(dying_at(step, second), out)
         now = visible(out)

@@ -19,8 +19,8 @@ from kinemap.io.filesystem.locks import Lock, try_lock, turn_at
 from kinemap.io.filesystem.user_folders import user_folder
 
 PREFIX = ".kinemap-draft-"
-NOTE_DAYS = 7
-"""How long a note waits for a draft that cannot be seen, as on a drive that was unplugged."""
+NOTE_S, UNSEEN_NOTE_S = 60, 30 * 86_400
+"""How long a note waits for its draft: to be made, and to be seen again, as on a removed drive."""
 
 
 class Draft:
@@ -154,7 +154,9 @@ def clear_leftovers(*folders: Path) -> None:
                 root = Path(os.fsdecode(note.read_bytes()))
                 if root.name == PREFIX + note.name and root.exists():
                     roots.append(root)
-                elif time.time() - note.stat().st_mtime > NOTE_DAYS * 86_400:
+                elif time.time() - note.stat().st_mtime > (
+                    NOTE_S if root.parent.exists() else UNSEEN_NOTE_S
+                ):
                     note.unlink()
     for root in roots:
         with suppress(OSError):

@@ -9,7 +9,6 @@ import numpy as np
 
 from kinemap.arrays import Doubles, Floats
 from kinemap.errors import InputError
-from kinemap.io.filesystem.atomic import replacing
 from kinemap.io.formats.schema import Schema
 
 T = TypeVar("T")
@@ -34,9 +33,8 @@ class _Heading(msgspec.Struct):
     version: object = None
 
 
-def write_model(path: Path, content: ModelSchema, private: bool = False) -> None:
-    with replacing(path, private=private) as draft:
-        draft.write_bytes(msgspec.json.encode(content, enc_hook=np.generic.item))
+def write_model(path: Path, content: ModelSchema) -> None:
+    path.write_bytes(msgspec.json.encode(content, enc_hook=np.generic.item))
 
 
 def read_model(path: Path, schema: type[S], build: Callable[[S], T], newest: int = 1) -> T:

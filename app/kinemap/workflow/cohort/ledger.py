@@ -55,7 +55,7 @@ class Ledger:
             last = max(last, number)
             numbers |= dict.fromkeys(marks, number)
             named[number] = exam
-        write_model(path, _NamesFile(1, numbers))
+        _keep(path, _NamesFile(1, numbers))
         return {f"exam-{number:03d}": named[number] for number in sorted(named)}
 
     def recall(self, entry: str, conditions: object) -> dict[str, Any] | None:
@@ -67,11 +67,16 @@ class Ledger:
         return kept.work if kept.conditions == digest(conditions) else None
 
     def keep(self, entry: str, conditions: object, work: dict[str, Any]) -> None:
-        write_model(self._folder / f"{entry}.json", _WorkFile(1, digest(conditions), work))
+        _keep(self._folder / f"{entry}.json", _WorkFile(1, digest(conditions), work))
 
 
 def digest(conditions: object) -> str:
     return hashlib.sha256(ascii(conditions).encode()).hexdigest()
+
+
+def _keep(path: Path, content: ModelSchema) -> None:
+    with replacing(path) as draft:
+        write_model(draft, content)
 
 
 def _secret() -> bytes:

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from kinemap.drawing.figures.contact_sheet import thumbnail
-from kinemap.errors import InputError
+from kinemap.errors import InputError, anonymous_form
 from kinemap.imaging.case.case import Case, MapSettings
 from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.exam import Exam
@@ -27,7 +27,7 @@ from kinemap.io.exams.opening import read_exam
 from kinemap.progress import Steps, finish
 from kinemap.workflow.analysis import prepare_case, train
 from kinemap.workflow.cohort.exam_search import Found
-from kinemap.workflow.cohort.reasons import neutral_note, neutral_reason
+from kinemap.workflow.cohort.reasons import neutral_reason
 from kinemap.workflow.cohort.workers import Failure
 from kinemap.workflow.first_look import most_enhancing_point
 from kinemap.workflow.measurement import record
@@ -73,11 +73,10 @@ class CohortSettings:
 
 def attempt(task: Task, exam: Found) -> Work | Failure:
     """No fault in one exam may stop the others, nor carry its name into a log."""
-    paths = [exam.place]
     try:
-        return task(paths := exam.paths())
+        return task(exam.paths())
     except Exception as error:
-        return Failure(neutral_reason(error, paths[0]))
+        return Failure(neutral_reason(error))
 
 
 def sample_exam(recipe: CohortSettings, most: int, paths: list[Path]) -> Work:
@@ -109,7 +108,7 @@ def analyse_one(recipe: CohortSettings, scale: Scale | None, paths: list[Path]) 
             *map(found.get, CANDIDATE_COLUMNS),
         ],
         "shares_percent": (100 * counts / max(1, counts.sum())).tolist(),
-        "caution": " ".join(map(neutral_note, case.exam.cautions)),
+        "caution": " ".join(map(anonymous_form, case.exam.cautions)),
         "caption": _caption(found, first),
         "picture": base64.b64encode(_picture(case, first)).decode(),
         "sides": [*case.exam.grid.side_letters(2), *case.exam.grid.side_letters(1)],
@@ -121,7 +120,7 @@ def analyse_one(recipe: CohortSettings, scale: Scale | None, paths: list[Path]) 
             "colour_rule": legend.rule,
             "kinetic_rule": found.get("kinetic_rule"),
             "ftv_rule": found.get("ftv_rule"),
-            "notes": list(map(neutral_note, case.exam.notes)),
+            "notes": list(map(anonymous_form, case.exam.notes)),
         },
     }
 

@@ -13,7 +13,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from kinemap.workflow.saving.saved_case import SavedCase
-from kinemap.workflow.saving.saved_exam import SavedCorrections, SavedExam
+from kinemap.workflow.saving.saved_exam import SavedAnswers, SavedCorrections, SavedExam
 from kinemap.workflow.saving.saved_lesions import SavedFindings, SavedLesion
 from kinemap.workflow.saving.workspace import SavedPrior, Workspace
 
@@ -98,10 +98,11 @@ def _by_hand(workspace: Workspace, blank: bool = False) -> tuple[object, ...]:
     """What was made by hand, other than the findings; or, if `blank`, what stands for nothing."""
     case, prior, exam = workspace.case, workspace.prior, workspace.case.exam
     if blank:
-        return SavedCorrections(), (), None, None, None
+        return SavedCorrections(), SavedAnswers(), (), None, None, None
     picked = (prior.exam.digest, prior.picks_mm) if prior and prior.picks_mm else None
     colours = case.colours
-    return exam.corrections, colours.lessons, colours.input_function, case.region_mask, picked
+    taught = colours.lessons, colours.input_function
+    return exam.corrections, exam.answers, *taught, case.region_mask, picked
 
 
 def _chosen(base: T, mine: T, theirs: T) -> T:

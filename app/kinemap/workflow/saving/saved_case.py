@@ -14,6 +14,7 @@ from kinemap.imaging.exam import Exam
 from kinemap.io.formats.schema import Schema
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.analysis import RegionChoice, prepare_case
+from kinemap.workflow.reanalysis import reanalyse
 from kinemap.workflow.saving import (
     saved_colours,
     saved_exam,
@@ -22,6 +23,7 @@ from kinemap.workflow.saving import (
     saved_maps,
     saved_motion,
 )
+from kinemap.workflow.saving.changed_figures import changed_figures
 from kinemap.workflow.saving.version_1 import CaseV1
 
 
@@ -70,10 +72,23 @@ def saved_case(case: Case, folder: Path, provisional: bool = False) -> SavedCase
 
 
 def restore_case(saved: SavedCase, folder: Path, paths: Sequence[Path] = ()) -> Steps[Case]:
-    """Read the exam, from `paths` if they are given, and lay the work on it."""
-    exam = yield from span(saved_exam.find_exam(saved.exam, folder, paths), 0, 0.4)
+    """Read the exam, from `paths` if they are given, and lay the work on it.
+
+    If a version 1 workspace's exam is now read differently, its cautions say what changed.
+    """
+    exam, former = yield from span(
+        saved_exam.find_exam_and_former(saved.exam, folder, paths), 0, 0.4
+    )
     yield Progress("Finding the tissue", 0.4, exam)
-    return (yield from span(lay_work(saved, exam), 0.4, 1))
+    if former is None:
+        return (yield from span(lay_work(saved, exam), 0.4, 1))
+    before = yield from span(lay_work(saved, former), 0.4, 0.7)
+    exam = yield from span(saved_motion.restore_motion(saved.motion, exam), 0.7, 0.8)
+    case = yield from span(reanalyse(before, exam), 0.8, 1)
+    told = changed_figures(before, case)
+    return replace(
+        case, exam=replace(exam, notes=(*told, *exam.notes), cautions=(*told, *exam.cautions))
+    )
 
 
 def fits(saved: SavedCase, exam: Exam) -> bool:
