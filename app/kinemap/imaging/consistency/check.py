@@ -51,11 +51,18 @@ def check_signal(signal: Array, answers: Answers) -> Verdict:
         )
     elif contrast.is_shifted(sample.phases(alike)):
         problem = f"Much of each phase is negative, as after z-scoring or subtraction. {NOT_SIGNAL}"
+    elif contrast.are_subtractions(sample.phases(alike)):
+        problem = f"These images look like subtractions. {NOT_SIGNAL}"
     if problem:
         return Verdict(tuple(phases), questions=(Question(problem),))
     phases = _ordered(alike, answers)
     sample = sample.phases(phases)
     gains, questions = _given_gains(answers, len(phases)), []
+    few, dip = len(phases) < FAST_FROM_PHASES and not answers.order, None
+    if few and (later := contrast.misplaced_baseline(sample)):
+        text = f"Phase {later + 1} looks like the pre-contrast scan, so the order may be wrong."
+        order = (later, *(phase for phase in range(len(phases)) if phase != later))
+        return Verdict(tuple(phases), gains, (Question(text, Missing.ORDER, order),))
     arrival = contrast.first_enhanced(sample)
     if answers.gains is None and (estimate := estimate_gains(sample, arrival)):
         if estimate.unsure is not None:
@@ -64,16 +71,10 @@ def check_signal(signal: Array, answers: Answers) -> Verdict:
         gains = estimate.gains
     if gains:
         sample = sample.divided(np.array(gains))
-    few, dip = len(phases) < FAST_FROM_PHASES and not answers.order, None
-    if few and (later := contrast.misplaced_baseline(sample)):
-        text = f"Phase {later + 1} looks like the pre-contrast scan, so the order may be wrong."
-        order = (later, *(phase for phase in range(len(phases)) if phase != later))
-        questions.append(Question(text, Missing.ORDER, order))
-    elif contrast.lacks_baseline(sample):
+    if contrast.lacks_baseline(sample):
         text = (
             "No contrast is seen to arrive after phase 1, so the pre-contrast scan seems to be "
-            "missing, or these are subtractions. Without that scan there is no enhancement in "
-            "percent and no kinetic class."
+            "missing. Without it there is no enhancement in percent and no kinetic class."
         )
         questions.append(Question(text, Missing.BASELINE))
     elif few and (dipping := contrast.dipping_phase(sample, arrival)):

@@ -5,9 +5,12 @@ import numpy as np
 from kinemap.arrays import Array
 from kinemap.imaging.consistency.blocks import BlockSample, dilated
 from kinemap.imaging.consistency.rules import RULES
+from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
 
 _MOST_COMPARED = 12
+_MOST_STEPS = 500
 _TOP_SHARE = 0.005
+_PEAK_SHARE = 0.02
 
 
 def is_shifted(sample: BlockSample) -> bool:
@@ -17,6 +20,20 @@ def is_shifted(sample: BlockSample) -> bool:
     return bool(np.median(shares) > RULES.negative_share)
 
 
+def are_subtractions(sample: BlockSample) -> bool:
+    """Whether the noise is that of a difference, and the first phase already shows enhancement."""
+    empty = (sample.noise == 0).reshape(len(sample), -1).mean(1)
+    if np.median(sample.negative + sample.zero - empty) < RULES.speckle_share:
+        return False
+    first, grain = sample.levels[0], sample.noise[0][sample.noise[0] > 0]
+    above = first[first > (2 * np.median(grain) if grain.size else np.inf)]
+    if above.size and np.percentile(above, 99) > RULES.sparse_ratio * np.percentile(above, 25):
+        return True
+    rises = [(_rise(sample, 0, later)[0], _rise(sample, later, 0)[0]) for later in _later(sample)]
+    fades = max(loss for _, loss in rises) > RULES.least_change * first.max()
+    return bool(fades) and not any(gain > RULES.strong_lead * loss for gain, loss in rises)
+
+
 def starts_blank(sample: BlockSample) -> bool:
     """Whether the first phase holds next to nothing, as in subtractions and concentrations."""
     return bool(sample.bright[0] < RULES.blank_share * np.median(sample.bright[1:]))
@@ -24,27 +41,29 @@ def starts_blank(sample: BlockSample) -> bool:
 
 def first_enhanced(sample: BlockSample) -> int:
     """The phase at which the strongest enhancement stands out most anew, whatever the scales."""
-    levels = sample.levels[:, sample.tissue].astype(np.float64)
-    if not levels.size:
-        return 1
-    logs = np.log(np.maximum(levels, 0.02 * sample.bright[:, np.newaxis]))
-    top, middle = np.percentile(np.diff(logs, axis=0), (99.5, 50), axis=1)
-    return int((top - middle).argmax()) + 1
+    sample = _equalised(sample)
+    gains = [_gain(sample, phase, phase + 1) for phase in range(min(len(sample), _MOST_STEPS) - 1)]
+    return int(np.argmax(gains)) + 1
 
 
 def lacks_baseline(sample: BlockSample) -> bool:
     """Whether the signal changes, but never as it does when contrast arrives."""
-    changes = [(_gain(sample, 0, later), _gain(sample, later, 0)) for later in _later(sample)]
-    changing = max(map(max, changes)) >= RULES.least_change
-    return changing and not any(_is_arrival(*change) for change in changes)
+    gains, losses = np.transpose(
+        [(_gain(sample, 0, n), _gain(sample, n, 0)) for n in _later(sample)]
+    )
+    # Nothing is ever darker than before contrast. Single frames of a fast series may seem so.
+    loss = np.median(losses) if len(sample) >= FAST_FROM_PHASES else losses.max()
+    changing = max(gains.max(), losses.max()) >= RULES.least_change
+    return bool(changing and not _is_arrival(gains.max(), loss))
 
 
 def misplaced_baseline(sample: BlockSample) -> int | None:
     """A later phase against which the first has clearly enhanced, if there is one."""
+    sample = _equalised(sample)
     gains = {later: _gain(sample, later, 0) for later in _later(sample)}
     phase = max(gains, key=gains.__getitem__)
-    strong = gains[phase] >= 2 * RULES.strong_gain
-    return phase if strong and _is_arrival(gains[phase], _gain(sample, 0, phase)) else None
+    strong = gains[phase] >= RULES.reversed_gain
+    return phase if strong and gains[phase] >= 2 * _gain(sample, 0, phase) else None
 
 
 def dipping_phase(sample: BlockSample, arrival: int) -> int | None:
@@ -56,16 +75,14 @@ def dipping_phase(sample: BlockSample, arrival: int) -> int | None:
     if len(levels) < 3 or tissue.sum() < RULES.least_blocks / 4:
         return None
     gain = np.where(tissue, levels.mean(0) - sample.levels[0], 0)
-    count = max(3, round(_TOP_SHARE * tissue.sum()))
+    count = max(3, round(_PEAK_SHARE * tissue.sum()))
     around = dilated(gain) >= np.sort(gain, axis=None)[-count] / 2
     peaks = np.sort(levels[:, around], axis=1)[:, -count:].mean(1)
-    curves = [(peaks / np.median(levels[:, tissue], axis=1), RULES.peak_dip)]
-    if sample.air.any():
-        totals = levels[:, ~sample.air].mean(1) / sample.noise[arrival:, sample.air].mean(1)
-        # A dip that the air shares is a small change of scale; one of the air alone is nothing.
-        plain = levels[:, ~sample.air].mean(1)
-        if _dip(plain, RULES.total_dip) is not None:
-            curves.append((totals, RULES.total_dip))
+    totals = levels.mean((1, 2, 3))
+    curves = [(peaks / totals, RULES.peak_dip)]
+    # A dip that the air shares is a small change of scale.
+    if sample.air.any() and _dip(totals, RULES.total_dip) is not None:
+        curves.append((totals / sample.noise[arrival:, sample.air].mean(1), RULES.total_dip))
     dips = (_dip(curve, depth) for curve, depth in curves)
     return next((arrival + dip for dip in dips if dip is not None), None)
 
@@ -74,6 +91,13 @@ def _dip(curve: Array, depth: float) -> int | None:
     sides = np.minimum(np.maximum.accumulate(curve), np.maximum.accumulate(curve[::-1])[::-1])
     dips = np.flatnonzero(sides > depth * np.abs(curve))
     return int(dips[0]) if dips.size else None
+
+
+def _equalised(sample: BlockSample) -> BlockSample:
+    """With the same median tissue in every phase, which takes any change of scale out."""
+    if not sample.tissue.any():
+        return sample
+    return sample.divided(np.maximum(np.median(sample.levels[:, sample.tissue], axis=1), 1e-9))
 
 
 def _later(sample: BlockSample) -> list[int]:
@@ -87,10 +111,15 @@ def _is_arrival(gain: float, loss: float) -> bool:
 
 
 def _gain(sample: BlockSample, before: int, after: int) -> float:
-    """The relative gain of the blocks that gain most over their brightest neighbour before."""
+    rise, base = _rise(sample, before, after)
+    return rise / max(base, 0.01 * float(sample.bright[after]))
+
+
+def _rise(sample: BlockSample, before: int, after: int) -> tuple[float, float]:
+    """The gain and the base of the blocks that rise most above their brightest neighbour."""
     base = dilated(sample.levels[before])[sample.tissue]
     if not base.size:
-        return 0.0
+        return 0.0, 0.0
     gain = sample.levels[after][sample.tissue] - base
     top = gain.argsort()[-max(3, round(_TOP_SHARE * base.size)) :]
-    return float(gain[top].mean() / max(base[top].mean(), 0.01 * sample.bright[after]))
+    return float(gain[top].mean()), float(base[top].mean())

@@ -16,6 +16,7 @@ from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
 
 _SECTORS_ACROSS = 4
 _LEAST_IN_SECTOR = 20
+_LEAST_SECTORS = 3
 _CLASSES = 5
 
 
@@ -36,27 +37,32 @@ def estimate_gains(sample: BlockSample, arrival: int) -> GainEstimate | None:
     least = log(RULES.least_step)
     fast = len(sample) >= FAST_FROM_PHASES
     if fast:
-        least = max(least, RULES.outlier_steps * float(np.median(np.abs(fat))))
+        least = max(least, RULES.outlier_steps * float(np.median(np.abs(classes))))
+        if not np.median(np.nan_to_num(np.abs(noise), nan=1)) < least / RULES.outlier_steps:
+            noise[:] = np.nan
+    # Motion can darken the blocks that it leaves, but not the whole image.
+    whole = np.diff(np.log(np.maximum(sample.levels.mean((1, 2, 3), np.float64), 1e-30)))
     steps, unsure = np.zeros(len(fat)), []
     rise = 0.0
     for step, (own, air) in enumerate(zip(fat, noise, strict=True)):
         arriving = step < arrival
-        if abs(air) >= least:
+        if air <= -least or air >= max(least, log(RULES.least_noise_rise)):
             most = RULES.fat_rise_at_arrival if arriving else RULES.fat_rise
             if log(RULES.fat_darkening) <= own - air <= log(most):
                 steps[step] = air
             # More noise on the same tissue is ghosting, or a shorter scan.
-            elif air < 0 or abs(own) >= least:
+            elif abs(own) >= least or (air < 0 and not fast):
                 steps[step] = air
                 unsure.append(step + 1)
-        # The first frame of a fast series may be taken before the steady state.
-        elif np.median(classes[step]) <= -least and not (fast and (step == 0 or not arriving)):
+        elif own < 0 and not arriving and whole[step] > own / 2:
+            pass
+        elif step >= fast and np.median(classes[step]) <= -least * (1 + fast):
             steps[step] = np.median(classes[step])
             unsure.append(step + 1)
         elif abs(own) >= least and _is_abrupt(classes, step, arrival, rise, air, fast):
             steps[step] = own
             unsure.append(step + 1)
-        rise = max(rise, own - steps[step])
+        rise = max(0.0, own - steps[step])
     if not steps.any():
         return None
     levels = np.concatenate([[0.0], np.cumsum(steps)])
@@ -70,12 +76,15 @@ def _is_abrupt(
 ) -> bool:
     """Whether all tissue changes alike and at once, which enhancement does not."""
     own = classes[step].min()
-    if np.median(classes[step]) - own > log(RULES.least_step) / 2:
+    slack = max(log(RULES.least_step) / 2, abs(own) / 3)
+    if (classes[step].max() if fast else np.median(classes[step])) - own > slack:
         return False
     if fast:
+        # The first frame may be taken before the steady state.
         beside = np.abs(classes[max(0, step - 1) : step + 2].min(1)).sum() - abs(own)
         undone = np.any(classes[step + 1 : step + 2].max(1) < -own / 2)
-        return step not in (0, arrival - 1) and (beside < abs(own) / 3 or bool(undone))
+        expected = step == arrival - 1 or (step == 0 and own < 0)
+        return not expected and (beside < abs(own) / 3 or bool(undone))
     if step == arrival - 1:
         # With the noise unchanged this is enhancement. With no air to tell, it is if it varies.
         return bool(np.isnan(air) and np.ptp(classes[step]) < 0.02 and own < log(2))
@@ -101,21 +110,31 @@ def _noise_steps(sample: BlockSample) -> Doubles:
     sectors += columns * _SECTORS_ACROSS // width
     members = [sectors == sector for sector in np.unique(sectors)]
     members = [member for member in members if member.sum() >= _LEAST_IN_SECTOR]
-    if len(members) < 2:
+    if len(members) < _LEAST_SECTORS:
         return np.full(len(sample) - 1, np.nan)
+    grains = sample.noise[:, sample.air].astype(np.float64)
+    shares = grains / grains.mean(1, keepdims=True)
+    error = np.diff(shares, axis=0).std(1) / np.sqrt(len(sectors) / 2)
 
     def agreed(values: Doubles) -> Doubles:
-        ratios = np.diff(np.log(np.maximum(values, 1e-30)), axis=0)
-        own = np.sort([np.median(ratios[:, member], axis=1) for member in members], axis=0)
+        means = [values[:, member].mean(1) for member in members]
+        own = np.sort(np.diff(np.log(np.maximum(means, 1e-30))), axis=0)
         half = max(2, (len(own) + 1) // 2)
         windows = np.lib.stride_tricks.sliding_window_view(own, half, axis=0)
         closest = windows[np.ptp(windows, axis=2).argmin(0), np.arange(own.shape[1])]
         close = np.ptp(closest, axis=1) <= 2 * log(RULES.noise_agreement)
-        return np.where(close, np.median(closest, axis=1), np.nan)
+        near = np.abs(own - closest.mean(1)) <= np.ptp(closest, axis=1) * 1.5 + 1e-9
+        estimate = (own * near).sum(0) / near.sum(0)
+        # Ghosts only add. A gain raises the quietest sectors too.
+        quiet = own[len(own) // 8] + np.maximum(log(RULES.noise_agreement), 4 * error)
+        return np.where(close & ((estimate < 0) | (estimate <= quiet)), estimate, np.nan)
 
-    grain = agreed(sample.noise[:, sample.air].astype(np.float64))
+    grain = np.where(error <= RULES.noise_error, agreed(grains), np.nan)
     if sample.negative.min() > 0.02:  # Signed noise has a grain but no level.
         return grain
     level = agreed(sample.levels[:, sample.air].astype(np.float64))
     both = np.abs(level - grain) <= log(RULES.noise_agreement) + np.abs(level) / 4
+    # A little dark patch may be lung or fat, whose signal rises with the contrast.
+    if sample.air.mean() < RULES.ample_air or len(members) < 2 * _LEAST_SECTORS:
+        both &= (level < log(RULES.least_step)) | (level > log(RULES.fat_rise_at_arrival))
     return np.where(both, (level + grain) / 2, np.nan)

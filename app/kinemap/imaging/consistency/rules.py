@@ -26,6 +26,12 @@ class ConsistencyRules:
 
     least_step: float = 1.1
     """A smaller change of scale between neighbouring phases does not count."""
+    least_noise_rise: float = 1.115
+    """Ghosts of enhancing tissue add to the noise, so a rise of the noise needs more."""
+    ample_air: float = 0.15
+    """The share of the image that must be air for it to show a small rise."""
+    noise_error: float = 0.025
+    """The greatest standard error with which the noise is a witness."""
     noise_agreement: float = 1.05
     """How near the background's level and grain, and half of its sectors, must agree."""
     fat_darkening: float = 0.94
@@ -41,10 +47,16 @@ class ConsistencyRules:
     weak_lead: float = 6.0
     """Contrast has arrived when the blocks that gain most gain so much, and so many times more
     than others lose."""
+    reversed_gain: float = 0.6
+    """The first phase is out of place if it has gained so much against a later one."""
     least_change: float = 0.08
     """Below this, nothing changes at all, as in a scan without contrast."""
     negative_share: float = 0.1
     """So many blocks clearly below 0 mean that the signal was shifted or subtracted."""
+    speckle_share: float = 0.15
+    sparse_ratio: float = 3.0
+    """Images may be subtractions if so many voxels are negative, or are 0 amid noise. They are if
+    the first is then so much brighter in a few places than in most."""
     blank_share: float = 0.08
     """A first phase with less of the others' brightness was subtracted from itself."""
 

@@ -17,16 +17,18 @@ from kinemap.io.volumes.images import clock_of_image, is_image, volumes_of
 from kinemap.progress import Progress, Steps
 
 
-def read_from_memory(given: object, source: Source) -> Steps[Exam]:
-    """From a (t, z, y, x) array, a nibabel or SimpleITK image, or a list of their phases."""
-    parts = list(map(_volumes, given if isinstance(given, list | tuple) else [given]))
+def read_from_memory(given: Sequence[object], source: Source) -> Steps[Exam]:
+    """From arrays, nibabel or SimpleITK images, each of one phase or of several."""
+    parts = list(map(_volumes, given))
     grid = parts[0][1]
     if not all(grid.matches(own, 0.05) for _, own in parts):
         raise InputError("The phases lie on different grids.")
     phases = [volume for values, _ in parts for volume in values]
     if len(phases) < 2:
         raise InputError("Curves need at least two phases, one before contrast and one after.")
-    clock = clock_of_image(given, len(phases)) if is_image(given) else None
+    clock = (
+        clock_of_image(given[0], len(phases)) if len(given) == 1 and is_image(given[0]) else None
+    )
     exam = yield from assemble(_FoundInMemory(phases, grid, clock), source)
     return corrected_as_asked(exam, len(phases))
 
