@@ -21,7 +21,7 @@ from kinemap.parallel import in_parallel
 
 BLOCK_VOXELS = 4
 """The side of a block; it is larger in a single slice, which has no depth to draw on."""
-MOST_BLOCKS = 40_000
+MOST_BLOCKS = 20_000
 """Only so many are compared: those with the strongest pattern, which say most about motion."""
 MOST_CELLS = 30_000
 """An image of more blocks than this has them pooled in cells of 2 x 2 x 2 for the solver."""
