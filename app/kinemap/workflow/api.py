@@ -1,10 +1,10 @@
 """The functions of `import kinemap`. `kinemap analyse` runs the same steps."""
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Unpack, cast
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from kinemap.imaging.case.sampling import MAGNIFY_STRENGTH
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.registration.motion_correction import corrected_exam
+from kinemap.io.exams.options import ExamOptions, source_of
 from kinemap.progress import Steps, finish, span
 from kinemap.workflow.analysis import RegionChoice, analyse_exam, prepare_case
 
@@ -22,18 +23,28 @@ FilePath = str | PathLike[str]
 
 
 def open_exam(
-    path: FilePath | Sequence[FilePath],
+    path: FilePath | Sequence[FilePath] | Array | Any,
     *,
-    series: Sequence[int] = (),
-    times_s: Sequence[float] | None = None,
     correct_motion: bool = False,
+    **options: Unpack[ExamOptions],
 ) -> Exam:
-    """Read a folder, an archive, or one or more files. Bad input raises `InputError`."""
-    from kinemap.io.exams.opening import read_exam
+    """Read an exam. Bad input raises `InputError`.
 
-    paths = [path] if isinstance(path, str | PathLike) else path
-    exam = finish(read_exam([Path(each) for each in paths], series=series, times_s=times_s))
-    return finish(corrected_exam(exam, correct_motion))
+    `path` is a folder, an archive, or one or more files. It may also be a [t, z, y, x] array, a
+    nibabel or SimpleITK image, or a list with one of those for each phase. `options` are those of
+    the commands, such as `series`, `times_s`, `spacing_mm` and `baseline`. Unless it is DICOM,
+    `signal` keeps the order of the input, which is that of SimpleITK's `GetArrayFromImage`.
+    """
+    from kinemap.io.exams.in_memory import in_stored_order, read_from_memory
+    from kinemap.io.exams.opening import read_source
+
+    several = isinstance(path, Sequence | Iterator) and not isinstance(path, str)
+    paths: list[Any] = list(cast(Any, path)) if several else [path]
+    if all(isinstance(each, str | PathLike) for each in paths):
+        reading = read_source(source_of(paths, **options))
+    else:
+        reading = read_from_memory(paths, source_of((), **options))
+    return finish(corrected_exam(in_stored_order(finish(reading)), correct_motion))
 
 
 def demo_exam() -> Exam:
