@@ -65,6 +65,8 @@ def test_colours_subtraction_and_the_region_switch_by_key(driver):
 
 def test_tissue_outside_the_region_is_coloured_faintly_and_can_be_shown_in_full(driver):
     phantom = small_phantom()
+    driver.features.colours.control.change("Colour the organs", colour_organs=True)
+    driver.settle()
     heart = np.argwhere(phantom.heart & driver.state.case.enhancing)
     place = driver.place(phantom.exam.grid.point(heart[len(heart) // 2]))
     faint = np.ptp(pixels(driver.view)[place.y(), place.x()])

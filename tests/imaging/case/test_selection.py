@@ -15,6 +15,7 @@ def test_counts_agree_with_plain_numpy(tiles, axis):
     case, selection = small_case(), Selection(tiles)
     chosen = np.isin(case.labels, [tile + 1 for tile in tiles])
     coloured = np.isin(case.labels, [tile + 1 for tile in tiles if case.tile_colours[tile, 3]])
+    chosen &= case.region.mask | case.enhancing | ~coloured
     bright = chosen & case.region.mask & (case.enhancing | ~coloured)
     others = tuple({0, 1, 2} - {axis})
     expected = np.column_stack([(chosen & ~bright).sum(others), bright.sum(others)])

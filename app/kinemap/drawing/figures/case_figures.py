@@ -73,6 +73,7 @@ def figure_of(panels: Sequence[FigurePanel], legend: Legend, case: Case) -> Figu
     """Panels side by side, over the legend."""
     ensure_fonts()
     flags = ["Synthetic data."] * case.exam.synthetic
+    flags += ["Phases rescaled."] * bool(case.exam.gains)
     flags += ["Motion corrected." if case.exam.motion_corrected else "Not motion corrected."]
     legend = replace(legend, note=" ".join([legend.note, *flags]).strip())
     width = max(sum(panel.width + _MARGIN for panel in panels) - _MARGIN, _LEAST_WIDTH)

@@ -57,7 +57,7 @@ def draw_marks(
     top, bottom = grid.side_letters(1)
     left, right = grid.side_letters(2)
     plane = grid.plane.capitalize() if grid.oriented else "Orientation unknown"
-    flags = ["Synthetic"] * exam.synthetic + ["Motion corrected"] * exam.motion_corrected
+    flags = exam.flags
     draw_sides(painter, viewport.rect, left, right, top, bottom)
     draw_corner(painter, viewport.rect, Align.AlignTop | Align.AlignLeft, [title, *flags])
     number = f" {viewport.section.index + 1}/{grid.shape[0]}" * (grid.shape[0] > 1)

@@ -38,8 +38,8 @@ class SamplingRule:
     least_noises: float = 3.0
     reach_mm: float = 3.0
     bin_width: float = 0.15
-    flattening: float = 0.8
-    least_mm3: float = 50.0
+    flattening: float = 1.0
+    least_mm3: float = 30.0
     weak_weight: float = 0.3
 
 
@@ -100,8 +100,8 @@ def _by_enhancement(
 ) -> Array:
     """`count` enhancing voxels, rare curves more often than common ones; none if none enhances.
 
-    A voxel counts if it and all but one of its face neighbours rise, which leaves out noise, thin
-    vessels and moving edges.
+    A voxel counts if it rises with half of its face neighbours, which leaves out noise. Vessels
+    do count: without tiles of their own, they would be specks in a cancer's tiles.
     """
     grid, inside = exam.grid, region.ravel()
     signal = preprocessing.denoised.reshape(len(exam.signal), -1)
@@ -121,12 +121,13 @@ def _by_enhancement(
     thinning = len(voxels) // _MOST_CANDIDATES + 1
     voxels = voxels[::thinning]
     strides = grid.shape[1] * grid.shape[2], grid.shape[2], 1
-    failing = np.zeros(len(voxels), np.uint8)
+    failing, neighbours = np.zeros(len(voxels), np.uint8), 0
     for stride, size, step_mm in zip(strides, grid.shape, grid.spacing_mm, strict=True):
         if size > 1 and step_mm <= rule.reach_mm:
+            neighbours += 2
             for way in (-stride, stride):
                 failing += ~rises(np.clip(voxels + way, 0, len(inside) - 1))
-    voxels = voxels[failing <= 1]
+    voxels = voxels[2 * failing <= neighbours]
     if not len(voxels):
         return voxels
     curves = to_curves(np.array([frame[voxels] for frame in frames]), 1, preprocessing.floor)

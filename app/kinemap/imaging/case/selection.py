@@ -66,16 +66,17 @@ def in_habitat(case: Case, tile: int) -> Selection:
 def strengths(case: Case, selection: Selection, outside_in_full: bool = False) -> Array:
     """0, FAINT, BRIGHT or SOFT as [label, in the region?, passes the gate?].
 
-    Only a coloured tile's voxels are held to the gate: noise would drown its lesion.
+    Only a coloured tile's voxels are held to the gate: noise would drown its lesion. Outside the
+    region, those that fail it stay dark, as the heart does.
     """
     table = np.zeros((len(case.map) + 1, 2, 2), np.uint8)
     chosen, soft = (np.fromiter(tiles, np.intp) for tiles in (selection.prototypes, selection.soft))
     table[soft + 1, int(not outside_in_full) :, 1] = SOFT
     table[chosen + 1] = BRIGHT
-    if case.colour_settings.gated:
-        table[chosen[case.tile_colours[chosen, 3] > 0] + 1, :, 0] = FAINT
     if not outside_in_full:
         table[chosen + 1, 0] = FAINT
+    if case.colour_settings.gated:
+        table[chosen[case.tile_colours[chosen, 3] > 0] + 1, :, 0] = 0, FAINT
     return table
 
 
@@ -94,7 +95,9 @@ def count_selected(case: Case, selection: Selection, outside_in_full: bool = Fal
     faint, bright = per_slice(case, selection, 0, outside_in_full).sum(axis=0).tolist()
     outside = 0
     if selection.mask is None and not outside_in_full:
-        outside = int(case.label_counts.along(0)[:, sorted(selection.prototypes), 0].sum())
+        chosen = sorted(selection.prototypes)
+        lit = strengths(case, selection)[1:][chosen, 0] > 0
+        outside = int(case.label_counts.along(0)[:, chosen, 0][:, lit].sum())
     return Counts(bright, faint - outside, outside)
 
 

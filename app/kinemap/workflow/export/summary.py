@@ -27,6 +27,7 @@ def summary_of(case: Case) -> dict[str, object]:
         "times_s": exam.times_s,
         "time_source": exam.timing.source,
         "baseline_frames": exam.timing.baseline_frames,
+        "gains": list(exam.gains) or None,
         "synthetic": exam.synthetic,
         "motion_corrected": exam.motion_corrected,
         "notes": list(exam.notes),
