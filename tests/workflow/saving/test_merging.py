@@ -7,23 +7,29 @@ import numpy as np
 import pytest
 
 from kinemap import open_exam
+from kinemap.imaging.anatomy.composition import BreastClasses
 from kinemap.imaging.exam import Corrections
 from kinemap.imaging.geometry.shapes import Mark
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mappings.inputs import Lesson
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.imaging.timing.corrections import apply_corrections
+from kinemap.io.nifti_output import write_exam
 from kinemap.progress import finish
 from kinemap.workflow.analysis import prepare_case
-from kinemap.workflow.saving.saved_case import saved_case
+from kinemap.workflow.saving.merging import has_work, same_work
+from kinemap.workflow.saving.saved_case import blank_entries, saved_case
 from kinemap.workflow.saving.saved_lesions import restore_findings
 from kinemap.workflow.saving.workspace import Workspace, read_workspace, write_workspace
 from kinemap.workflow.saving.workspace_file import WorkspaceFile
-from tests.workflow.saving.test_workspace import CANCER, write_plain_exam
+from tests.workflow.saving.test_workspace import CANCER
 
 
 @pytest.fixture(scope="module")
 def case(tmp_path_factory):
-    exam = open_exam(write_plain_exam(tmp_path_factory.mktemp("exam") / "exam.nii"))
+    phantom = make_phantom(phantom_grid(CANCER.shape), times_s=(-45, 90, 270, 450))
+    write_exam(path := tmp_path_factory.mktemp("exam") / "exam.nii", phantom.exam)
+    exam = open_exam(path)
     return replace(finish(prepare_case(exam)), lesions=(Lesion.from_mask("Index", CANCER),))
 
 
@@ -80,6 +86,26 @@ def test_a_deletion_is_saved_unless_the_other_side_changed_that_lesion(case, pat
     first.save(lesions=(replace(case.lesions[0], note="Biopsy"),))
     second.save()
     assert [each.note for each in read_workspace(path).case.findings.lesions] == ["Biopsy"]
+
+
+def test_every_kind_of_entry_counts_as_work_and_is_joined(case, path):
+    """A new field of `Case` that the reader fills in needs an example here."""
+    examples = {
+        "lesions": (Lesion.from_mask("Second", CANCER),),
+        "nipples_mm": {"left": (1, 2, 3)},
+        "marks": (Mark("point", "axial", (0, 0, 0), (0, 0, 0)),),
+        "breast_classes": {"left": BreastClasses("a", "mild")},
+    }
+    assert examples.keys() == blank_entries().keys()
+    blank = replace(case, **blank_entries())
+    path.unlink()
+    assert not has_work(Workspace(saved_case(blank, path.parent)))
+    for name, value in examples.items():
+        workspace = Workspace(saved_case(replace(blank, **{name: value}), path.parent))
+        assert has_work(workspace), name
+        assert WorkspaceFile(path).save(workspace).copy is None
+    whole = Workspace(saved_case(replace(blank, **examples), path.parent))
+    assert same_work(read_workspace(path), whole)
 
 
 def test_the_other_sides_corrections_stand_if_mine_are_unchanged(case, path):

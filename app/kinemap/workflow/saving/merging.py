@@ -34,11 +34,9 @@ def merge(base: Workspace | None, mine: Workspace, theirs: Workspace) -> Merged:
     """With no `base`, both sides began with nothing."""
     if not on_same_images(mine.case, theirs.case):
         return Merged(mine, True)
-    before = base.case.findings if base else SavedFindings()
-    findings = _findings(before, mine.case.findings, theirs.case.findings)
-    case = replace(
-        _settings(base.case if base else None, mine.case, theirs.case), findings=findings
-    )
+    sides = _entered(base.case if base else None), _entered(mine.case), _entered(theirs.case)
+    entered = {name: _joined(*(side[name] for side in sides)) for name in sides[1]}
+    case = replace(_settings(base.case if base else None, mine.case, theirs.case), **entered)
     prior = _prior(base.prior if base else None, mine.prior, theirs.prior)
     merged = replace(mine, case=case, prior=prior)
     untouched = _by_hand(base) if base else _by_hand(theirs, blank=True)
@@ -76,13 +74,13 @@ def on_same_images(first: SavedCase, second: SavedCase) -> bool:
 
 def same_work(first: Workspace, second: Workspace) -> bool:
     """Whether both hold the same of all that was made by hand."""
-    drawn = same(first.case.findings, second.case.findings)
+    drawn = same(_entered(first.case), _entered(second.case))
     return drawn and same(_by_hand(first), _by_hand(second))
 
 
 def has_work(workspace: Workspace) -> bool:
     """Whether anything in it was made by hand."""
-    drawn = not same(workspace.case.findings, SavedFindings())
+    drawn = not same(_entered(workspace.case), _entered(None))
     return drawn or not same(_by_hand(workspace), _by_hand(workspace, blank=True))
 
 
@@ -94,8 +92,18 @@ def _reading(exam: SavedExam) -> tuple[object, ...]:
     return tuple(getattr(exam, name) for name in _fields(exam) if name not in _PLACE)
 
 
+def _entered(case: SavedCase | None) -> dict[str, Any]:
+    """The reader's entries by their fields. With no case, they are blank."""
+    blank: dict[str, Any] = {"findings": SavedFindings()}
+    for each in msgspec.structs.fields(SavedCase):
+        if not each.required and each.name != "affine":
+            made = each.default_factory
+            blank[each.name] = each.default if made is msgspec.NODEFAULT else made()
+    return blank if case is None else {name: getattr(case, name) for name in blank}
+
+
 def _by_hand(workspace: Workspace, blank: bool = False) -> tuple[object, ...]:
-    """What was made by hand, other than the findings; or, if `blank`, what stands for nothing."""
+    """What was made by hand, other than the entries; or, if `blank`, what stands for nothing."""
     case, prior, exam = workspace.case, workspace.prior, workspace.case.exam
     if blank:
         return SavedCorrections(), SavedAnswers(), (), None, None, None
@@ -125,23 +133,36 @@ def _settings(base: SavedCase | None, mine: SavedCase, theirs: SavedCase) -> Sav
     return replace(mine, **parts)
 
 
-def _findings(base: SavedFindings, mine: SavedFindings, theirs: SavedFindings) -> SavedFindings:
-    before, own, other = ({each.id: each for each in side.lesions} for side in (base, mine, theirs))
-    lesions = _entries(before, own, other)
+def _joined(base: Any, mine: Any, theirs: Any) -> Any:
+    """Join entries of any shape: a schema by fields, a dict by keys, a list by items."""
+    if same(theirs, base) or same(theirs, mine):
+        return mine
+    if isinstance(mine, msgspec.Struct) and type(base) is type(mine) is type(theirs):
+        sides = base, mine, theirs
+        parts = {name: _joined(*(getattr(each, name) for each in sides)) for name in _fields(mine)}
+        return replace(mine, **parts)
+    if isinstance(mine, dict):
+        return _entries(base, mine, theirs)
+    if not isinstance(mine, tuple):
+        return _chosen(base, mine, theirs)
+    if any(isinstance(each, SavedLesion) for each in (*mine, *theirs)):
+        return _lesions(*({each.id: each for each in side} for side in (base, mine, theirs)))
+    known = (*base, *mine)
+    return (*mine, *(item for item in theirs if not any(same(item, each) for each in known)))
+
+
+def _lesions(
+    base: Mapping[str, SavedLesion],
+    mine: Mapping[str, SavedLesion],
+    theirs: Mapping[str, SavedLesion],
+) -> tuple[SavedLesion, ...]:
+    lesions = _entries(base, mine, theirs)
     twins = [
         _as_twin(lesion)
-        for key, lesion in other.items()
-        if not same(lesion, before.get(key)) and not same(lesion, lesions[key])
+        for key, lesion in theirs.items()
+        if not same(lesion, base.get(key)) and not same(lesion, lesions[key])
     ]
-    marks = _entries(
-        *({msgspec.structs.astuple(m): m for m in side.marks} for side in (base, mine, theirs))
-    )
-    return replace(
-        mine,
-        lesions=(*_named_apart(lesions, own), *twins),
-        nipples_mm=_entries(base.nipples_mm, mine.nipples_mm, theirs.nipples_mm),
-        marks=tuple(marks.values()),
-    )
+    return (*_named_apart(lesions, mine), *twins)
 
 
 def _entries(base: Mapping[K, T], mine: Mapping[K, T], theirs: Mapping[K, T]) -> dict[K, T]:

@@ -1,8 +1,9 @@
 """A case without its exam's pixels, put together from its subjects, and the way back."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import MISSING, fields, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec import field
@@ -37,7 +38,8 @@ class SavedBreast(Schema, frozen=True):
 class SavedCase(Schema, frozen=True):
     """`region` is "breast", "tissue" or "file", and only the last has a `region_mask`.
 
-    `affine` is that of the grid on which the outlines lie. Version 1 did not save it.
+    `affine` is that of the grid on which the outlines lie. Version 1 did not save it. All the
+    other fields with a default are, like `findings`, the reader's entries, which `merging` joins.
     """
 
     exam: saved_exam.SavedExam
@@ -50,6 +52,16 @@ class SavedCase(Schema, frozen=True):
     findings: saved_lesions.SavedFindings
     affine: Array | None = None
     breasts: dict[str, SavedBreast] = field(default_factory=dict)
+
+
+def blank_entries() -> dict[str, Any]:
+    """The fields of a `Case` that the reader fills in, such as its lesions, as they begin."""
+    defaults = {
+        each.name: each.default if each.default_factory is MISSING else each.default_factory()
+        for each in fields(Case)
+        if each.init and each.name != "training"
+    }
+    return {name: value for name, value in defaults.items() if value is not MISSING}
 
 
 def saved_case(case: Case, folder: Path, provisional: bool = False) -> SavedCase:

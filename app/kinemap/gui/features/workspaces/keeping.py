@@ -24,6 +24,7 @@ from kinemap.progress import Steps, single_step
 from kinemap.workflow.api import demo_exam
 from kinemap.workflow.saving import kept_work
 from kinemap.workflow.saving.merging import has_work, merge, same_work
+from kinemap.workflow.saving.saved_case import blank_entries
 from kinemap.workflow.saving.workspace import Workspace, read_workspace
 from kinemap.workflow.saving.workspace_file import SaveOutcome, WorkspaceFile
 
@@ -207,7 +208,7 @@ class Keeping(QObject):
         if (error := self.keep_now()) is not None:
             raise error
         kept_work.put_aside(file.path)
-        self._state.commit("Start afresh", lesions=(), marks=(), nipples_mm={}, breast_classes={})
+        self._state.commit("Start afresh", **blank_entries())
         self.forget(file.path)
         if (source := case.exam.source).paths:
             self._runner.open_source(

@@ -34,6 +34,7 @@ class KeptDialog(QDialog):
         self.list.setRootIsDecorated(False)
         self.list.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
         self.list.setHeaderLabels(["Exam", "Work", "Kept on"])
+        self.list.setStyleSheet("QTreeView::item { padding: 3px 10px }")
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.list.itemSelectionChanged.connect(self._refresh)
         self.list.itemDoubleClicked.connect(self._open)

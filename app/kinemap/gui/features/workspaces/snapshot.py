@@ -7,7 +7,7 @@ from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Camera
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import Selection
-from kinemap.workflow.saving.saved_case import saved_case
+from kinemap.workflow.saving.saved_case import blank_entries, saved_case
 from kinemap.workflow.saving.saved_view import SavedView, restore_style, save_style
 from kinemap.workflow.saving.workspace import Workspace
 
@@ -21,9 +21,9 @@ class Work(NamedTuple):
 
 def work_of(session: Session, case: Case) -> Work:
     colours, parts, source = case.colour_settings, session.persistent, case.exam.source
-    drawn = case.lesions, case.nipples_mm, case.marks, colours.lessons, colours.input_function
+    entered = (getattr(case, name) for name in blank_entries())
     return Work(
-        (*drawn, case.breast_classes, source, *(part.work for part in parts)),
+        (*entered, colours.lessons, colours.input_function, source, *(p.work for p in parts)),
         (colours, case.training, case.region, case.exam, *(part.looks for part in parts)),
     )
 
