@@ -36,7 +36,8 @@ def measure(capsys, *words):
     ],
 )
 def test_the_published_ftv(capsys, name, box, neighbours, voxels, volume_cc, side):
-    result = measure(capsys, sample(name), f"--box={box}", "--neighbours", neighbours)
+    options = f"--box={box}", "--neighbours", neighbours, "--no-correct-motion"
+    result = measure(capsys, sample(name), *options)
     assert result["ftv_voxels"] == pytest.approx(voxels, rel=1e-3)
     assert result["ftv_cc"] == pytest.approx(volume_cc, rel=1e-3)
     assert result["side"] == side

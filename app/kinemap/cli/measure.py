@@ -3,8 +3,9 @@
 import argparse
 from pathlib import Path
 
-from kinemap.cli.exam_options import add_exam_arguments, exam_from
-from kinemap.cli.terminal import show_result, with_progress
+from kinemap.cli.colour_options import add_colour_arguments, colour_settings
+from kinemap.cli.exam_options import add_exam_arguments, add_segment_argument, exam_from
+from kinemap.cli.terminal import show_result
 from kinemap.imaging.lesions.lesion import FtvRule
 
 _BOX, _POINT = "X0,Y0,Z0,X1,Y1,Z1", "X,Y,Z"
@@ -15,8 +16,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group(required=True).add_argument
     add("--box", type=millimetres, metavar=_BOX, help="count the FTV in this box (LPS mm)")
     add("--at", type=millimetres, metavar=_POINT, help="grow the lesion from this point (LPS mm)")
-    add("--mask", type=Path, metavar="FILE", help="the lesion as NIfTI, NRRD or DICOM SEG")
+    add("--mask", type=Path, metavar="FILE", help="the lesion as a mask file")
+    add_segment_argument(parser)
     add = parser.add_argument
+    add("--scale", type=Path, metavar="FILE", help="add the shares of a saved scale's habitats")
     add("--nipple", type=millimetres, metavar=_POINT, help="the nipple (default: estimated)")
     add("--json", action="store_true", help="print JSON")
     add("--out", type=Path, metavar="DIR", help="also write the mask, and the results as CSV")
@@ -37,6 +40,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ):
         words += " (default %(default)g)"
         add(option, type=type(default), default=default, metavar=metavar, help=words)
+    add_colour_arguments(parser)
 
 
 def millimetres(text: str) -> list[float]:
@@ -44,26 +48,12 @@ def millimetres(text: str) -> list[float]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kinemap.imaging.preprocessing import preprocess_exam
-    from kinemap.workflow import measurement
-    from kinemap.workflow.export import lesion_files
+    from kinemap.workflow.measurement import measure
 
-    rule = measurement.ftv_rule(
-        arguments.box,
-        arguments.omit,
-        neighbours=arguments.neighbours,
-        enhancement_percent=arguments.enhancement,
-        background_percent=arguments.background,
-        minimum_ser=arguments.ser,
-    )
-    exam = exam_from(arguments)
-    preprocessing = with_progress(preprocess_exam(exam))
-    lesion = measurement.chosen_lesion(exam, preprocessing, rule, arguments.at, arguments.mask)
-    found = measurement.measure_chosen(exam, preprocessing, lesion, arguments.nipple)
-    if arguments.out:
-        inputs = [arguments.mask] if arguments.mask else []
-        with_progress(
-            lesion_files.write_all(arguments.out, exam, preprocessing, lesion, found, inputs)
-        )
-    show_result(measurement.summary(exam, lesion, found), arguments.json)
+    names = ["box", "at", "mask", "segment", "omit", "nipple", "scale", "out"]
+    names += ["neighbours", "enhancement", "background", "ser"]
+    options = {name: getattr(arguments, name) for name in names}
+    colours, exam = colour_settings(arguments), exam_from(arguments)
+    result = measure(exam, mapping=colours, correct_motion=arguments.correct_motion, **options)
+    show_result(result, arguments.json)
     return 0

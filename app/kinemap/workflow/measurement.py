@@ -5,52 +5,124 @@ from collections.abc import Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from kinemap import __version__
 from kinemap.arrays import Array
 from kinemap.errors import InputError
+from kinemap.imaging.case.case import Case, MapSettings
+from kinemap.imaging.case.tile_statistics import habitat_shares
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.findings.edges import subtraction
 from kinemap.imaging.findings.outlines import grow_lesion
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS, lesion_from_box, measure_ftv
-from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion
-from kinemap.imaging.lesions.measurements import Measurements, measure_lesion
-from kinemap.imaging.preprocessing import Preprocessing, preprocess_exam
-from kinemap.imaging.registration.motion_correction import corrected_exam
-from kinemap.progress import finish
+from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion, Origin
+from kinemap.imaging.lesions.measurements import DIAMETERS, DISTANCES, Measurements, measured
+from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.registration.motion_correction import corrected_exam, correction_of
+from kinemap.progress import Steps, finish, span
+from kinemap.workflow.analysis import prepare_case, recolour, train
+
+if TYPE_CHECKING:
+    from kinemap.io.masks.reading import MaskSource, Segment
 
 Numbers = Sequence[float] | Array
-MaskSource = str | PathLike[str] | Array
+FilePath = str | PathLike[str]
 Record = dict[str, Any]
+
+COLUMNS = (
+    *("voxels", "volume_cc", "diameter_mm", "diameter_2_mm", "diameter_3_mm"),
+    *("side", "clock", "quadrant", "nipple_distance_mm", "nipple"),
+    *("centre_x_mm", "centre_y_mm", "centre_z_mm", "ftv_voxels", "ftv_cc"),
+    *("washout_percent", "plateau_percent", "persistent_percent"),
+    *("mean_early_percent", "mean_initial_phase", "mean_delayed_phase", "mean_delayed_percent"),
+    *("suspicious_early_percent", "suspicious_initial_phase"),
+    *("suspicious_delayed_phase", "suspicious_delayed_percent"),
+    *("outline", "kinetic_rule", "ftv_rule", "time_source", "motion_corrected", "version"),
+    *("to_nipple_mm", "to_skin_mm", "to_chest_wall_mm", "place", "short_axis_mm", "pieces"),
+    *("ftv_cut_faces", "corrected_lengths", "rescaled"),
+)
+"""The keys of a `record`, in order."""
+
+_BETTER_FIT = 1.03
+"""A mask is shifted only if it then holds this much more enhancement."""
 
 
 def measure(
-    exam: Exam,
+    exam: Exam | Case | FilePath,
     *,
     box: Numbers | None = None,
     at: Numbers | None = None,
-    mask: MaskSource | None = None,
+    mask: "MaskSource | None" = None,
+    segment: str | int | None = None,
     neighbours: int = FtvRule.neighbours,
+    enhancement: float = FtvRule.enhancement_percent,
+    background: float = FtvRule.background_percent,
+    ser: float = FtvRule.minimum_ser,
     omit: Sequence[Numbers] = (),
     nipple: Numbers | None = None,
+    mapping: str | ColourSettings | None = None,
+    scale: FilePath | None = None,
     correct_motion: bool = True,
+    out: FilePath | None = None,
 ) -> Record:
     """Measure one lesion, and give what `kinemap measure --json` prints.
 
+    exam: an exam, its path, or the case that `analyse` gave, whose work is then reused.
     box: (x0, y0, z0, x1, y1, z1) in LPS mm. The lesion is the functional tumour volume in it.
-    at: (x, y, z) in LPS mm. The lesion is grown from there.
-    mask: a file, or an array (z, y, x) on the exam's grid.
-    `neighbours` and the `omit` boxes belong to the rule for functional tumour volume.
-    `nipple` (x, y, z) takes the place of the estimate.
+    at: (x, y, z) in LPS mm. The lesion is the enhancing area there.
+    mask: a file, an image, or an array (z, y, x) on the exam's grid.
+    segment: the name or number of one of the mask's segments.
+    neighbours, enhancement, background, ser, omit: the rule for functional tumour volume.
+    nipple: (x, y, z) in place of the estimate.
+    mapping: adds statistics of that mapping's values. Its settings also give the time points.
+    scale: a saved scale. It adds the lesion's shares of that scale's habitats.
+    correct_motion: whether to align the phases of an exam that moved. A case is taken as it is.
+    out: a folder for the files of `kinemap measure --out`.
     """
-    rule = ftv_rule(box, omit, neighbours=neighbours)
-    exam = finish(corrected_exam(exam, correct_motion))
-    preprocessing = finish(preprocess_exam(exam))
-    lesion = chosen_lesion(exam, preprocessing, rule, at, mask)
-    return summary(exam, lesion, measure_chosen(exam, preprocessing, lesion, nipple))
+    thresholds = {"enhancement_percent": enhancement, "background_percent": background}
+    rule = ftv_rule(box, omit, neighbours=neighbours, minimum_ser=ser, **thresholds)
+    colours = ColourSettings(mapping) if isinstance(mapping, str) else mapping
+    case = finish(as_case(exam, correct_motion, colours, scale))
+    lesion = chosen_lesion(case, rule, at, mask, segment)
+    found = measure_chosen(case, lesion, nipple)
+    extras = mapping_statistics(case, lesion) if colours and colours.name else {}
+    extras |= habitat_percentages(case, lesion) if scale else {}
+    summary = {**record(case.exam, lesion, found), **extras, "notes": list(case.exam.notes)}
+    if out is not None:
+        from kinemap.workflow.export.lesion_files import write_all
+
+        inputs = [Path(each) for each in (mask, scale) if isinstance(each, str | PathLike)]
+        finish(write_all(Path(out), case, lesion, found, extras, inputs))
+    return summary
+
+
+def as_case(
+    exam: Exam | Case | FilePath,
+    correct_motion: bool,
+    colours: ColourSettings | None = None,
+    scale: FilePath | None = None,
+) -> Steps[Case]:
+    """A case to measure on. It gets a map only from a `scale`, or if its mapping needs one."""
+    from kinemap.workflow.api import open_exam
+
+    if isinstance(exam, Case):
+        case = (yield from recolour(exam, colours)) if colours else exam
+    else:
+        exam = exam if isinstance(exam, Exam) else open_exam(exam)
+        exam = yield from span(corrected_exam(exam, correct_motion), 0, 0.6)
+        case = yield from span(prepare_case(exam, colours), 0.6, 0.9)
+    if scale is not None:
+        from kinemap.io.formats.scale_file import read_scale
+        from kinemap.workflow.scales import apply_scale
+
+        return (yield from apply_scale(case, read_scale(Path(scale))))
+    if case.training is None and case.colouring.on_map is not None:
+        return (yield from train(case, MapSettings()))
+    return case
 
 
 def ftv_rule(box: Numbers | None, omit: Sequence[Numbers], **thresholds: Any) -> FtvRule:
@@ -65,45 +137,56 @@ def ftv_rule(box: Numbers | None, omit: Sequence[Numbers], **thresholds: Any) ->
 
 
 def chosen_lesion(
-    exam: Exam,
-    preprocessing: Preprocessing,
+    case: Case,
     rule: FtvRule,
     at: Numbers | None,
-    mask: MaskSource | None,
+    mask: "MaskSource | None",
+    segment: str | int | None = None,
 ) -> Lesion:
     """The lesion that the rule's box, a point or a mask stands for."""
     if sum(way is not None for way in (rule.box, at, mask)) != 1:
         raise InputError("Say what to measure with exactly one of a box, a point (at) and a mask.")
+    if segment is not None and mask is None:
+        raise InputError("A segment is part of a mask, so give a mask with it.")
     if at is not None:
-        lesion = grow_lesion(exam, preprocessing, as_point(at))
+        lesion = grow_lesion(case.exam, case.preprocessing, as_point(at))
     elif mask is not None:
-        lesion = lesion_from_mask(exam, mask, "Lesion")
+        from kinemap.io.masks.reading import read_lesion
+
+        lesion = lesion_from_segment(case.exam, read_lesion(mask, case.exam, segment))
     else:
-        lesion = lesion_from_box(exam, rule, "Lesion")
-    return replace(lesion, ftv=rule)
+        lesion = lesion_from_box(case.exam, rule, "Lesion")
+    return replace(lesion, name="Lesion", ftv=rule)
 
 
-def lesion_from_mask(exam: Exam, mask: MaskSource, name: str) -> Lesion:
-    if not isinstance(mask, np.ndarray):
-        from kinemap.io.masks.reading import read_mask
+def lesion_from_segment(exam: Exam, segment: "Segment") -> Lesion:
+    """A mask that was drawn after contrast lies where that phase lay before motion correction.
 
-        mask = read_mask(Path(mask), exam.grid)
-    elif mask.shape != exam.grid.shape:
-        raise InputError(f"The mask is shaped {mask.shape}, but the exam {exam.grid.shape}.")
-    lesion = Lesion.from_mask(name, mask > 0, method="mask")
-    if not lesion.voxels:
-        raise InputError("The mask holds no voxel of this exam.")
-    return lesion
-
-
-def measure_chosen(
-    exam: Exam, preprocessing: Preprocessing, lesion: Lesion, nipple: Numbers | None
-) -> Measurements | None:
-    """None for an empty box, which is a result: a tumour may have responded completely."""
-    placed = None if nipple is None else preprocessing.landmarks.placed_nipple(as_point(nipple))
-    found = (
-        measure_lesion(exam, preprocessing, lesion, nipples_mm=placed) if lesion.voxels else None
+    So it is shifted with that phase, by whole voxels, if it then fits the enhancement better. Its
+    shape and volume stay those of the file.
+    """
+    lesion = Lesion.from_mask(segment.name, segment.block, segment.corner, "mask")
+    correction, early, grid = correction_of(exam), exam.timing.early(), exam.grid
+    if correction is None or (field := correction.fields.get(early.stop - 1)) is None:
+        return lesion
+    some_mm = lesion.indices()[:: 1 + lesion.voxels // 500] * grid.spacing_mm
+    corner = lesion.corner + np.rint((field.undone_at(some_mm) - some_mm).mean(0) / grid.spacing_mm)
+    if (corner < 0).any() or (corner + lesion.mask.shape > grid.shape).any():
+        return lesion
+    z, y, x = corner.astype(int).tolist()
+    moved = replace(lesion, corner=(z, y, x), origin=Origin("moved mask"))
+    before, after = (
+        subtraction(exam, exam.signal, early, each.crop)[each.mask].mean()
+        for each in (lesion, moved)
     )
+    return moved if after > _BETTER_FIT * abs(before) else lesion
+
+
+def measure_chosen(case: Case, lesion: Lesion, nipple: Numbers | None) -> Measurements | None:
+    """None for an empty box, which is a result: a tumour may have responded completely."""
+    placed = {} if nipple is None else case.preprocessing.landmarks.placed_nipple(as_point(nipple))
+    case = replace(case, nipples_mm=case.nipples_mm | placed)
+    found = measured(case, lesion) if lesion.voxels else None
     if placed and found and (side := found.location.side) and side not in placed:
         raise InputError(f"The lesion is on the {side}, but the nipple is not. Give it in LPS mm.")
     return found
@@ -125,8 +208,25 @@ def _millimetres(values: Numbers, what: str, form: str) -> Array:
     return numbers
 
 
-def summary(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
-    return {**record(exam, lesion, found), "notes": list(exam.notes)}
+def mapping_statistics(case: Case, lesion: Lesion) -> Record:
+    """Of each of the mapping's values, over the lesion's voxels that have one."""
+    voxels = np.ravel_multi_index(tuple(lesion.indices().T), case.exam.grid.shape)
+    found: Record = {"mapping": case.colouring.name}
+    for name, values in case.colouring.values(case.curves(voxels), voxels).items():
+        known = values[np.isfinite(values)].astype(np.float64)
+        figures = [None] * 5
+        if len(known):
+            figures = np.array(
+                [known.mean(), known.std(), *np.percentile(known, (10, 50, 90))]
+            ).tolist()
+        names = (f"{name}_{each}" for each in ("mean", "sd", "p10", "median", "p90"))
+        found |= dict(zip(names, figures, strict=True))
+    return found
+
+
+def habitat_percentages(case: Case, lesion: Lesion) -> Record:
+    shares = (100 * habitat_shares(case, lesion)).tolist()
+    return {f"habitat_{number}_percent": share for number, share in enumerate(shares, 1)}
 
 
 def record(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
@@ -170,4 +270,11 @@ def record(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
         "time_source": exam.timing.source,
         "motion_corrected": exam.motion_corrected,
         "version": __version__,
+        **{f"{name}_mm": found and found.length_mm(name) for name in DISTANCES},
+        "place": location and location.part,
+        "short_axis_mm": found and found.short_axis_mm,
+        "pieces": found.pieces if found else 0,
+        "ftv_cut_faces": ftv and " ".join(ftv.cut_faces),
+        "corrected_lengths": " ".join(n for n in (*DIAMETERS, *DISTANCES) if n in lesion.calipers),
+        "rescaled": bool(exam.gains),
     }

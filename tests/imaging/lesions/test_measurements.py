@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from kinemap.errors import InputError
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.kinetics.settings import KineticSettings
-from kinemap.imaging.lesions.diameters import measure_diameters
 from kinemap.imaging.lesions.ftv import measure_ftv
 from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion
 from kinemap.imaging.lesions.lesion_kinetics import measure_kinetics
 from kinemap.imaging.lesions.measurements import measure_lesion
+from kinemap.imaging.lesions.surface import Surface
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.imaging.timing.phase_times import Timing
 from tests.imaging.lesions.made import ellipsoid, points_mm, turned
@@ -172,3 +172,7 @@ def test_ftv_agrees_with_the_rule_voxel_by_voxel(seed, tilt, neighbours):
         expected[voxel] = around.sum() - 1 >= neighbours
     counted = measure_ftv(exam, replace(Lesion.empty(), ftv=rule)).counted
     assert np.array_equal(counted.full_mask(grid.shape), expected)
+
+
+def measure_diameters(lesion, grid):
+    return [caliper.length_mm for caliper in Surface.of(lesion, grid).diameters()]

@@ -21,9 +21,9 @@ _CLOCK_REACH_MM = 60.0
 
 
 def motion_text(exam: Exam) -> str:
-    if exam.motion_corrected:
-        return "Motion was corrected"
-    return "The patient lay still" if is_registered(exam) else "Motion was not corrected"
+    still = "The patient lay still" if is_registered(exam) else "Motion was not corrected"
+    text = "Motion was corrected" if exam.motion_corrected else still
+    return text + ", and phases were rescaled" * bool(exam.gains)
 
 
 def volume_text(volume_cc: float) -> str:
@@ -39,12 +39,19 @@ def facts(found: Measurements) -> list[tuple[str, str]]:
     """Labels and values."""
     location, uptake = found.location, found.kinetics
     rows = [("Location", location.words + f", {location.quadrant}" * bool(location.clock))]
-    if location.nipple_distance_mm is not None:
-        rows.append(("From nipple", f"{location.nipple_distance_mm:.0f} mm ({location.nipple})"))
+    rows.append(("Diameters", size_text(found)))
+    if found.short_axis_mm is not None:
+        rows.append(("Short axis", f"{found.short_axis_mm:.1f} mm"))
+    else:
+        if (nipple_mm := found.length_mm("to_nipple")) is not None:
+            rows.append(("Edge to nipple", f"{nipple_mm:.0f} mm ({location.nipple})"))
+        names = {"to_skin": "Edge to skin", "to_chest_wall": "Edge to wall"}
+        lengths_mm = {label: found.length_mm(name) for name, label in names.items()}
+        rows += [(label, f"{mm:.0f} mm") for label, mm in lengths_mm.items() if mm is not None]
+    parts = f"in {found.pieces} pieces" if found.pieces > 1 else f"{found.voxels:,} voxels"
     return [
         *rows,
-        ("Diameters", size_text(found)),
-        ("Volume", f"{volume_text(found.volume_cc)}, {found.voxels:,} voxels"),
+        ("Volume", f"{volume_text(found.volume_cc)}, {parts}"),
         ("FTV", volume_text(found.ftv.volume_cc) if found.ftv else "needs the phases' times"),
         ("Mean curve", uptake.mean.words),
         ("Most suspicious", uptake.suspicious.words),

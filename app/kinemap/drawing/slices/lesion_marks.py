@@ -1,15 +1,17 @@
 """Lesions, boxes and markers on a slice of any plane."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtGui import QPainter, QPolygonF
 
 from kinemap.drawing.primitives.canvas import draw_text, pen, saved
 from kinemap.drawing.primitives.ink import ACCENT, POINTER
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions.crops import crop_of, in_box, shape_of, slice_crop
-from kinemap.imaging.lesions.lesion import Box, Lesion, corner_of, overlap, relative
+from kinemap.imaging.lesions.lesion import Box, Caliper, Lesion, corner_of, overlap, relative
 from kinemap.imaging.lesions.measurements import Measurements
 
 _NIPPLE_WITHIN_MM = 4.0
@@ -50,6 +52,36 @@ def draw_ring(painter: QPainter, viewport: Viewport, lesion: Lesion, found: Meas
         painter.setPen(pen(POINTER, 1.5, dashed=True))
         centre = viewport.to_screen(found.location.centre_mm)
         painter.drawEllipse(centre, _RING_RADIUS, _RING_RADIUS)
+
+
+def draw_loop(painter: QPainter, loop: Sequence[QPointF]) -> None:
+    """A lasso while it is drawn."""
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(pen(POINTER, 1.5, dashed=True))
+    painter.drawPolygon(QPolygonF(loop))
+
+
+def draw_caliper(painter: QPainter, viewport: Viewport, caliper: Caliper) -> None:
+    """On each slice that it crosses, with its length in 3-D. An end on another slice is a ring."""
+    section, ends_mm = viewport.section, (caliper.start_mm, caliper.end_mm)
+    depths = section.grid.to_index(ends_mm)[:, 0]
+    if not depths.min() - 0.5 <= section.index <= depths.max() + 0.5:
+        return
+    start, end = map(viewport.to_screen, ends_mm)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    for colour, width in (("black", 3.5), (POINTER, 1.5)):
+        painter.setPen(pen(colour, width))
+        painter.drawLine(QLineF(start, end))
+        for at, point_mm in zip((start, end), ends_mm, strict=True):
+            if viewport.holds(point_mm):
+                painter.drawLines(
+                    [QLineF(at - way, at + way) for way in (QPointF(4, 0), QPointF(0, 4))]
+                )
+            else:
+                painter.drawEllipse(at, 3.5, 3.5)
+    right = max(start, end, key=lambda point: point.x())
+    label = QRectF(right.x() + 9, right.y() - 8, 200, 16)
+    draw_text(painter, label, f"{caliper.length_mm:.1f} mm", POINTER, shadow=True)
 
 
 def draw_spot(painter: QPainter, viewport: Viewport, point_mm: Point) -> None:

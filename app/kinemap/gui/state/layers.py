@@ -5,6 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
+from kinemap.arrays import Doubles
 from kinemap.drawing.lattice.tiles import TileLayout
 from kinemap.drawing.primitives.canvas import saved
 from kinemap.drawing.primitives.curves import Trace
@@ -33,6 +34,13 @@ class Tool:
 
     def put_down(self) -> None:
         pass
+
+
+class LoopTool(Tool):
+    """A tool that also takes loops that are drawn on the MIP."""
+
+    def take_loop(self, loop_mm: Doubles, across: Doubles, on_slice: bool) -> None:
+        """`loop_mm` is (n, 3) points in a plane, and `across` the direction of view."""
 
 
 class Layers(QObject):

@@ -7,6 +7,7 @@ import numpy as np
 from kinemap.arrays import Array, Mask
 from kinemap.imaging.anatomy.landmarks import Landmarks
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.filters.morphology import distance_to_mm
 from kinemap.imaging.findings.background import Background
 from kinemap.imaging.findings.block import Block
 from kinemap.imaging.findings.enhancement import relative_enhancement
@@ -89,6 +90,7 @@ def areas_of(standing: Standing, rules: FindingRules) -> tuple[Area, ...]:
         _joined(block, group) for group in grouped(block, find_pieces(standing, rules), rules)
     ]
     wholes = [whole for whole in wholes if whole.volume_mm3 >= rules.least_mm3]
+    wholes = [_pruned(standing, whole, rules) for whole in wholes]
     areas = [_area(standing, whole, rules) for whole in _without_hot_spots(standing, wholes, rules)]
     return tuple(sorted(areas, key=lambda area: -area.evidence))
 
@@ -106,6 +108,24 @@ def _joined(block: Block, pieces: list[Piece]) -> Piece:
         return pieces[0]
     places, values = zip(*((piece.places, piece.values) for piece in pieces), strict=True)
     return as_piece(block, np.concatenate(places), np.concatenate(values))
+
+
+def _pruned(standing: Standing, whole: Piece, rules: FindingRules) -> Piece:
+    """If most of it is thick, what is thin and reaches far from that is a vessel that feeds it."""
+    block, spacing_mm = standing.block, standing.block.grid.spacing_mm
+    if whole.volume_mm3 < rules.wide_mm3:
+        return whole
+    indices = block.indices(whole.places)
+    indices -= indices.min(axis=0) - 1
+    mask = np.zeros(indices.max(axis=0) + 2, np.bool_)
+    mask[*indices.T] = True
+    radius_mm = rules.thin_ball_mm
+    centres = distance_to_mm(~mask, spacing_mm, radius_mm) > radius_mm
+    apart_mm = distance_to_mm(centres, spacing_mm, radius_mm + rules.spicule_mm)[*indices.T]
+    if np.mean(apart_mm <= radius_mm + min(spacing_mm)) < rules.body_share:
+        return whole
+    kept = apart_mm <= radius_mm + rules.spicule_mm
+    return as_piece(block, whole.places[kept], whole.values[kept])
 
 
 def _is_wide(piece: Piece, rules: FindingRules) -> bool:
@@ -149,13 +169,12 @@ def _is_amid(standing: Standing, spot: Piece, wide: Piece, rules: FindingRules) 
 def _area(standing: Standing, whole: Piece, rules: FindingRules) -> Area:
     block, (early, late) = standing.block, standing.rises(whole.places)
     rise = min(max(early, late / 2), 1.0)
-    evidence = (
-        (whole.core - 1)
-        * whole.volume_mm3
-        * min(whole.fill, 1) ** rules.fill_power
-        * rise**rules.rise_power
-    )
-    shortest, _, longest = whole.axes_mm
+    shortest, middle, longest = whole.axes_mm
+    wide = _is_wide(whole, rules)
+    fill = min(max(whole.fill, rules.wide_credit * wide), 1)
+    evidence = (whole.core - 1) * whole.volume_mm3 * fill**rules.fill_power * rise**rules.rise_power
+    if not wide:
+        evidence *= np.clip((rules.slender_aspect * middle / longest) ** 2, rules.slender_weight, 1)
     kind: Kind = "non-mass"
     if longest <= rules.focus_mm:
         kind = "focus"
@@ -170,6 +189,6 @@ def _area(standing: Standing, whole: Piece, rules: FindingRules) -> Area:
         standing.course(whole.places),
         whole.fill,
         evidence,
-        listed=evidence >= rules.least_evidence or _is_wide(whole, rules),
+        listed=evidence >= rules.least_evidence or wide,
         late=standing.is_late(whole.places),
     )

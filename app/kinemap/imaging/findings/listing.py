@@ -4,7 +4,7 @@ import math
 from collections import Counter
 from dataclasses import replace
 
-from kinemap.imaging.anatomy.landmarks import Landmarks
+from kinemap.imaging.anatomy.landmarks import LEFT, RIGHT, Landmarks
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.findings.areas import Area, EnhancingAreas, find_areas
 from kinemap.imaging.findings.edges import outlined
@@ -39,14 +39,27 @@ def find_findings(
         if counts[key] <= (rules.most_nodes_per_side if node else rules.most_per_side):
             yield Progress(STAGE, 0.9)
             lesion = outlined(exam, preprocessing, area.body, area.late, rules=rules)
+            for earlier in findings:
+                lesion = replace(lesion, mask=lesion.mask & ~earlier.mask_in(lesion.crop))
+            if 2 * lesion.shared_voxels(area.body) < area.body.voxels:
+                continue  # It lies in the outline of another, as in a necrotic centre.
+            lesion = lesion.with_mask(lesion.mask, lesion.corner)
             name, seed_mm = f"Finding {len(findings) + 1}", innermost_point(area.body, exam.grid)
             findings.append(replace(lesion, name=name, kind=kinds[area], seed_mm=seed_mm))
     return tuple(findings)
 
 
+def sides_in_view(preprocessing: Preprocessing) -> list[str]:
+    """The breasts that were searched."""
+    landmarks = preprocessing.landmarks
+    seen = landmarks.nipples_mm | landmarks.axillae_mm
+    return [side for side in (RIGHT, LEFT) if side in seen]
+
+
 def kind_of(area: Area, preprocessing: Preprocessing) -> Kind:
     anatomy = preprocessing.anatomy
-    in_axilla = anatomy is not None and anatomy.place(area.centre_mm).part == "axilla"
+    point_mm = anatomy and innermost_point(area.body, anatomy.grid)
+    in_axilla = anatomy and point_mm and anatomy.place(point_mm).part == "axilla"
     return "node" if in_axilla else area.kind
 
 

@@ -1,5 +1,6 @@
 """From a click or a lasso to a lesion."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -100,11 +101,17 @@ def readings(
     return tuple(found)
 
 
+def whole_area(lesions: Sequence[Lesion], areas: EnhancingAreas) -> list[Lesion]:
+    """Some lesions, and all of each listed area that they lie in."""
+    bodies = (area.body for area in areas.areas if area.listed)
+    return [*lesions, *(body for body in bodies if any(map(body.shared_voxels, lesions)))]
+
+
 def lassoed(
     exam: Exam,
     preprocessing: Preprocessing,
     loop_mm: Doubles,
-    across: Point,
+    across: Doubles,
     areas: EnhancingAreas,
     on_slice: bool,
 ) -> Steps[Lesion]:

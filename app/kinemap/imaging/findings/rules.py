@@ -11,6 +11,12 @@ class FindingRules:
     local_share: float = 0.6
     wider_share: float = 0.33
     tighter_share: float = 0.75
+    slender_aspect: float = 2.2
+    slender_weight: float = 0.15
+    wide_credit: float = 0.4
+    body_share: float = 0.6
+    spicule_mm: float = 4.0
+    any_course_mm: float = 50.0
     coil_mm: float = 20.0
     least_background: float = 0.2
     cell_mm: float = 15.0

@@ -74,7 +74,9 @@ def find_standing(
     if long.any():
         courses, weights = runs.course[long], enhancement.early.take(runs.places[long]) ** 2
         blood = float(np.quantile(courses, 0.3, weights=weights, method="inverted_cdf"))
-    lines = runs.places[long & (runs.course < rules.blood_course * blood)]
+    lines = runs.places[
+        long & ((runs.course < rules.blood_course * blood) | (runs.length_mm > rules.any_course_mm))
+    ]
     lines = vessels.in_networks(block, lines, rules)
     near = vessels.around(block, lines, rules.vessel_reach_mm)
     places = np.flatnonzero(image > 1)

@@ -1,5 +1,6 @@
 """Functional tumour volume (FTV) by the rule of the I-SPY trials."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -7,21 +8,34 @@ import numpy as np
 from kinemap.arrays import Bytes, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.lesions.crops import crop_of, in_box, mean_signal, widened
-from kinemap.imaging.lesions.lesion import Crop, FtvRule, Lesion, Origin, corner_of
+from kinemap.imaging.filters.connected_components import drop_small
+from kinemap.imaging.filters.morphology import dilate
+from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.lesions.crops import coordinates_mm, crop_of, in_box, mean_signal, widened
+from kinemap.imaging.lesions.lesion import Box, Crop, FtvRule, Lesion, Origin, corner_of
 
 EARLY_S = 150.0
 LATE_S = 450.0
 MOST_NEIGHBOURS = 26
+BOX_MARGIN_MM = 3.0
+LEAST_CUT_MM2 = 20.0
+"""A vessel crosses a face in a smaller patch."""
+_FACES = (("right", "left"), ("front", "back"), ("bottom", "top"))
 
 
 @dataclass(frozen=True)
 class Ftv:
-    """`counted` holds the voxels that count; `rule` says in words how they were chosen."""
+    """`counted` holds the voxels that count; `rule` says in words how they were chosen.
+
+    `cut_faces` names the faces of the box that enhancement crosses, and `cut` holds the counted
+    voxels from which it does.
+    """
 
     counted: Lesion
     volume_cc: float
     rule: str
+    cut: Lesion
+    cut_faces: tuple[str, ...]
 
 
 def measure_ftv(exam: Exam, lesion: Lesion) -> Ftv:
@@ -42,10 +56,14 @@ def measure_ftv(exam: Exam, lesion: Lesion) -> Ftv:
         raise InputError("No phase follows the early one, so SER has no value. Set its limit to 0.")
     crop = widened(crop_of(rule.box, grid) if rule.box else lesion.crop, 1, grid.shape)
     counted = in_box(rule.box, grid, crop) if rule.box else lesion.mask_in(crop)
+    passing = counted
     if counted.any():
-        counted &= _enhancing(exam, rule, crop, counted, early, late if two_times else None)
+        passing = _enhancing(exam, rule, crop, counted, early, late if two_times else None)
     for box in rule.omit:
-        counted &= ~in_box(box, grid, crop)
+        passing &= ~in_box(box, grid, crop)
+    counted = counted & passing
+    cuts = _cuts(rule.box, grid, crop, counted, passing) if rule.box and counted.any() else {}
+    cut = np.any([np.zeros_like(counted), *cuts.values()], axis=0)
     words = (
         f"{'In the box' if rule.box else 'Within the outline'}"
         f"{f', less {len(rule.omit)} omitted' if rule.omit else ''}: "
@@ -55,7 +73,28 @@ def measure_ftv(exam: Exam, lesion: Lesion) -> Ftv:
         f"at least {rule.neighbours} of 26 neighbours passing"
     )
     found = Lesion.from_mask(lesion.name, counted, corner_of(crop))
-    return Ftv(found, found.volume_cc(grid), words)
+    return Ftv(
+        found, found.volume_cc(grid), words, Lesion.from_mask("", cut, corner_of(crop)), tuple(cuts)
+    )
+
+
+def box_around(lesions: Sequence[Lesion], grid: Grid) -> Box:
+    """The box that holds some lesions, with a margin."""
+    points_mm = np.concatenate([grid.to_mm(lesion.indices()) for lesion in lesions])
+    return Box.around(points_mm, max(BOX_MARGIN_MM, *grid.spacing_mm))
+
+
+def _cuts(box: Box, grid: Grid, crop: Crop, counted: Mask, passing: Mask) -> dict[str, Mask]:
+    """By face, the counted voxels beside a patch beyond it that would count too."""
+    cuts, beside = {}, passing & dilate(counted)
+    sides = zip(_FACES, coordinates_mm(grid, crop), box.low_mm, box.high_mm, strict=True)
+    for axis, (names, along, low, high) in enumerate(sides):
+        least = LEAST_CUT_MM2 * np.abs(grid.affine[axis, :3]).max() / grid.voxel_mm3
+        for name, beyond in zip(names, (along < low, along > high), strict=True):
+            patches = drop_small(beside & beyond & ~counted, least, corners=True)
+            if patches.any():
+                cuts[name] = dilate(patches) & counted
+    return cuts
 
 
 def lesion_from_box(exam: Exam, rule: FtvRule, name: str) -> Lesion:

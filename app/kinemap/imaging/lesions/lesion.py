@@ -15,8 +15,7 @@ from kinemap.imaging.geometry.grid import Grid, Point, Voxel
 Crop = tuple[slice, ...]
 """A block of a (z, y, x) volume."""
 Kind = Literal["mass", "non-mass", "focus", "node"]
-Method = Literal["unknown", "drawn", "grown", "lasso", "ftv box", "mask", "selection"]
-CaliperName = Literal["diameter", "diameter_2", "diameter_3", "nipple", "skin", "chest_wall"]
+Method = Literal["unknown", "drawn", "grown", "lasso", "ftv box", "mask", "moved mask", "selection"]
 
 _METHOD_WORDS: dict[Method, str] = {
     "unknown": "",
@@ -25,6 +24,7 @@ _METHOD_WORDS: dict[Method, str] = {
     "lasso": "What enhances within a lasso",
     "ftv box": "Counted in an FTV box",
     "mask": "From a mask",
+    "moved mask": "From a mask, shifted as the motion correction shifted its phase",
     "selection": "From the selected voxels",
 }
 
@@ -53,6 +53,11 @@ class Caliper:
 
     start_mm: Point
     end_mm: Point
+
+    @classmethod
+    def between(cls, start_mm: ArrayLike, end_mm: ArrayLike) -> Self:
+        (x0, y0, z0), (x1, y1, z1) = np.array([start_mm, end_mm], np.float64).tolist()
+        return cls((x0, y0, z0), (x1, y1, z1))
 
     @property
     def length_mm(self) -> float:
@@ -105,7 +110,7 @@ class Lesion:
 
     A grown lesion keeps its `seed_mm` and its `level_percent` (the threshold, as a share of its
     core's enhancement), to be grown again. `kind` is None unless the outline's maker knew it.
-    `calipers` are those that the reader corrected. `id` stays the same through every edit.
+    `calipers` are those that the reader corrected, by name. `id` stays the same through every edit.
     """
 
     name: str
@@ -118,7 +123,7 @@ class Lesion:
     seed_mm: Point | None = None
     level_percent: float | None = None
     kind: Kind | None = None
-    calipers: Mapping[CaliperName, Caliper] = field(default_factory=dict)
+    calipers: Mapping[str, Caliper] = field(default_factory=dict)
     id: str = field(default_factory=new_id)
 
     @classmethod

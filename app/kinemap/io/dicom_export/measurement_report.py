@@ -14,7 +14,7 @@ from kinemap.imaging.exam import ImageReference
 from kinemap.imaging.kinetics.classes import DELAYED_NAMES
 from kinemap.imaging.lesions.birads import entered
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.measurements import Measurements, measured
+from kinemap.imaging.lesions.measurements import DISTANCES, Measurements, measured
 from kinemap.io.dicom_export.segmentation import outlined_images
 from kinemap.io.dicom_export.study import (
     SourceStudy,
@@ -33,6 +33,11 @@ _CURVES = (
     codes.DCM.PersistentDelayedPhaseType1Curve,
     codes.DCM.PlateauDelayedPhaseType2Curve,
     codes.DCM.WashoutDelayedPhaseType3Curve,
+)
+_DISTANCES = (
+    codes.DCM.DistanceFromNipple,
+    codes.DCM.DistanceFromSkin,
+    codes.DCM.DistanceFromChestWall,
 )
 _SHARES = ("PERSISTENT", "PLATEAU", "WASHOUT")
 
@@ -128,7 +133,11 @@ def _numbers(found: Measurements) -> Iterator[tuple[Code, float, Code]]:
     yield codes.SCT.ShortAxis, across, _MM
     yield Code("THIRDAXIS", SCHEME, "Third axis"), third, _MM
     if found.location.nipple_distance_mm is not None:
-        yield codes.DCM.DistanceFromNipple, found.location.nipple_distance_mm, _MM
+        centre = Code("NIPPLECENTRE", SCHEME, "Distance of the centre from the nipple")
+        yield centre, found.location.nipple_distance_mm, _MM
+    for name, code in zip(DISTANCES, _DISTANCES, strict=True):
+        if (length_mm := found.length_mm(name)) is not None:
+            yield code, length_mm, _MM
     if found.ftv is not None:
         yield Code("FTV", SCHEME, "Functional tumour volume"), found.ftv.volume_cc, _ML
     yield Code("EARLY", SCHEME, "Early enhancement"), found.kinetics.mean.early_percent, _PERCENT

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from kinemap.arrays import Array
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.kinetics import classes as kinetics
 from kinemap.imaging.kinetics.curves import curves_at
@@ -18,31 +19,36 @@ from kinemap.io.csv_output import ROWS_PER_BLOCK, Categories, write_csv, write_c
 from kinemap.io.filesystem.atomic import write_json
 from kinemap.progress import Steps
 from kinemap.workflow.export.service import export_folder
-from kinemap.workflow.measurement import Record, record, summary
+from kinemap.workflow.measurement import Record, record
 
 
 def write_all(
     folder: Path,
-    exam: Exam,
-    preprocessing: Preprocessing,
+    case: Case,
     lesion: Lesion,
     found: Measurements | None,
+    extras: Record,
     inputs: Sequence[Path] = (),
 ) -> Steps[None]:
     """Export lesion.nii.gz, lesions.csv, voxels.csv and summary.json as one set."""
+    exam, settings = case.exam, case.colour_settings.kinetics
 
     def write(draft: Path) -> Steps[None]:
         write_mask(draft / "lesion.nii.gz", exam, [lesion])
-        write_lesions(draft / "lesions.csv", exam, [(lesion, found)])
+        write_lesions(draft / "lesions.csv", exam, [(lesion, found)], extras)
         pairs = [(lesion, found)] if found else []
-        yield from write_voxels(draft / "voxels.csv", exam, preprocessing, pairs, KineticSettings())
-        write_json(draft / "summary.json", summary(exam, lesion, found))
+        yield from write_voxels(draft / "voxels.csv", exam, case.preprocessing, pairs, settings)
+        summary = {**record(exam, lesion, found), **extras, "notes": list(exam.notes)}
+        write_json(draft / "summary.json", summary)
 
     return export_folder(folder, write, inputs=[*exam.source.paths, *inputs])
 
 
 def write_lesions(
-    path: Path, exam: Exam, lesions: Sequence[tuple[Lesion, Measurements | None]]
+    path: Path,
+    exam: Exam,
+    lesions: Sequence[tuple[Lesion, Measurements | None]],
+    extras: Record | None = None,
 ) -> None:
     """A row for each lesion: its `record`, the reader's entries, and its two curves in %."""
     unknown = [None] * len(exam.signal)
@@ -50,6 +56,8 @@ def write_lesions(
         {
             "name": lesion.name,
             **record(exam, lesion, found),
+            **(extras or {}),
+            "kind": lesion.kind,
             **{f"birads_{name}": getattr(lesion.reading, name) for name in LABELS},
             "note": lesion.note,
             **_by_phase("time_s", exam.times_s or unknown),
@@ -82,6 +90,7 @@ def write_voxels(
         "late_s": times_s and float(np.mean(times_s[points.late])),
         "plateau_within_percent": settings.plateau_percent,
         "motion_corrected": exam.motion_corrected,
+        "rescaled": bool(exam.gains),
     }
     names = (*kinetics.DELAYED_NAMES, None)
 

@@ -12,8 +12,9 @@ from kinemap.imaging.lesions.lesion import BiradsEntries, Box, Caliper, FtvRule,
 from kinemap.io.formats.schema import Schema, same_fields, same_fields_or_none
 from kinemap.workflow.saving.version_1 import CaseV1, FtvRuleV1, LesionV1, Millimetres
 
-_Method = Literal["unknown", "drawn", "grown", "lasso", "ftv box", "mask", "selection"]
-_CaliperName = Literal["diameter", "diameter_2", "diameter_3", "nipple", "skin", "chest_wall"]
+_Method = Literal[
+    "unknown", "drawn", "grown", "lasso", "ftv box", "mask", "moved mask", "selection"
+]
 _METHODS_OF_VERSION_1: dict[str, _Method] = {
     "Drawn by hand": "drawn",
     "Counted in an FTV box": "ftv box",
@@ -71,7 +72,7 @@ class SavedLesion(Schema, frozen=True):
     seed_mm: Millimetres | None
     level_percent: float | None
     kind: Literal["mass", "non-mass", "focus", "node"] | None = None
-    calipers: dict[_CaliperName, SavedCaliper] = field(default_factory=dict)
+    calipers: dict[str, SavedCaliper] = field(default_factory=dict)
 
 
 class SavedMark(Schema, frozen=True):

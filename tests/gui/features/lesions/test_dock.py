@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 
 from kinemap.gui.features.lesions import files
 from kinemap.gui.features.lesions.marks import CHOSEN, COMPARED
+from kinemap.gui.state import exports
 from kinemap.imaging.lesions.lesion import BiradsEntries
 from tests.cases import small_phantom
 from tests.gui.driver import LEFT, has_colour, pixels
@@ -25,6 +26,7 @@ def click_row(driver, table, row):
 
 def test_n_walks_the_candidates_and_one_is_kept_once(driver):
     feature, grid = driver.features.lesions, driver.state.case.exam.grid
+    driver.press("Ctrl+L")
     driver.press("N")
     assert small_phantom().cancer[grid.voxel_at(driver.state.cursor_mm)]
     assert "Not a diagnosis" in feature.panel.candidates.words.text()
@@ -35,8 +37,8 @@ def test_n_walks_the_candidates_and_one_is_kept_once(driver):
     driver.trigger("Keep as lesion")
     feature.panel.show_candidates()
     table = feature.panel.candidates.table
-    assert rows(table)[:2] == ["Candidate 1 ✓", "Candidate 2"]
-    click_row(driver, table, 0)
+    assert rows(table)[:2] == ["Right", "1  Mass ✓"] and "Left" in rows(table)
+    click_row(driver, table, 1)
     driver.trigger("Keep as lesion")
     (kept,) = driver.state.case.lesions
     assert kept.name == "Lesion 1" and dice(kept, small_phantom().cancer) > 0.9
@@ -111,7 +113,7 @@ def test_tiles_become_a_lesion(driver):
 
 def test_exports_and_a_mask_read_back(marked, monkeypatch, tmp_path):
     names = iter(["lesions.csv", "voxels.csv", "figure.png", "mask.nii.gz"])
-    monkeypatch.setattr(files, "file_to_save", lambda *_: tmp_path / next(names))
+    monkeypatch.setattr(exports, "file_to_save", lambda *_: tmp_path / next(names))
     monkeypatch.setattr(files, "file_to_open", lambda *_: tmp_path / "mask.nii.gz")
     for text in (
         "Lesions as CSV",

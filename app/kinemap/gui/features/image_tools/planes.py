@@ -1,5 +1,6 @@
 """The switch between one slice, and three planes with the MIP."""
 
+from kinemap.gui.features.image_tools.mip_lasso import MipLasso
 from kinemap.gui.features.image_tools.mip_view import MipView
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.job_kinds import JobKind
@@ -40,6 +41,7 @@ class Planes:
         if shown and self.mip is None:
             self.panes = [SlicePane(SliceView(session.state, session.layers)) for _ in range(2)]
             self.mip = MipView(session.state, session.jobs)
+            MipLasso(self.mip, session.layers)
             self.mip.double_clicked.connect(lambda: viewer.maximise(self.mip))
             for each in self.panes:
                 each.slider.waits_for_counts = True

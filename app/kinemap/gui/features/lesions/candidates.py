@@ -1,45 +1,51 @@
-"""The list of candidates of the open exam, found when it is first wanted."""
+"""The findings of the open exam. Each is a candidate until the reader keeps it as a lesion."""
 
 from PySide6.QtCore import QObject, Signal
 
-from kinemap.arrays import Mask
 from kinemap.gui.features.lesions.editor import Editor
 from kinemap.gui.state.job_kinds import JobKind
-from kinemap.imaging.case.case import Case
 from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.progress import Steps
+from kinemap.imaging.preprocessing import Preprocessing
 
 _CANDIDATES_JOB = JobKind("candidates")
 
 
 class Candidates(QObject):
+    """The search starts unasked, once the images have settled and the map is there."""
+
     changed = Signal()
-    dropped = Signal()
-    """The exam or its colour gate changed, so the list no longer holds."""
 
     def __init__(self, editor: Editor) -> None:
         super().__init__(editor)
         self.found: tuple[Lesion, ...] | None = None
         """None until the search has ended."""
-        self._editor, self._jobs = editor, editor.session.jobs
-        self._gate: Mask | None = None
+        self._editor, self._jobs, self._state = editor, editor.session.jobs, editor.session.state
+        self._searched: Preprocessing | None = None
         self._latest = -1
         self._then_step = False
-        editor.session.state.case_changed.connect(self._drop_if_stale)
+        self._state.opened.connect(self._forget_step)
+        self._state.case_changed.connect(self._follow_case)
 
     @property
     def searching(self) -> bool:
-        return self._jobs.running(_CANDIDATES_JOB)
+        """Whether a list is on its way, perhaps after motion correction."""
+        return self._jobs.running(_CANDIDATES_JOB) or self._state.provisional
 
     def search(self) -> None:
-        case = self._editor.case
-        if case is not None and self.found is None and not self.searching:
-            self._gate = case.enhancing
-            self._jobs.start(
-                _CANDIDATES_JOB, _finding(case), self._deliver, on_end=self.changed.emit
-            )
-            self.changed.emit()
+        case = self._state.settled
+        if case is None or self.found is not None or self.searching:
+            return
+        self._searched = case.preprocessing
+        self._editor.with_areas(
+            _CANDIDATES_JOB,
+            case,
+            lambda areas: find_findings(case.exam, case.preprocessing, areas),
+            self._deliver,
+            on_end=self.changed.emit,
+            quiet=True,
+        )
+        self.changed.emit()
 
     def look_at(self, place: int) -> None:
         if self.found:
@@ -52,22 +58,24 @@ class Candidates(QObject):
         self.look_at(max(self._latest, 0) + way if way < 0 else self._latest + way)
 
     def _deliver(self, found: tuple[Lesion, ...]) -> None:
-        self.found = self._editor.listed = found
-        self._editor.look_at(self._editor.candidate)
+        self.found = found
+        self._editor.show_listed(found)
         self.changed.emit()
         if self._then_step:
             self.step()
 
-    def _drop_if_stale(self) -> None:
-        case = self._editor.session.state.case
-        if self._gate is not None and case is not None and case.enhancing is not self._gate:
-            self.found, self._gate, self._latest, self._then_step = None, None, -1, False
+    def _forget_step(self) -> None:
+        self._then_step = False
+
+    def _follow_case(self) -> None:
+        case = self._state.case
+        if self._searched is not None and (
+            case is None or case.preprocessing is not self._searched
+        ):
+            self.found, self._searched, self._latest = None, None, -1
             self._jobs.cancel(_CANDIDATES_JOB)
-            self._editor.listed = ()
-            self._editor.look_at(None)
-            self.dropped.emit()
+            self._editor.show_listed(())
             self.changed.emit()
-
-
-def _finding(case: Case) -> Steps[tuple[Lesion, ...]]:
-    return find_findings(case.exam, case.preprocessing)
+        sized = case is not None and case.exam.grid.volume_cc(1) is not None
+        if sized and case and case.training is not None and self._searched is None:
+            self.search()

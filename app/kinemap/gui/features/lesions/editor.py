@@ -1,32 +1,34 @@
 """Which lesion is in hand, and every change to the case's lesions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any
-from weakref import ref
+from typing import Any, TypeVar
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from kinemap.arrays import Doubles
 from kinemap.gui.features.lesions.measurement_store import MeasurementStore
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
 from kinemap.imaging.case.case import Case
-from kinemap.imaging.findings.outlines import growing
+from kinemap.imaging.findings.areas import EnhancingAreas, find_areas
+from kinemap.imaging.findings.outlines import growing, lassoed, readings, whole_area
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions import editing
 from kinemap.imaging.lesions.crops import innermost_point
 from kinemap.imaging.lesions.fingerprint import Fingerprint, fingerprint_of
-from kinemap.imaging.lesions.lesion import FtvRule, Lesion, new_id
+from kinemap.imaging.lesions.ftv import box_around
+from kinemap.imaging.lesions.lesion import Caliper, FtvRule, Lesion, new_id
 from kinemap.imaging.lesions.measurements import Measurements, measured
+from kinemap.imaging.lesions.staging import Span
 from kinemap.imaging.preprocessing import Preprocessing
-from kinemap.progress import Progress, Steps, single_step
+from kinemap.progress import Steps, single_step, span
 
 GROWING = JobKind("grow")
 _MEASURE_JOB = JobKind("measure")
-_LANDMARKS_JOB = JobKind("landmarks")
+T = TypeVar("T")
 
 
 class Editor(QObject):
@@ -50,7 +52,8 @@ class Editor(QObject):
         self.store = MeasurementStore()
         self._run: tuple[object, ...] = ()
         self._known: tuple[Lesion, ...] = ()
-        self._prepared: Callable[[], Preprocessing | None] = lambda: None
+        self._areas: tuple[Preprocessing, EnhancingAreas] | None = None
+        self._readings: tuple[Lesion, ...] = ()
         self._state.opened.connect(self._start_afresh)
         self._state.case_changed.connect(self._follow_case)
 
@@ -73,7 +76,49 @@ class Editor(QObject):
 
     def measurements(self, lesion: Lesion | None) -> Measurements | None:
         """None until a job has made them; `changed` follows."""
-        return self.store.get(self.case, lesion) if self.case and lesion else None
+        case = self._state.settled
+        return self.store.get(case, lesion) if case and lesion else None
+
+    @property
+    def why_unmeasured(self) -> str:
+        if self._state.provisional:
+            return "Checking for motion…"
+        if self.case and self.case.exam.grid.volume_cc(1) is None:
+            return "Measuring needs the voxel size. Enter it under File > Exam details."
+        return "Measuring…" if self.shown else "Choose a lesion or a finding."
+
+    @property
+    def areas(self) -> EnhancingAreas | None:
+        """The case's enhancing areas, once a job has found them."""
+        held = self._areas and self.case and self._areas[0] is self.case.preprocessing
+        return self._areas[1] if held and self._areas else None
+
+    def with_areas(
+        self,
+        kind: JobKind,
+        case: Case,
+        work: Callable[[EnhancingAreas], Steps[T]],
+        done: Callable[[T], object],
+        **options: Any,
+    ) -> None:
+        """Start a job that needs the enhancing areas, which are found once and then kept."""
+        known = self.areas
+
+        def steps() -> Steps[tuple[EnhancingAreas, T]]:
+            areas = known or (yield from span(find_areas(case.exam, case.preprocessing), 0, 0.8))
+            return areas, (yield from span(work(areas), 0.8, 1))
+
+        def take(result: tuple[EnhancingAreas, T]) -> None:
+            if known is None:
+                self._areas, self._readings = (case.preprocessing, result[0]), ()
+            done(result[1])
+
+        tell = self.window.tell
+        self.session.jobs.start(kind, steps(), take, on_error=lambda e: tell(str(e)), **options)
+
+    def show_listed(self, listed: tuple[Lesion, ...]) -> None:
+        self.listed, self.candidate = listed, None
+        self._announce()
 
     @property
     def printed(self) -> list[Lesion]:
@@ -103,8 +148,13 @@ class Editor(QObject):
         self._announce()
 
     def add(self, label: str, lesion: Lesion, go: bool = False) -> None:
-        named = replace(lesion, name=editing.unused_name(self.lesions), id=new_id())
-        lesions = (*self.lesions, named)
+        self.add_all(label, [replace(lesion, name="")], go)
+
+    def add_all(self, label: str, new: Sequence[Lesion], go: bool = True) -> None:
+        """As one step. Each gets an identity of its own, and a name if it has none."""
+        lesions = self.lesions
+        for each in new:
+            lesions += (replace(each, name=each.name or editing.unused_name(lesions), id=new_id()),)
         self._state.commit(label, lesions=lesions)
         self.choose(len(lesions) - 1, go)
 
@@ -119,7 +169,7 @@ class Editor(QObject):
         """Take the candidate in hand as a lesion, but never twice."""
         if self.candidate is not None:
             if (index := self.kept_as(self.candidate)) is None:
-                self.add("Keep candidate", self.candidate)
+                self.add("Keep finding", self.candidate)
             else:
                 self.choose(index)
 
@@ -148,6 +198,33 @@ class Editor(QObject):
         if (lesion := self.lesion) and rule != lesion.ftv:
             self.change(label, lesion, replace(lesion, ftv=rule), continuous)
 
+    def fit_ftv_box(self) -> None:
+        """Put the FTV box round the chosen lesion and the whole enhancing area that it lies in."""
+        self.keep_candidate()
+        if (case := self.case) is None or (lesion := self.lesion) is None:
+            return self.window.tell("Choose a lesion first.")
+
+        def around(areas: EnhancingAreas) -> Steps[FtvRule]:
+            parts = whole_area([lesion], areas)
+            box = yield from single_step("Fitting", partial(box_around, parts, case.exam.grid))
+            return replace(lesion.ftv, box=box)
+
+        def done(rule: FtvRule) -> None:
+            self.change("Set FTV box", lesion, replace(lesion, ftv=rule))
+
+        return self.with_areas(GROWING, case, around, done)
+
+    def set_caliper(self, span: Span, caliper: Caliper | None) -> None:
+        """Correct a length, or with None go back to the automatic one."""
+        if self.candidate is not None and span.owner is self.candidate and span.is_own:
+            self.keep_candidate()
+            span = replace(span, owner=self.lesion or span.owner)
+        if span.owner not in self.lesions:
+            return self.window.tell("Keep these findings as lesions first.")
+        calipers = {name: each for name, each in span.owner.calipers.items() if name != span.name}
+        calipers |= {span.name: caliper} if caliper else {}
+        return self.change("Correct a length", span.owner, replace(span.owner, calipers=calipers))
+
     def remove(self) -> None:
         if lesion := self.lesion:
             kept = tuple(each for each in self.lesions if each is not lesion)
@@ -168,36 +245,58 @@ class Editor(QObject):
             else:
                 self.add("Grow lesion", grown)
 
-        steps = growing(case.exam, case.preprocessing, point_mm)
-        tell = self.window.tell
-        return self.session.jobs.start(
-            GROWING, steps, done, on_error=lambda error: tell(str(error))
-        )
+        grow = partial(growing, case.exam, case.preprocessing, point_mm)
+        return self.with_areas(GROWING, case, lambda areas: grow(areas=areas), done)
+
+    def lasso(self, loop_mm: Doubles, across: Doubles, on_slice: bool) -> None:
+        if case := self.case:
+            take = partial(
+                lassoed, case.exam, case.preprocessing, loop_mm, across, on_slice=on_slice
+            )
+            self.with_areas(GROWING, case, take, partial(self.add, "Lasso", go=not on_slice))
+
+    def step_outline(self) -> None:
+        """Replace the chosen lesion's outline by the next reading of its click."""
+        self.keep_candidate()
+        if (case := self.case) is None or (lesion := self.lesion) is None or not lesion.seed_mm:
+            return self.window.tell("Choose a lesion that was grown from a click, or a finding.")
+
+        def step(found: tuple[Lesion, ...]) -> None:
+            self._readings = found
+            now = min(found, key=lambda each: abs(each.voxels - lesion.voxels))
+            then = found[place := (found.index(now) + 1) % len(found)]
+            if len(found) == 1:
+                return self.window.tell("This area has no wider or tighter outline.")
+            self.change("Other outline", lesion, editing.regrown(lesion, then))
+            how = "wider" if then.voxels > found[0].voxels else "tighter" if place else "first"
+            return self.window.tell(f"The {how} outline, {place + 1} of {len(found)}.")
+
+        if self.areas and self._readings and self._readings[0].seed_mm == lesion.seed_mm:
+            return step(self._readings)
+        read = partial(readings, case.exam, case.preprocessing, lesion.seed_mm)
+        return self.with_areas(GROWING, case, read, step)
 
     def set_threshold(self, level_percent: float) -> None:
         case, lesion = self.case, self.lesion
         if case is None or lesion is None:
             return
 
-        def regrow() -> Steps[Lesion]:
+        def regrow(areas: EnhancingAreas) -> Steps[Lesion]:
             seed_mm = lesion.seed_mm or innermost_point(lesion, case.exam.grid)
             grown = yield from growing(
-                case.exam, case.preprocessing, seed_mm, level_percent=level_percent
+                case.exam, case.preprocessing, seed_mm, "", level_percent, areas
             )
             return editing.regrown(lesion, grown)
 
-        self.session.jobs.start(
-            GROWING,
-            regrow(),
-            lambda grown: self.change("Change threshold", lesion, grown, continuous=True),
-            on_error=lambda error: self.window.tell(str(error)),
-            on_end=self.changed.emit,
-            quiet=True,
-        )
+        def done(grown: Lesion) -> None:
+            self.change("Change threshold", lesion, grown, continuous=True)
+
+        self.with_areas(GROWING, case, regrow, done, on_end=self.changed.emit, quiet=True)
 
     def _start_afresh(self) -> None:
         self.index = self.candidate = self.compared = self.draft = None
         self._run = self._known = self.listed = ()
+        self._areas, self._readings = None, ()
         self.store.clear()
 
     def _follow_case(self) -> None:
@@ -216,7 +315,8 @@ class Editor(QObject):
 
     def _announce(self, go: bool = False) -> None:
         case, shown = self.case, self.shown
-        if case is not None:
+        sized = case is not None and case.exam.grid.volume_cc(1) is not None
+        if case is not None and sized and not self._state.provisional:
             wanted = dict.fromkeys(each for each in (shown, *case.lesions, *self.listed) if each)
             self.store.keep_only(list(wanted))
             due = [each for each in wanted if self.measurements(each) is None]
@@ -225,11 +325,6 @@ class Editor(QObject):
                 steps = single_step("Measuring", partial(measured, case, due[0]))
                 take = partial(self._take, case, due[0])
                 self.session.jobs.start(_MEASURE_JOB, steps, take, quiet=True)
-            if self.page and self._prepared() is not case.preprocessing:
-                self._prepared = ref(case.preprocessing)
-                self.session.jobs.start(
-                    _LANDMARKS_JOB, _preparing(case), lambda _: self._redraw(), quiet=True
-                )
         if go and case and shown:
             self._state.reveal(innermost_point(shown, case.exam.grid))
         self._redraw()
@@ -241,9 +336,3 @@ class Editor(QObject):
     def _redraw(self) -> None:
         self.changed.emit()
         self.session.layers.changed.emit()
-
-
-def _preparing(case: Case) -> Steps[None]:
-    """Measuring one voxel finds the nipples and loads the libraries before the first click."""
-    yield Progress("Measuring", 0)
-    measured(case, Lesion("", (0, 0, 0), np.ones((1, 1, 1), bool)))

@@ -1,6 +1,7 @@
 """Lesions from a selection or a mask file, and lesions out as CSV, NIfTI and a figure."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from kinemap.drawing.lattice.fingerprint_figure import fingerprint_figure
@@ -14,10 +15,10 @@ from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import Measurements, measured
 from kinemap.progress import Steps, single_step
 from kinemap.workflow.export import lesion_files
-from kinemap.workflow.measurement import lesion_from_mask
+from kinemap.workflow.measurement import lesion_from_segment
 
 _CSV = "CSV (*.csv)"
-_MASKS = "Masks (*.nii *.nii.gz *.nrrd *.nhdr *.dcm);;All files (*)"
+_MASKS = "Masks (*.nii *.nii.gz *.nrrd *.nhdr *.mha *.mhd *.hdr *.dcm);;All files (*)"
 
 
 class LesionFiles:
@@ -43,7 +44,10 @@ class LesionFiles:
     def from_file(self) -> None:
         path = file_to_open(self._window, "Open a mask", _MASKS)
         if path is not None and (case := self._editor.case) is not None:
-            self._add("Lesion from mask", lambda: lesion_from_mask(case.exam, path, ""))
+            steps = single_step("Reading the mask", lambda: _read(path, case))
+            self._session.jobs.start(
+                GROWING, steps, partial(self._editor.add_all, "Lesion from mask")
+            )
 
     def export_lesions(self) -> None:
         case = self._with_lesions()
@@ -98,6 +102,12 @@ class LesionFiles:
     def _save(self, suggestion: str, kinds: str, write: Callable[[Path], object]) -> None:
         title = f"Export the {suggestion.partition('.')[0]}"
         self._session.exports.save_as(self._window, title, suggestion, kinds, write)
+
+
+def _read(path: Path, case: Case) -> list[Lesion]:
+    from kinemap.io.masks.reading import read_lesions
+
+    return [lesion_from_segment(case.exam, each) for each in read_lesions(path, case.exam)]
 
 
 def _all(case: Case) -> list[tuple[Lesion, Measurements]]:

@@ -20,7 +20,7 @@ from kinemap.gui.state.window_state import Subject
 
 FTV_PAGE, FINGERPRINT_PAGE = "FTV", "Fingerprint"
 CHOSEN, COMPARED = SCREEN_TINTS
-OTHER, OMITTED = "#b48aad", "#ff9f43"
+OTHER, OMITTED, CUT = "#b48aad", "#c9ced6", "#ff9f43"
 
 
 class LesionLayers:
@@ -52,6 +52,8 @@ class LesionLayers:
                 draw_ring(painter, viewport, shown, found)
             if shown.ftv.box is not None:
                 draw_box(painter, viewport, shown.ftv.box, ACCENT)
+            if found and found.ftv:
+                draw_lesion(painter, viewport, found.ftv.cut, CUT, 3)
             for box in shown.ftv.omit:
                 draw_box(painter, viewport, box, OMITTED)
         if editor.page:

@@ -28,7 +28,7 @@ from kinemap.imaging.lesions.lesion import BiradsEntries, FtvRule
 from kinemap.workflow.measurement import as_box
 
 _LINE = 18
-_FACTS = 7
+_FACTS = 9
 
 
 def _form(page: QWidget) -> QFormLayout:
@@ -47,7 +47,7 @@ class _Facts(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         case, found = self._editor.case, self._editor.measurements(self._editor.shown)
         if case is None or found is None:
-            words = "Measuring…" if self._editor.shown else "Choose a lesion or a candidate."
+            words = self._editor.why_unmeasured
             with QPainter(self) as painter:
                 draw_text(painter, QRectF(self.rect()), words, SCREEN.muted, Align.AlignCenter)
             return
@@ -62,12 +62,12 @@ class _Facts(QWidget):
 
 
 class DetailsPage(LesionPage):
-    def __init__(self, editor: Editor) -> None:
+    def __init__(self, editor: Editor, other_outline: QAction) -> None:
         super().__init__(editor)
         self.name = QLineEdit(placeholderText="Name", maxLength=120)
         self.name.textEdited.connect(lambda name: editor.annotate("Rename lesion", True, name=name))
         self.note = QPlainTextEdit(placeholderText="Note", tabChangesFocus=True)
-        self.note.setFixedHeight(3 * self.fontMetrics().lineSpacing() + 12)
+        self.note.setFixedHeight(2 * self.fontMetrics().lineSpacing() + 12)
         self.note.textChanged.connect(
             self.by_user(lambda: editor.annotate("Edit note", True, note=self.note.toPlainText()))
         )
@@ -87,6 +87,7 @@ class DetailsPage(LesionPage):
         form.addRow(self.name)
         form.addRow(self.facts)
         form.addRow(self.level, self.threshold)
+        form.addRow(row_of(other_outline))
         form.addRow(self.note)
         self.rule.setAlignment(Qt.AlignmentFlag.AlignTop)
         form.addRow(self.rule)
@@ -152,7 +153,10 @@ class FtvPage(LesionPage):
         self.clear = self.action("Clear", lambda: self._set("Clear FTV boxes", box=None, omit=()))
         form = _form(self)
         form.addRow(self.result)
-        form.addRow(row_of(draw_box, omit, self.clear))
+        self.fit = self.action(
+            "Fit box", editor.fit_ftv_box, "Put it round the whole enhancing area"
+        )
+        form.addRow(row_of(self.fit, draw_box, omit, self.clear))
         form.addRow(self.box)
         self.numbers: dict[str, QDoubleSpinBox] = {}
         for name, label, unit, most, decimals in (
@@ -185,11 +189,16 @@ class FtvPage(LesionPage):
         ftv = found and found.ftv
         if ftv:
             volume = lesion_summary.volume_text(ftv.volume_cc)
-            self.result.setText(f"FTV {volume}, {ftv.counted.voxels:,} voxels (outlined in blue)")
+            text = f"FTV {volume}, {ftv.counted.voxels:,} voxels (outlined in blue)."
+            if ftv.cut_faces:
+                text += f" Enhancement crosses the box (in orange): {', '.join(ftv.cut_faces)}."
+            self.result.setText(text)
         elif shown is None:
             self.result.setText("Choose a lesion, or draw a box.")
         else:
-            self.result.setText("FTV needs the times of the phases." if found else "Counting…")
+            self.result.setText(
+                "FTV needs the times of the phases." if found else self.editor.why_unmeasured
+            )
         self.rule.setText(f"{ftv.rule}." if ftv else "")
 
     def _set(self, label: str, continuous: bool = False, **changes: Any) -> None:

@@ -18,6 +18,7 @@ from kinemap.gui.features.lesions.lists import CandidateList, LesionList
 from kinemap.gui.features.lesions.marks import FINGERPRINT_PAGE, FTV_PAGE
 from kinemap.gui.features.lesions.pages import DetailsPage, FtvPage, ReadingPage
 from kinemap.gui.features.lesions.rows import row_of
+from kinemap.gui.features.lesions.staging_page import StagingPage
 from kinemap.gui.widgets import plain_label
 
 if TYPE_CHECKING:
@@ -40,12 +41,17 @@ class LesionsPanel(QScrollArea):
         self.candidates = CandidateList(self._editor, feature.candidates)
         self.lists = QTabWidget(documentMode=True)
         self.lists.addTab(self.lesions, "Lesions")
-        self.lists.addTab(self.candidates, "Candidates")
-        self.details, self.reading = DetailsPage(self._editor), ReadingPage(self._editor)
+        self.lists.addTab(self.candidates, "Findings")
+        self.details, self.reading = (
+            DetailsPage(self._editor, feature.other_outline),
+            ReadingPage(self._editor),
+        )
+        self.staging = StagingPage(self._editor)
         self.ftv = FtvPage(self._editor, feature.tools["Draw box"], feature.tools["Omit"])
         self.fingerprint = FingerprintPage(self._editor, feature.files)
         self.pages = QTabWidget(documentMode=True, usesScrollButtons=False)
         self.pages.addTab(self.details, "Details")
+        self.pages.addTab(self.staging, "Staging")
         self.pages.addTab(self.reading, "BI-RADS")
         self.pages.addTab(self.ftv, FTV_PAGE)
         self.pages.addTab(self.fingerprint, FINGERPRINT_PAGE)
@@ -55,11 +61,11 @@ class LesionsPanel(QScrollArea):
         column = QVBoxLayout(contents)
         column.setContentsMargins(6, 4, 6, 4)
         column.setSpacing(4)
-        names = ("Grow", "Brush", "Erase", "Trim", "Nipple")
+        names = ("Grow", "Lasso", "Brush", "Erase", "Trim", "Nipple")
         column.addWidget(row_of(*(feature.tools[name] for name in names)))
         column.addWidget(self._brush_row)
-        column.addWidget(self.lists, 1)
-        column.addWidget(self.pages, 2)
+        column.addWidget(self.lists, 2)
+        column.addWidget(self.pages, 3)
         self.setWidget(contents)
         self.setMinimumWidth(contents.minimumSizeHint().width() + 14)
         self._editor.session.layers.tool_changed.connect(self._show_brush_row)

@@ -2,8 +2,17 @@
 
 from collections.abc import Callable
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QAction, QShowEvent
-from PySide6.QtWidgets import QComboBox, QHBoxLayout, QSizePolicy, QToolButton, QWidget
+from PySide6.QtWidgets import (
+    QComboBox,
+    QHBoxLayout,
+    QHeaderView,
+    QSizePolicy,
+    QToolButton,
+    QTreeWidget,
+    QWidget,
+)
 
 from kinemap.errors import InputError
 from kinemap.gui.features.lesions.editor import Editor
@@ -48,6 +57,26 @@ class LesionPage(QWidget):
         action.setIconText(text)
         action.triggered.connect(self.by_user(slot))
         return action
+
+
+class Table(QTreeWidget):
+    """Rows with no header, whose first column takes the spare width."""
+
+    def __init__(self, columns: int) -> None:
+        super().__init__(columnCount=columns)
+        self.setHeaderHidden(True)
+        self.setRootIsDecorated(False)
+        self.setStyleSheet("QTreeView::item { padding: 1px 3px; }")
+        header = self.header()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(100, 4 * self.fontMetrics().lineSpacing())
+
+    def sizeHint(self) -> QSize:
+        return self.minimumSizeHint()
 
 
 def narrow_choice() -> QComboBox:

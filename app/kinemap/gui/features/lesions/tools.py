@@ -2,28 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import product
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QMouseEvent, QPainter
 
+from kinemap.arrays import Doubles
 from kinemap.drawing.primitives.canvas import pen
 from kinemap.drawing.primitives.ink import POINTER
-from kinemap.drawing.slices.lesion_marks import draw_box
+from kinemap.drawing.slices.lesion_marks import draw_box, draw_loop
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.errors import InputError
 from kinemap.gui.features.lesions.editor import GROWING, Editor
-from kinemap.gui.state.layers import Tool
+from kinemap.gui.state.layers import LoopTool, Tool
+from kinemap.imaging.findings.outlines import whole_area
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions import editing
-from kinemap.imaging.lesions.crops import slice_crop
-from kinemap.imaging.lesions.ftv import lesion_from_box
-from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion
+from kinemap.imaging.lesions.crops import crop_of, in_box, slice_crop
+from kinemap.imaging.lesions.ftv import box_around, lesion_from_box
+from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion, corner_of
 from kinemap.progress import single_step
 
 _THROUGH_MM = 1000.0
-_BOX_MARGIN_MM = 3.0
 
 
 class Grow(Tool):
@@ -34,6 +35,36 @@ class Grow(Tool):
 
     def press(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
         self._editor.grow(point_mm, bool(event.modifiers() & Qt.KeyboardModifier.ShiftModifier))
+
+
+class Lasso(LoopTool):
+    hint = "Draw a loop on a slice or the MIP. All that enhances in it becomes one lesion."
+
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._loop_mm: list[Point] = []
+
+    def press(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
+        self._loop_mm = [point_mm]
+
+    def move(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
+        if self._loop_mm:
+            self._loop_mm.append(point_mm)
+
+    def release(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
+        loop_mm, self._loop_mm = self._loop_mm, []
+        if len(loop_mm) >= 3:
+            self.take_loop(np.array(loop_mm), viewport.section.grid.affine[:3, 0], on_slice=True)
+
+    def take_loop(self, loop_mm: Doubles, across: Doubles, on_slice: bool) -> None:
+        self._editor.lasso(loop_mm, across, on_slice)
+
+    def draw(self, painter: QPainter, viewport: Viewport) -> None:
+        if self._loop_mm and all(map(viewport.holds, (self._loop_mm[0], self._loop_mm[-1]))):
+            draw_loop(painter, [viewport.to_screen(point_mm) for point_mm in self._loop_mm])
+
+    def put_down(self) -> None:
+        self._loop_mm = []
 
 
 class Brush(Tool):
@@ -88,29 +119,26 @@ class Brush(Tool):
 
 
 class BoxTool(Tool):
-    """Drags two sides of a box. `depth` may give a box to take the third side from."""
+    """Drags two sides of a box. `depth`, given a cube on them, gives a box for the third side."""
 
     def __init__(
-        self, hint: str, depth: Callable[[], Box | None], on_release: Callable[[Box], object]
+        self, hint: str, depth: Callable[[Box], Box], on_release: Callable[[Box], object]
     ) -> None:
         self.hint, self._depth, self._on_release = hint, depth, on_release
         self._start_mm: Point | None = None
         self._box: Box | None = None
-        self._deep: Box | None = None
+        self._across = 0
 
     def press(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
-        self._start_mm, self._deep = point_mm, self._depth()
+        self._start_mm = point_mm
 
     def move(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
         if self._start_mm is None:
             return
         corners = np.array([self._start_mm, point_mm])
-        across = ("sagittal", "coronal", "axial").index(viewport.section.grid.plane)
+        self._across = across = ("sagittal", "coronal", "axial").index(viewport.section.grid.plane)
         sides_mm = np.delete(np.ptp(corners, axis=0), across)
-        if self._deep is None:
-            corners[:, across] = corners[:, across].mean() + sides_mm.max() * np.array([-0.5, 0.5])
-        else:
-            corners[:, across] = self._deep.low_mm[across], self._deep.high_mm[across]
+        corners[:, across] = corners[:, across].mean() + sides_mm.max() * np.array([-0.5, 0.5])
         self._box = Box.around(corners) if sides_mm.min() * viewport.per_mm >= 3 else None
 
     def release(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
@@ -118,7 +146,13 @@ class BoxTool(Tool):
         box = self._box
         self.put_down()
         if box is not None:
-            self._on_release(box)
+            corners, deep, across = (
+                np.array([box.low_mm, box.high_mm]),
+                self._depth(box),
+                self._across,
+            )
+            corners[:, across] = deep.low_mm[across], deep.high_mm[across]
+            self._on_release(Box.around(corners))
 
     def draw(self, painter: QPainter, viewport: Viewport) -> None:
         if self._box is not None:
@@ -139,7 +173,7 @@ def trim_tool(editor: Editor) -> BoxTool:
             editor.window.tell("Choose a lesion first.")
 
     hint = "Drag a box around the part of the chosen lesion to keep, on all slices."
-    return BoxTool(hint, lambda: Box.around([(0, 0, 0)], _THROUGH_MM), trim)
+    return BoxTool(hint, lambda _: Box.around([(0, 0, 0)], _THROUGH_MM), trim)
 
 
 def ftv_box_tool(editor: Editor) -> BoxTool:
@@ -158,7 +192,7 @@ def ftv_box_tool(editor: Editor) -> BoxTool:
             editor.window.tell("No voxel in that box passes the rule: its FTV is 0 cc.")
 
     hint = "Drag the box for functional tumour volume. Drag in another plane to set its depth."
-    return BoxTool(hint, lambda: _ftv_extent(editor), place)
+    return BoxTool(hint, partial(_ftv_extent, editor), place)
 
 
 def omit_tool(editor: Editor) -> BoxTool:
@@ -170,15 +204,20 @@ def omit_tool(editor: Editor) -> BoxTool:
             editor.window.tell("Choose a lesion first.")
 
     hint = "Drag a box around what must not count toward functional tumour volume."
-    return BoxTool(hint, lambda: _ftv_extent(editor), omit)
+    return BoxTool(hint, partial(_ftv_extent, editor), omit)
 
 
-def _ftv_extent(editor: Editor) -> Box | None:
-    case, lesion = editor.case, editor.shown
-    if case is None or lesion is None:
-        return None
-    corners = list(product(*((part.start, part.stop - 1) for part in lesion.crop)))
-    return lesion.ftv.box or Box.around(case.exam.grid.to_mm(corners), _BOX_MARGIN_MM)
+def _ftv_extent(editor: Editor, cube: Box) -> Box:
+    """The lesion's box, or else one round all of the enhancement that it or the cube holds."""
+    case, lesion, areas = editor.case, editor.shown, editor.areas
+    if case is None:
+        return cube
+    if lesion is not None and lesion.ftv.box is not None:
+        return lesion.ftv.box
+    grid, crop = case.exam.grid, crop_of(cube, case.exam.grid)
+    parts = [Lesion("", corner_of(crop), in_box(cube, grid, crop)), *([lesion] if lesion else [])]
+    parts = (whole_area(parts, areas) if areas else parts)[1:]
+    return box_around(parts, grid) if parts else cube
 
 
 class Nipple(Tool):

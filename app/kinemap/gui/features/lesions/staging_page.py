@@ -1,0 +1,158 @@
+"""The lengths of the lesion in hand, each of which can be shown as a caliper and corrected."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QLineF
+from PySide6.QtGui import QHideEvent, QMouseEvent, QPainter
+from PySide6.QtWidgets import QTreeWidgetItem, QVBoxLayout
+
+from kinemap.drawing.primitives.canvas import RIGHT
+from kinemap.drawing.slices.lesion_marks import draw_caliper
+from kinemap.drawing.slices.viewport import Viewport
+from kinemap.gui.features.lesions.editor import Editor
+from kinemap.gui.features.lesions.rows import LesionPage, Table, row_of
+from kinemap.gui.state.layers import Tool
+from kinemap.gui.widgets import plain_label
+from kinemap.imaging.geometry.grid import Point
+from kinemap.imaging.lesions import staging
+from kinemap.imaging.lesions.lesion import Caliper
+from kinemap.imaging.lesions.staging import Span
+
+_LABELS = {
+    "diameter": "Longest diameter",
+    "diameter_2": "Second diameter",
+    "diameter_3": "Third diameter",
+    "to_nipple": "Edge to nipple",
+    "to_skin": "Edge to skin",
+    "to_chest_wall": "Edge to chest wall",
+}
+_GRIP_PIXELS = 10
+_MOST_ACROSS = 0.5
+"""Of its length. A caliper that runs more steeply through the slices needs another plane."""
+
+
+class _Length(NamedTuple):
+    label: str
+    span: Span
+
+
+class CaliperTool(Tool):
+    """Shows one length on the slices. A drag moves its nearer end, or draws it anew."""
+
+    hint = "Drag an end of the caliper to correct it, or drag elsewhere to draw it anew."
+
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self.span: Span | None = None
+        self._draft: Caliper | None = None
+        self._pressed_mm: Point | None = None
+
+    def press(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
+        if self.span is not None:
+            caliper = self.span.caliper
+            near, far = sorted(
+                (caliper.start_mm, caliper.end_mm),
+                key=lambda end: QLineF(viewport.to_screen(end), event.position()).length(),
+            )
+            gripped = QLineF(viewport.to_screen(near), event.position()).length() <= _GRIP_PIXELS
+            self._draft = Caliper(far if gripped else point_mm, point_mm)
+            self._pressed_mm = point_mm
+
+    def move(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
+        if self._draft is not None:
+            self._draft = replace(self._draft, end_mm=point_mm)
+
+    def release(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
+        draft, self._draft = self._draft, None
+        if draft is not None and self.span is not None and point_mm != self._pressed_mm:
+            self._editor.set_caliper(self.span, replace(draft, end_mm=point_mm))
+
+    def draw(self, painter: QPainter, viewport: Viewport) -> None:
+        if self.span is not None:
+            draw_caliper(painter, viewport, self._draft or self.span.caliper)
+
+    def put_down(self) -> None:
+        self._draft = None
+
+
+class StagingPage(LesionPage):
+    def __init__(self, editor: Editor) -> None:
+        super().__init__(editor)
+        self.tool, self._layers = CaliperTool(editor), editor.session.layers
+        self._lengths: list[_Length] = []
+        self._made_from: object = None
+        self.table = Table(2)
+        self.table.itemSelectionChanged.connect(self.by_user(self._show))
+        self.table.itemClicked.connect(self.by_user(self._show))
+        self.reset = self.action("Reset", self._reset, "Go back to the automatic length")
+        self.words = plain_label(wrap=True, muted=True)
+        column = QVBoxLayout(self)
+        column.setContentsMargins(0, 6, 0, 0)
+        column.addWidget(self.table, 1)
+        column.addWidget(self.words)
+        column.addWidget(row_of(self.reset))
+
+    def fill(self) -> None:
+        table, chosen = self.table, self.table.currentIndex().row()
+        self._update_lengths()
+        while table.topLevelItemCount() > len(self._lengths):
+            table.takeTopLevelItem(len(self._lengths))
+        for row, (label, span) in enumerate(self._lengths):
+            item = table.topLevelItem(row) or QTreeWidgetItem(table)
+            item.setText(0, label + " (corrected)" * span.corrected)
+            item.setText(1, f"{span.caliper.length_mm:.1f} mm")
+            item.setTextAlignment(1, RIGHT)
+        self.tool.span = self._lengths[chosen].span if 0 <= chosen < len(self._lengths) else None
+        self.reset.setEnabled(self.tool.span is not None and self.tool.span.corrected)
+        words = "Click a length to see its caliper. All are measured in 3-D."
+        self.words.setText(words if self._lengths else self.editor.why_unmeasured)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        if self._layers.tool is self.tool:
+            self._layers.use(None)
+
+    def _update_lengths(self) -> None:
+        editor, shown = self.editor, self.editor.shown
+        peers = editor.listed if editor.candidate else editor.lesions
+        known = [(each, found) for each in peers if (found := editor.measurements(each))]
+        found = editor.measurements(shown)
+        if shown is None:
+            self._lengths, self._made_from = [], None
+        elif found is not None and self._made_from != (shown, known):
+            self._made_from = shown, known
+            labels = _LABELS | ({"diameter_2": "Short axis"} if found.short_axis_mm else {})
+            self._lengths = [
+                _Length(label, Span(shown, name, found.calipers[name]))
+                for name, label in labels.items()
+                if name in found.calipers
+            ]
+            breast = staging.in_breast(known, found.location.side)
+            if len(breast) > 1 and (shown, found) in breast:
+                self._lengths += [
+                    _Length(f"Edge to {other[0].name}", staging.gap_between((shown, found), other))
+                    for other in breast
+                    if other[0] is not shown
+                ]
+                label = f"Extent of all {len(breast)} in this breast"
+                self._lengths.append(_Length(label, staging.extent(breast)))
+
+    def _show(self) -> None:
+        """Go to the caliper's slice, with the other planes beside it if it lies better in one."""
+        session, case = self.editor.session, self.editor.case
+        self.refresh()
+        if (span := self.tool.span) is None or case is None:
+            return
+        grid, ends_mm = case.exam.grid, np.array([span.caliper.start_mm, span.caliper.end_mm])
+        across_mm = np.ptp(grid.to_index(ends_mm)[:, 0]) * grid.spacing_mm[0]
+        planes = session.switches["three_planes"]
+        steep = across_mm > max(_MOST_ACROSS * span.caliper.length_mm, grid.spacing_mm[0])
+        if steep and not planes.isChecked():
+            planes.trigger()
+        self._layers.use(self.tool)
+        session.state.reveal(grid.point(grid.to_index(ends_mm.mean(axis=0))))
+
+    def _reset(self) -> None:
+        if self.tool.span is not None:
+            self.editor.set_caliper(self.tool.span, None)
