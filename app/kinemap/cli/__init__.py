@@ -20,6 +20,7 @@ COMMANDS = {
     "convert": "write an exam as 4-D NIfTI",
     "analyse": "train a map and write its labels, prototypes and pictures",
     "scale": "train one map on several exams and save it",
+    "find": "list the enhancing areas that stand out",
     "measure": "measure a lesion or a functional tumour volume",
     "report": "write a PDF report",
     "project": "project the rows of a table onto a plane",
