@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from kinemap.imaging.case.case import MapSettings
-from kinemap.imaging.filters.connected_components import find_components
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.io.exams.opening import read_exam
 from kinemap.progress import finish
@@ -30,9 +29,7 @@ def test_the_region_holds_the_lesion_and_not_the_organs(scored):
     if name == "duke-153":
         x, y, _ = case.exam.grid.to_mm(np.argwhere(case.region.mask[::2, ::2, ::2]) * 2).T
         assert np.mean((x > -90) & (x < 77) & (y > 54)) < 0.02
-        clusters = find_components(case.enhancing)
-        heart = clusters.mask(clusters.sizes == clusters.sizes.max())
-        assert case.region.mask[heart].mean() < 1e-4
+        assert not (case.region.mask & case.preprocessing.anatomy.organs).any()
 
 
 def test_the_gate_passes_the_lesion_and_little_else(scored):

@@ -31,6 +31,7 @@ class WallRule:
     """At these depths under the trunk's skin the wall is expected."""
     forward_per_mm: float = 0.004
     backward_per_mm: float = 0.003
+    """The cost of each mm beyond them. Only the first search pays for going backward."""
     flank_from_mm: float = 70.0
     """From here outward the ribs fall away from the skin, with a radius of `flank_radius_mm`."""
     flank_radius_mm: float = 125.0
@@ -38,6 +39,11 @@ class WallRule:
     passed_edge: float = 0.25
     """The cost of an edge that is left in front. The wall is the first of the chest's layers."""
     passed_organ_per_mm: float = 0.05
+    """The cost of thick, enhancing tissue behind the trunk's skin that is left in front."""
+    unseen_edge: float = 0.3
+    """The wall may lie behind shallow images. That is as good as so faint an edge."""
+    shallow_mm: float = 70.0
+    """Such images end within this of the front of the trunk."""
     slope_along: float = 0.25
     """The cost of a slope of 1 from head to foot, on Huber's loss."""
     slope_across: float = 0.12
@@ -86,7 +92,9 @@ def find_chest_wall(
     organs = erode(rise > RULE.muscle_enhancement) & (under_mm > RULE.free_mm[1])
     passed = RULE.passed_edge * _shifted(edges**4 * (under_mm > RULE.free_mm[0]), -2)
     passed += np.float32(RULE.passed_organ_per_mm * step_mm) * _shifted(organs, 3)
-    costs += np.cumsum(passed, axis=2)
+    shallow = (overview.grid.shape[1] - trunk_row.min()) * step_mm < RULE.shallow_mm
+    unseen = shallow & (rows >= overview.grid.shape[1])
+    costs += np.cumsum(passed, axis=2) - RULE.unseen_edge * unseen
     skin = np.where(front.body, front.depth + _SKIN_BLOCKS, -np.inf)[::2, ::2, None]
     costs[rows < skin] += _FORBIDDEN
 
@@ -96,8 +104,10 @@ def find_chest_wall(
     found = optimal_surface(costs + backward, along, across)
     features = np.log(np.maximum(before, 0) / np.float32(overview.noise) + 1), rise
     clear = np.take_along_axis(edges, found[..., None], axis=2)[..., 0] ** 4
-    costs += RULE.unlike_muscle * _unlike_muscle(
-        features, found, clear, (2 * step_z_mm, 2 * step_x_mm)
+    costs += (
+        RULE.unlike_muscle
+        * ~unseen
+        * _unlike_muscle(features, found, clear, (2 * step_z_mm, 2 * step_x_mm))
     )
     wall = first + optimal_surface(costs, along, across) - 0.5
     z, x = ((np.arange(count) - 0.5) / 2 for count in front.depth.shape)

@@ -27,7 +27,7 @@ class TrunkRule:
     least_height_mm: float = 20.0
     """How far a single breast stands proud of the trunk."""
     least_width_mm: float = 40.0
-    least_foot_mm: float = 7.0
+    least_foot_mm: float = 5.0
     """How far its outline flares out into the trunk. That of a head, a limb or a ball does not."""
     least_filled: float = 2 / 3
     """Seen from the front, a trunk fills a one-sided view; loose test objects do not."""
