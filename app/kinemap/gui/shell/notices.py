@@ -22,6 +22,7 @@ class Notices(QWidget):
         text: str,
         buttons: Mapping[str, Callable[[], object]] | None = None,
         lasting: bool = False,
+        field: QWidget | None = None,
     ) -> None:
         """Replaces the notice with the same key. Any of its buttons dismisses it.
 
@@ -34,6 +35,8 @@ class Notices(QWidget):
         row = QHBoxLayout(frame)
         row.setContentsMargins(10, 3, 4, 3)
         row.addWidget(plain_label(text, wrap=True), 1)
+        if field is not None:
+            row.addWidget(field)
         for name, action in [*(buttons or {}).items(), ("×", None)]:
             button = unfocused(QPushButton(name), "" if action else "Dismiss")
             button.clicked.connect(lambda: self.dismiss(key))
