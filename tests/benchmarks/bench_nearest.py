@@ -1,7 +1,6 @@
 """The exact nearest prototype. We and the peers all get float32 rows and all cores."""
 
 import time
-from dataclasses import replace
 
 import faiss
 import numpy as np
@@ -51,5 +50,4 @@ def run():
         noise = random.standard_normal((count, phases), np.float32)
         yield compare("random rows", noise, noise, side, 2)
     training, tissue = phantom_curves(1000, (12, 40, 56))
-    longest = compare("curves of the demo", training, random.choice(tissue, 50_000), 10, 2)
-    yield replace(longest, target="", met=None)
+    yield compare("curves of the demo", training, random.choice(tissue, 50_000), 10, 2)

@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
@@ -34,9 +35,10 @@ def run():
         for shape in SHAPES:
             path = write_table(Path(folder) / "table.csv", *shape)
             name = "{:,} rows x {:,}".format(*shape)
-            yield reading(name, path, shape[1])
+            yield against_pandas(name, path, 1.5 if shape[0] >= 1_000_000 else None)
             yield command(name, path)
             yield from table_window(name, driver, path)
+        yield from other_dialects(path)
     driver.close()
 
 
@@ -103,13 +105,26 @@ def write_table(path, rows, features):
     return path
 
 
-def reading(name, path, features):
-    """NumPy is told where the numbers are, and reads nothing else."""
-    columns = range(2, features + 2)
-    bare_s = best_s(lambda: np.loadtxt(path, delimiter=",", skiprows=1, usecols=columns), 2)
-    ours_s = best_s(lambda: finish(read_table(path)), 2)
-    against = f"`numpy.loadtxt`, numbers only: {duration(bare_s)}"
-    return Row(f"Read {name}", duration(ours_s), against, "", None)
+def against_pandas(name, path, target=None, **options):
+    pandas_s = best_s(lambda: pd.read_csv(path, **options), 3)
+    ours_s = best_s(lambda: finish(read_table(path)), 3)
+    against = f"{ours_s / pandas_s:.2f} of pandas ({duration(pandas_s)})"
+    goal, met = (f"at most {target}", ours_s <= target * pandas_s) if target else ("", None)
+    return Row(f"Read {name}", duration(ours_s), against, goal, met)
+
+
+def other_dialects(path):
+    """A million rows as pandas, R and a German Excel save them."""
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(9, 1, (1_000_000, 10)), columns=list("abcdefghij"))
+    table.to_csv(path)
+    yield against_pandas("1,000,000 rows x 10, with 17 digits", path, 1.5)
+    table = table.round(4).mask(random.random(table.shape) < 0.01)
+    table.to_csv(path, index=False, na_rep="NA")
+    yield against_pandas("the same with gaps", path, 1.5)
+    options = {"sep": ";", "decimal": ","}
+    table.to_csv(path, index=False, lineterminator="\r\n", **options)
+    yield against_pandas("the same with decimal commas", path, 1.5, **options)
 
 
 def command(name, path):

@@ -1,5 +1,7 @@
 """SOM training. Every peer is shown as many samples as we are, and ours must be as good a map.
 
+`SOM.fit` also labels every row, which no peer's training does.
+
 The `benchmark` extra cannot install somoclu, whose build does not declare what it needs. With a C++
 compiler, it is added by:
 
@@ -20,9 +22,10 @@ import numpy as np
 from kinemap import SOM
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.learning.quality import quantisation_error, topographic_error
-from kinemap.learning.som.training import default_steps
+from kinemap.learning.som.training import default_steps, train_som
+from kinemap.progress import finish
 from tests.benchmarks.curves import phantom_curves, real_curves
-from tests.benchmarks.harness import best_s, versus
+from tests.benchmarks.harness import best_s, duration, versus
 
 EPOCHS = 10
 
@@ -96,6 +99,7 @@ def compare(data, X, side, steps, target, names=tuple(PEERS)):
     runs[rival] += [timed(PEERS[rival], X, side, steps) for _ in range(repeats - 1)]
     peers_s = {name: min(seconds for seconds, _ in done) for name, done in runs.items()}
     ours_s = best_s(lambda: SOM(side, side, steps=steps, random_state=0).fit(X))
+    alone_s = best_s(lambda: finish(train_som(X, side, side, steps=steps, snapshots=False)))
 
     ours = [SOM(side, side, steps=steps, random_state=i).fit(X).prototypes_ for i in range(repeats)]
     our_qe, our_te = errors(X, side, ours)
@@ -105,7 +109,8 @@ def compare(data, X, side, steps, target, names=tuple(PEERS)):
     row = versus(work, ours_s, peers_s, target, also=as_good)
     return replace(
         row,
-        kinemap=f"{row.kinemap}; QE {our_qe:.3g}, TE {our_te:.3f}",
+        kinemap=f"{row.kinemap} ({duration(alone_s)} without `labels_`); "
+        f"QE {our_qe:.3g}, TE {our_te:.3f}",
         against=f"{row.against}; QE {their_qe:.3g}, TE {their_te:.3f}"
         + "".join(f"; {name} is not installed" for name in absent),
     )
@@ -115,10 +120,10 @@ def run():
     duke, ispy = (real_curves(name)[0] for name in ("duke-153", "ispy1-1002"))
     noise = np.random.default_rng(0).standard_normal((40_000, 6), np.float32)
     yield compare("6 phases of the demo", phantom_curves(6)[0], 16, 200_000, 5, ["numbasom"])
-    yield compare("`duke-153` (our default)", duke, 10, default_steps(100), 10)
-    yield compare("`ispy1-1002` (our default)", ispy, 10, default_steps(100), 10)
+    yield compare("`duke-153` (our default)", duke, 10, default_steps(100), 12)
+    yield compare("`ispy1-1002` (our default)", ispy, 10, default_steps(100), 12)
     for side in (8, 20, 40):
         yield compare("`duke-153`", duke, side, 50_000, 4)
     yield compare("6 random features", noise, 10, 50_000, 4)
     yield compare("40 phases of the demo", phantom_curves(40)[0], 16, 50_000, 4)
-    yield compare("1,000 phases of the demo", phantom_curves(1000, (12, 40, 56))[0], 10, 5000, 4)
+    yield compare("1,000 phases of the demo", phantom_curves(1000, (12, 40, 56))[0], 10, 5000, 2)

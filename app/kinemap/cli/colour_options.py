@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kinemap.errors import InputError
+from kinemap.imaging.exam import Exam
 from kinemap.imaging.mappings import MAPPINGS, PARAMETERS
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.tofts_inputs import T1
@@ -32,7 +33,8 @@ def add_colour_arguments(parser: ArgumentParser) -> None:
         "--input-function",
         default="parker",
         metavar="parker|FILE",
-        help="for Tofts: Parker's population curve (the default), or a table of seconds and mM",
+        help="for Tofts: Parker's population curve (the default), a mask of an artery, or a table "
+        "of seconds and mM",
     )
     add("--classifier", type=Path, metavar="FILE", help="colour by a saved classifier")
     add(
@@ -45,7 +47,8 @@ def add_colour_arguments(parser: ArgumentParser) -> None:
     )
 
 
-def colour_settings(arguments: Namespace) -> ColourSettings:
+def colour_settings(arguments: Namespace, exam: Exam | None = None) -> ColourSettings:
+    """The settings that the options give. Only with the `exam` can an artery be a mask."""
     if None not in (arguments.early, arguments.late) and arguments.late <= arguments.early:
         raise InputError("--late must come after --early.")
     settings = ColourSettings(
@@ -58,7 +61,7 @@ def colour_settings(arguments: Namespace) -> ColourSettings:
         colour_blind=arguments.colour_blind,
         parameters=dict(arguments.set),
     )
-    settings = _with_tofts_inputs(settings, arguments)
+    settings = _with_tofts_inputs(settings, arguments, exam)
     if arguments.classifier is not None:
         from kinemap.io.formats.classifier_file import read_classifier
 
@@ -69,7 +72,9 @@ def colour_settings(arguments: Namespace) -> ColourSettings:
     return settings
 
 
-def _with_tofts_inputs(settings: ColourSettings, arguments: Namespace) -> ColourSettings:
+def _with_tofts_inputs(
+    settings: ColourSettings, arguments: Namespace, exam: Exam | None
+) -> ColourSettings:
     if arguments.t1 is None and arguments.input_function == "parker":
         return settings
     if settings.name is None or T1 not in MAPPINGS[settings.name].parameters:
@@ -77,7 +82,7 @@ def _with_tofts_inputs(settings: ColourSettings, arguments: Namespace) -> Colour
     from kinemap.io.perfusion_inputs import read_input_function, read_t1_map
 
     if arguments.input_function != "parker":
-        artery = read_input_function(Path(arguments.input_function))
+        artery = read_input_function(Path(arguments.input_function), exam)
         settings = replace(settings, input_function=artery)
     if arguments.t1 is None:
         return settings

@@ -7,10 +7,11 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.metrics.pairwise import euclidean_distances
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import assert_all_finite, check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from kinemap.arrays import Array, Floats
+from kinemap.errors import InputError
 from kinemap.learning.nearest.search import nearest
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.learning.quality import quantisation_error
@@ -35,7 +36,7 @@ class PrototypeEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
 
     @abstractmethod
     def _train(self, samples: Floats, seed: int) -> Steps[PrototypeMap]:
-        """Check the size, and start training on finite (n, d) samples."""
+        """Check the size, and start training on (n, d) samples."""
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Learn `prototypes_` (k, d), `positions_` (k, 2) and `edges_` (m, 2) from X (n, d).
@@ -44,12 +45,18 @@ class PrototypeEstimator(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Base
         """
         if self.steps is not None:
             check_scalar(self.steps, "steps", Integral, min_val=1)
-        samples = validate_data(self, X, dtype=np.float32)
-        learnt = finish(self._train(samples, seed_from(self.random_state)))
+        # The search for the labels checks every value, which saves a pass over X here.
+        samples = validate_data(self, X, dtype=np.float32, ensure_all_finite=False)
+        try:
+            with np.errstate(all="ignore"):
+                learnt = finish(self._train(samples, seed_from(self.random_state)))
+            self.labels_ = nearest(samples, learnt.weights)
+        except (InputError, ValueError):
+            assert_all_finite(samples, input_name="X")
+            raise
         self.prototypes_ = learnt.weights
         self.positions_ = learnt.positions
         self.edges_ = learnt.edges
-        self.labels_ = nearest(samples, learnt.weights)
         self._n_features_out = len(learnt)
         return self
 

@@ -33,4 +33,6 @@ class SOM(PrototypeEstimator):
     def _train(self, samples: Floats, seed: int) -> Steps[PrototypeMap]:
         check_scalar(self.rows, "rows", Integral, min_val=1, max_val=MAX_SIDE)
         check_scalar(self.cols, "cols", Integral, min_val=1, max_val=MAX_SIDE)
-        return train_som(samples, self.rows, self.cols, steps=self.steps, seed=seed)
+        return train_som(
+            samples, self.rows, self.cols, steps=self.steps, seed=seed, snapshots=False
+        )

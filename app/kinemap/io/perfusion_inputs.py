@@ -5,8 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from kinemap.errors import InputError
+from kinemap.imaging.exam import Exam
 from kinemap.imaging.mappings.inputs import InputFunction, T1Map
-from kinemap.io.volumes.formats import read_volumes
+from kinemap.imaging.mappings.tofts_inputs import artery_curve
+from kinemap.io.masks.reading import read_mask
+from kinemap.io.volumes.formats import read_volumes, suffix_of
 from kinemap.progress import finish
 
 _SECONDS_BELOW = 20
@@ -28,8 +31,22 @@ def read_t1_map(path: Path) -> T1Map:
     return T1Map(1000 * t1.clip(0, 1e6) if in_seconds else t1, grid.affine, grid.oriented)
 
 
-def read_input_function(path: Path) -> InputFunction:
-    """A table of two columns: seconds, and whole-blood concentration in mM."""
+def read_input_function(path: Path, exam: Exam | None = None) -> InputFunction:
+    """A mask of an artery in `exam`, or a table of seconds and whole-blood concentration in mM."""
+    from pydicom.misc import is_dicom
+
+    if not path.is_file():
+        raise InputError(f"There is no input function {path}.")
+    if not (suffix_of(path) or is_dicom(path)):
+        return _read_curve(path)
+    if exam is None:
+        raise InputError(
+            "A mask of an artery belongs to one exam. For several, give a table of seconds and mM."
+        )
+    return artery_curve(exam, read_mask(path, exam))
+
+
+def _read_curve(path: Path) -> InputFunction:
     from kinemap.io.tables.reader import read_table
 
     rows = finish(read_table(path)).numbers

@@ -187,12 +187,14 @@ def reload(_: Any) -> Any:
     """Keep LLVM from lifting loads out of this loop. It emits no instruction.
 
     Vectors that outnumber the registers are quicker to read in place than to juggle on the stack.
+    AVX-512 has registers enough, so there this does nothing.
     """
 
-    def emit(builder: Any) -> None:
-        builder.fence("acquire", targetscope="singlethread")
+    def emit(context: Any, builder: Any, *_: Any) -> None:
+        if "+avx512bw" not in context.codegen().magic_tuple()[2]:
+            builder.fence("acquire", targetscope="singlethread")
 
-    return types.void(), _plain(emit)
+    return types.void(), emit
 
 
 @_operation
@@ -235,6 +237,19 @@ def least(_: Any, a: Any) -> Any:
         for bit in range(a.width.bit_length() - 1):
             other = _shuffle(builder, vector, [lane ^ (1 << bit) for lane in range(a.width)])
             vector = builder.select(_less(builder, other, vector), other, vector)
+        return vector
+
+    return a(a), _plain(emit)
+
+
+@_operation
+def total(_: Any, a: Any) -> Any:
+    """The sum of the lanes of floats, in every lane."""
+
+    def emit(builder: Any, vector: Any) -> Any:
+        for bit in range(a.width.bit_length() - 1):
+            other = _shuffle(builder, vector, [lane ^ (1 << bit) for lane in range(a.width)])
+            vector = builder.fadd(vector, other)
         return vector
 
     return a(a), _plain(emit)

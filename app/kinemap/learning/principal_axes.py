@@ -1,5 +1,9 @@
 """Principal component analysis (PCA; Pearson 1901), and ways to fix the sign and turn of axes."""
 
+from contextlib import AbstractContextManager
+from functools import cache
+from typing import Any
+
 import numpy as np
 
 from kinemap.arrays import Array, Doubles
@@ -7,6 +11,19 @@ from kinemap.arrays import Array, Doubles
 _MOST_FOR_COVARIANCE = 1000
 _BLOCK_VALUES = 2**22
 _ROUGH_FROM_FEATURES = 96
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """For small products, which BLAS's own threads slow down a hundredfold on a busy machine."""
+    limit: AbstractContextManager[Any] = _blas().limit(limits=1)
+    return limit
+
+
+@cache
+def _blas() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
 
 
 def leading_eigenvectors(matrix: Array, count: int) -> tuple[Doubles, Doubles]:

@@ -2,16 +2,14 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from kinemap.arrays import Mask
 from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.mappings import classifier
 from kinemap.imaging.mappings.base import ColourSettings
-from kinemap.imaging.mappings.fitting import evenly
 from kinemap.imaging.mappings.inputs import InputFunction, Lesson
 from kinemap.imaging.mappings.teaching import train_classifier
+from kinemap.imaging.mappings.tofts_inputs import artery_curve
 from kinemap.progress import Progress, Steps
 from kinemap.workflow.analysis import recolour
 
@@ -37,11 +35,8 @@ def teach_and_recolour(case: Case, settings: ColourSettings) -> Steps[Case]:
 
 
 def artery_from(case: Case, mask: Mask) -> InputFunction:
-    """The mean curve of some voxels, of those that pass the gate if any do."""
-    times_s = case.exam.timing.seconds("An input function")
-    voxels = np.flatnonzero(mask)
-    if not len(voxels):
+    """The input function of some selected voxels, of those that pass the gate if any do."""
+    if not mask.any():
         raise InputError("The selection holds no voxels. Select the tiles of an artery.")
-    credible = voxels[case.enhancing.take(voxels)]
-    curves = case.curves(evenly(credible if len(credible) else voxels, 20_000))
-    return InputFunction(times_s, curves.mean(axis=0, dtype=np.float64), in_mm=False)
+    credible = mask & case.enhancing
+    return artery_curve(case.exam, credible if credible.any() else mask)

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import r2_score
 
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Acquisition
@@ -40,6 +41,37 @@ def test_each_input_function_gives_the_truth_from_signal(artery):
     np.testing.assert_allclose(prepared.fitted(CURVES, None), CURVES, atol=6)
 
 
+def test_the_arrival_is_found_far_from_the_injection():
+    late = np.float32([enhancement(tissue_mm(SINCE_S - 100, *each)) for each in TRUTH])
+    ktrans = colouring("extended-tofts", TIMES_S, late).values(late, None)["ktrans"]
+    np.testing.assert_allclose(ktrans, TRUTH[:, 0], rtol=0.03)
+
+
+def test_a_baseline_that_takes_in_the_first_pass_is_mended_by_the_artery():
+    exam = exam_at(TIMES_S)
+    exam = replace(exam, timing=replace(exam.timing, baseline_frames=9))
+    signal = 100 + np.vstack([CURVES, enhancement(parker_mm(SINCE_S), 1600)])
+    *curves, artery = 100 * (signal / signal[:, :9].mean(axis=1, keepdims=True) - 1)
+    curves, artery = np.float32(curves), InputFunction(np.array(TIMES_S), artery, in_mm=False)
+    prepared = colouring("extended-tofts", TIMES_S, curves, exam, input_function=artery)
+    np.testing.assert_allclose(prepared.values(curves, None)["ktrans"], TRUTH[:, 0], rtol=0.03)
+    np.testing.assert_allclose(prepared.fitted(curves, None), curves, atol=6)
+
+
+def test_a_fit_that_ends_on_a_bound_is_not_used():
+    beyond = np.float32([enhancement(tissue_mm(SINCE_S, 0.1, 3.0))])
+    values = extended().values(beyond, None)
+    assert np.isnan(values["ktrans"][0]) and values["r_squared"][0] > 0.9
+
+
+def test_the_goodness_of_fit_is_the_share_of_variance_explained():
+    noisy = TISSUE_MM + np.random.default_rng(0).normal(0, 0.03, TISSUE_MM.shape) * (SINCE_S > 0)
+    found = extended().values(np.float32(enhancement(noisy)), None)["r_squared"]
+    np.testing.assert_allclose(
+        found, r2_score(noisy.T, TISSUE_MM.T, multioutput="raw_values"), atol=0.01
+    )
+
+
 def test_a_stated_arrival_is_used():
     assert "arriving at 0:40" in extended(parameters={"arrival_s": 40}).legend.rule
 
@@ -75,7 +107,7 @@ def test_a_missing_flip_angle_is_asked_for():
     [
         (InputFunction(FINE_S / 60, parker_mm(FINE_S), True), "must be in seconds"),
         (InputFunction(FINE_S, 0 * FINE_S, True), "does not enhance"),
-        (InputFunction(np.array(TIMES_S), np.full(len(TIMES_S), 9e3), False), "higher than"),
+        (InputFunction(np.array(TIMES_S), 9e3 * (SINCE_S > 0), False), "higher than"),
     ],
 )
 def test_an_unusable_input_function_is_refused(artery, cause):

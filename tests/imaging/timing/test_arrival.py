@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.imaging.timing.arrival import find_arrival
+from tests.imaging.perfusion.qiba import reference_object
 
 
 def series(gains, noise=8.0, seed=0):
@@ -39,6 +40,18 @@ def test_the_arrival_of_a_bolus(frames, share, rise, wash_out):
 )
 def test_particular_curves(gains, phase):
     assert find_arrival(series(gains)).phase == pytest.approx(phase, abs=len(gains) // 30)
+
+
+@pytest.mark.parametrize("noise", [0, 0.03])
+def test_a_burnt_in_clock_is_no_contrast(noise):
+    made = reference_object(step_s=4, noise=noise)
+    assert 60 <= made.times_s[find_arrival(made.signal).phase] <= 64
+
+
+def test_a_small_artery_ends_the_baseline_before_the_tissue_enhances():
+    signal = series([1] * 12 + [2, 2.6] + [3] * 30)
+    signal[9:, 0, 50:52, 8:10] *= np.reshape([2.5, 6, 6, 4] + [3] * 31, (-1, 1, 1))
+    assert find_arrival(signal).phase == 9
 
 
 @pytest.mark.parametrize("frames", [3, 100])

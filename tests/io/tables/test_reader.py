@@ -69,6 +69,14 @@ def test_the_bulk_parser_agrees_with_the_careful_one(tmp_path_factory, odd, sepa
     assert outcome(1) == outcome(10**6)
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-be", "utf-8"])
+def test_an_accent_may_come_late_in_a_long_file(encoding, tmp_path):
+    content = "\ufeff" * (encoding == "utf-16-be") + "a,name\r\n" + "1.5,plain\r\n" * 30_000
+    (tmp_path / "t.csv").write_bytes(f"{content}2,Müller\r\n".encode(encoding))
+    table = finish(read_table(tmp_path / "t.csv"))
+    assert (table.names, table.texts[1][-1]) == (("a", "name"), "Müller")
+
+
 def test_utf_8_is_never_taken_for_another_encoding(tmp_path):
     assert finish(read_table(save(tmp_path, "a;b;β\n1;2;3\n4;5;7\n"))).names[2] == "β"
 

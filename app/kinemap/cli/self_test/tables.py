@@ -9,6 +9,8 @@ import numpy as np
 from kinemap.cli.self_test.material import command, require
 from kinemap.io.csv_output import write_csv
 from kinemap.io.tables.reader import read_table
+from kinemap.learning.nearest.search import nearest
+from kinemap.learning.som.training import train_som
 from kinemap.progress import finish
 
 _ROWS = 60
@@ -22,6 +24,7 @@ _LINK = (
 
 def projections(folder: Path) -> None:
     _large_table(folder)
+    _long_rows()
     text, saved = table_file(folder), folder / "projection.json"
     for number, (table, *options) in enumerate(
         (
@@ -49,6 +52,17 @@ def _large_table(folder: Path) -> None:
     )
     table = finish(read_table(path))
     require(table.names[0] == "Größe" and len(table) == rows, "a large table is read")
+
+
+def _long_rows() -> None:
+    """Long rows near a plane have a way of training and a search of their own."""
+    random = np.random.default_rng(0)
+    rows = (random.random((3000, 2)) @ random.normal(0, 100, (2, 40))).astype(np.float32)
+    rows += random.standard_normal(rows.shape, np.float32)
+    weights = finish(train_som(rows, 6, 6, steps=5000)).weights
+    distances = np.linalg.norm(rows[:50, None] - weights, axis=2)
+    found = nearest(rows, weights)[:50]
+    require((found == distances.argmin(axis=1)).all(), "long rows find their prototypes")
 
 
 def table_file(folder: Path, features: int = 12) -> Path:

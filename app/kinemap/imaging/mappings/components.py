@@ -15,7 +15,11 @@ from kinemap.imaging.mappings.base import (
     no_obstacle,
 )
 from kinemap.imaging.mappings.fitting import enhancing_examples, evenly, gamma_for, kernel_sums
-from kinemap.learning.principal_axes import leading_eigenvectors, principal_components
+from kinemap.learning.principal_axes import (
+    leading_eigenvectors,
+    one_blas_thread,
+    principal_components,
+)
 
 Scores = Callable[[Floats], Floats]
 """From post-contrast curves (n, d) to their components (k, n), with k up to 3."""
@@ -69,12 +73,9 @@ def _signs(scores: Floats, examples: Floats) -> Floats:
 
 
 def _prepare(given: MappingInput, mapping: Mapping, fit: Callable[[Floats], Scores]) -> Colouring:
-    from threadpoolctl import threadpool_limits
-
     first = given.exam.timing.baseline_frames
     examples = enhancing_examples(given, _EXAMPLES)[:, first:]
-    # On a busy machine, BLAS's threads make these small products a hundred times slower.
-    with threadpool_limits(1):
+    with one_blas_thread():
         unsigned = fit(examples)
         scores = unsigned(examples)
         signs = _signs(scores, examples)

@@ -19,6 +19,7 @@ from kinemap.imaging.mappings.base import (
     Parameter,
     needs_times,
 )
+from kinemap.imaging.perfusion.input_function import baseline_ratio
 
 if TYPE_CHECKING:
     from kinemap.imaging.perfusion.tofts import Fit
@@ -47,7 +48,7 @@ def _obstacle(exam: Exam, settings: ColourSettings) -> str | None:
     if inputs.sequence(exam, settings) is None:
         return (
             "It needs the repetition time and flip angle, which the files do not give. Enter "
-            "them under Colour settings, or pass --set tr_ms=NUMBER --set flip_deg=NUMBER."
+            "them under Colour settings."
         )
     return None
 
@@ -58,13 +59,15 @@ def _prepare(given: MappingInput, extended: bool) -> Colouring:
     sequence = inputs.sequence(exam, settings)
     assert sequence is not None
     inputs.check_t1_map(exam, settings)
-    model, source = inputs.arterial_model(given, sequence)
+    artery = inputs.arterial_input(given, sequence, extended)
+    model = artery.model
     top = KTRANS_TOP.value(settings)
     rgba = np.vstack([palette.AMOUNT_TABLE[:-1], palette.table([palette.NEUTRAL])])
 
     def fit(curves: Floats, voxels: Array | None) -> "Fit":
         t1_ms = inputs.t1_ms(exam, settings, voxels)
-        return model.fit(sequence.concentration_mm(curves, t1_ms), extended)
+        enhancement = (100 + curves) / baseline_ratio(curves, artery.baseline_frames) - 100
+        return model.fit(sequence.concentration_mm(enhancement, t1_ms), extended)
 
     def colours(curves: Floats, voxels: Array | None) -> Bytes:
         found = fit(curves, voxels)
@@ -75,7 +78,7 @@ def _prepare(given: MappingInput, extended: bool) -> Colouring:
         found = fit(curves, voxels)
         maps = {"ktrans": found.ktrans, "ve": found.ve} | ({"vp": found.vp} if extended else {})
         sound = {name: np.where(found.failed, np.nan, each) for name, each in maps.items()}
-        return sound | {"fit_failed": found.failed.astype(np.float32)}
+        return sound | {"r_squared": found.r_squared, "fit_failed": found.failed.astype(np.float32)}
 
     def concern(curves: Floats) -> Array:
         found = fit(curves, None)
@@ -84,7 +87,8 @@ def _prepare(given: MappingInput, extended: bool) -> Colouring:
     def fitted(curves: Floats, voxels: Array | None) -> Floats:
         t1_ms = inputs.t1_ms(exam, settings, voxels)
         curves_mm = model.curves_mm(fit(curves, voxels))
-        return sequence.enhancement_percent(curves_mm, t1_ms).astype(np.float32)
+        signal = 100 + sequence.enhancement_percent(curves_mm, t1_ms)
+        return np.asarray(signal * baseline_ratio(curves, artery.baseline_frames) - 100, np.float32)
 
     t1 = f"{inputs.T1.value(settings):g} ms"
     t1 = f"T1 {t1} assumed" if settings.t1_map is None else f"T1 from the map (tiles: {t1})"
@@ -94,7 +98,7 @@ def _prepare(given: MappingInput, extended: bool) -> Colouring:
             Key("Ktrans", palette.AMOUNT, ("0", f"{top:g}/min")),
             Key("fit failed", (palette.NEUTRAL,)),
         ),
-        f"Input: {source}. {t1}, TR {sequence.tr_ms:g} ms, flip {sequence.flip_deg:g}°, "
+        f"Input: {artery.source}. {t1}, TR {sequence.tr_ms:g} ms, flip {sequence.flip_deg:g}°, "
         f"r1 {sequence.relaxivity:g}/mM/s, haematocrit {inputs.HAEMATOCRIT.value(settings):g}",
     )
     return Colouring(mapping.name, legend, colours, values, concern, fitted)

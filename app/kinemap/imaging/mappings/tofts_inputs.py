@@ -1,15 +1,24 @@
 """What a Tofts fit needs besides the curves: the sequence, T1 and the arterial input."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from kinemap.arrays import Array, Doubles, Floats
+from kinemap.arrays import Array, Floats, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.geometry.resampling import values_at
 from kinemap.imaging.mappings.base import ColourSettings, MappingInput, Parameter
-from kinemap.imaging.mappings.fitting import enhancing_examples
+from kinemap.imaging.mappings.fitting import enhancing_examples, evenly
+from kinemap.imaging.mappings.inputs import InputFunction
 from kinemap.imaging.perfusion.concentration import GradientEcho
+from kinemap.imaging.perfusion.input_function import (
+    baseline_ratio,
+    fitted_delay_s,
+    frames_before_bolus,
+    onset,
+)
 from kinemap.imaging.perfusion.parker import parker_mm
 from kinemap.imaging.timing.phase_times import minutes_and_seconds
 
@@ -21,12 +30,15 @@ TR = Parameter("tr_ms", "Repetition time", 0, 0, 500, "ms", "from the files")
 FLIP = Parameter("flip_deg", "Flip angle", 0, 0, 90, "°", "from the files")
 RELAXIVITY = Parameter("relaxivity", "Relaxivity r1", 4.5, 0.5, 30, "/mM/s")
 HAEMATOCRIT = Parameter("haematocrit", "Haematocrit", 0.42, 0, 0.8)
-BLOOD_T1 = Parameter("blood_t1_ms", "Blood T1", 1600, 500, 5000, "ms")
+BLOOD_T1 = Parameter("blood_t1_ms", "Blood T1", 0, 0, 5000, "ms", "by field strength")
 ARRIVAL = Parameter("arrival_s", "Bolus arrives at", 0, 0, 600, "s", "fitted")
 PARAMETERS = (T1, TR, FLIP, RELAXIVITY, HAEMATOCRIT, BLOOD_T1, ARRIVAL)
 
-_ARRIVAL_WITHIN_S = 30.0
-_ONSET_SHARE = 0.1
+_BLOOD_T1_MS, _BLOOD_T1_AT_1_5_T_MS = 1600.0, 1440.0
+_SLACK_S = 30.0
+_MOST_OF_PLASMA_PEAK = 0.2
+_MOST_ARTERY_VOXELS = 20_000
+_LEAST_ARTERY_PEAK = 1.2
 
 
 def sequence(exam: Exam, settings: ColourSettings) -> GradientEcho | None:
@@ -50,73 +62,108 @@ def t1_ms(exam: Exam, settings: ColourSettings, voxels: Array | None) -> float |
     """The stated T1, or (n, 1) from the map: NaN where it has none, so that the fit fails there."""
     if settings.t1_map is None or voxels is None:
         return T1.value(settings)
-    volume = settings.t1_map.t1_ms
     points_mm = exam.grid.to_mm(np.column_stack(np.unravel_index(voxels, exam.grid.shape)))
-    index = np.rint(settings.t1_map.grid.to_index(points_mm)).astype(np.intp)
-    found = volume.take(np.ravel_multi_index(tuple(index.T), volume.shape, mode="clip"))
-    inside = ((index >= 0) & (index < volume.shape)).all(axis=1)
-    sound = inside & (found >= T1.minimum) & (found <= T1.maximum)
+    found = values_at(settings.t1_map.t1_ms, settings.t1_map.grid, points_mm)
+    sound = (found >= T1.minimum) & (found <= T1.maximum)
     return np.where(sound, found, np.nan).astype(np.float32)[:, None]
 
 
-def arterial_model(given: MappingInput, echo: GradientEcho) -> tuple["Model", str]:
-    """The model at the exam's frames, and words for where its input comes from."""
+def blood_t1_ms(exam: Exam, settings: ColourSettings) -> float:
+    """The stated T1 of blood, or else the usual one for the field strength."""
+    if stated := BLOOD_T1.value(settings):
+        return stated
+    field_t = exam.acquisition.field_strength_t
+    return _BLOOD_T1_AT_1_5_T_MS if field_t and field_t < 2 else _BLOOD_T1_MS
+
+
+def artery_curve(exam: Exam, mask: Mask) -> InputFunction:
+    """The input function of an artery's voxels: the enhancement of their mean, measured signal."""
+    times_s = exam.timing.seconds("An input function")
+    voxels = evenly(np.flatnonzero(mask), _MOST_ARTERY_VOXELS)
+    signal = exam.signal.reshape(len(times_s), -1).take(voxels, axis=1).mean(1, dtype=np.float64)
+    baseline = signal[: exam.timing.baseline_frames].mean()
+    if not signal.max() > _LEAST_ARTERY_PEAK * baseline > 0:
+        raise InputError("The voxels that were chosen as the artery hardly enhance.")
+    return InputFunction(times_s, 100 * (signal / baseline - 1), in_mm=False)
+
+
+@dataclass(frozen=True, eq=False)
+class ArterialInput:
+    """The Tofts `model` at an exam's frames, and words for the `source` of its input function.
+
+    `baseline_frames` is how many frames come before the bolus, as a measured artery shows it.
+    """
+
+    model: "Model"
+    source: str
+    baseline_frames: int
+
+
+def arterial_input(given: MappingInput, echo: GradientEcho, extended: bool) -> ArterialInput:
+    """The input function on the exam's clock. Its delay is fitted with the model that is used."""
     from kinemap.imaging.perfusion.tofts import Bolus
 
     timing, settings, artery = given.exam.timing, given.settings, given.settings.input_function
     # A baseline frame from long before is still 0 when moved up, and costs no table.
-    frames_s = timing.axis_s
-    duration_s = frames_s[-1] - frames_s[timing.baseline_frames]
+    frames_s, baseline = timing.axis_s, timing.baseline_frames
     if artery is None:
         source = "Parker's population curve"
-        times_s = np.arange(0, duration_s + 3 * _ARRIVAL_WITHIN_S, 0.25)
+        times_s = np.arange(0, np.ptp(frames_s) + 2 * _SLACK_S, 0.25)
         blood_mm = parker_mm(times_s)
     elif artery.in_mm:
         source, times_s, blood_mm = "curve from a file", artery.times_s, artery.values
     else:
         if len(artery.values) != timing.phases:
             raise InputError("The artery was chosen in a series with other phases. Choose it anew.")
-        source, times_s = "selected voxels", frames_s
-        blood_mm = echo.concentration_mm(artery.values, BLOOD_T1.value(settings))
+        blood_ms, baseline = blood_t1_ms(given.exam, settings), frames_before_bolus(artery.values)
+        source, times_s = f"the artery's voxels (blood T1 {blood_ms:g} ms)", frames_s
+        enhancement = (100 + artery.values) / baseline_ratio(artery.values, baseline) - 100
+        blood_mm = echo.concentration_mm(enhancement, blood_ms)
         if not np.isfinite(blood_mm).all():
             raise InputError(
                 "The artery's signal is higher than this sequence can give. "
-                "Check the repetition time, flip angle and blood T1, or select other voxels."
+                "Check the repetition time, flip angle and blood T1, or choose other voxels."
             )
     if blood_mm.max() <= 0:
         raise InputError("The input function does not enhance.")
-    onset_s = float(times_s[np.argmax(blood_mm >= _ONSET_SHARE * blood_mm.max())])
-    if times_s[-1] - onset_s < 0.9 * duration_s - _ARRIVAL_WITHIN_S:
+    onset_s = float(times_s[onset(blood_mm)])
+    duration_s = frames_s[-1] - frames_s[timing.baseline_frames]
+    if times_s is not frames_s and times_s[-1] - onset_s < 0.9 * duration_s - _SLACK_S:
         raise InputError(
             f"The input function lasts {times_s[-1] - onset_s:.0f} s after the bolus arrives, and "
             f"the exam {duration_s:.0f} s. Its times must be in seconds and cover the exam."
         )
     bolus = Bolus(times_s, blood_mm / (1 - HAEMATOCRIT.value(settings)))
-    if stated_s := ARRIVAL.value(settings):
-        delay_s = stated_s - onset_s
-    elif artery is not None and not artery.in_mm:
-        delay_s = 0.0
-    else:
-        delay_s = _fitted_delay_s(given, echo, bolus, onset_s)
-    return bolus.model(
-        frames_s - delay_s
-    ), f"{source}, arriving at {minutes_and_seconds(onset_s + delay_s)} min"
+    arrival_s = ARRIVAL.value(settings) or _fitted_arrival_s(
+        given, echo, bolus, onset_s, baseline, extended
+    )
+    source += f", arriving at {minutes_and_seconds(arrival_s)} min"
+    return ArterialInput(bolus.model(frames_s - (arrival_s - onset_s)), source, baseline)
 
 
-def _fitted_delay_s(
-    given: MappingInput, echo: GradientEcho, bolus: "Bolus", onset_s: float
+def _fitted_arrival_s(
+    given: MappingInput,
+    echo: GradientEcho,
+    bolus: "Bolus",
+    onset_s: float,
+    baseline: int,
+    extended: bool,
 ) -> float:
-    """The one delay of the bolus that best fits the exam's enhancing curves."""
-    timing = given.exam.timing
-    curves = echo.concentration_mm(enhancing_examples(given, 128), T1.value(given.settings))
-    curves = curves[np.isfinite(curves).all(axis=1)]
-    sizes = np.maximum(np.square(curves).sum(axis=1), 1e-12)
-
-    def best(delays_s: Doubles) -> float:
-        # Extended, or blood in the tissue would pass for an earlier bolus.
-        fits = (bolus.model(timing.axis_s - delay).fit(curves, True) for delay in delays_s)
-        return float(delays_s[np.argmin([np.sum(fit.residual / sizes) for fit in fits])])
-
-    expected_s = round(timing.axis_s[timing.baseline_frames] - onset_s)
-    rough_s = best(expected_s + np.arange(-_ARRIVAL_WITHIN_S, _ARRIVAL_WITHIN_S + 1, 3))
-    return best(rough_s + np.arange(-2, 2.1, 0.5))
+    """When the bolus reaches the tissue, as fitted to the exam's enhancing curves."""
+    frames_s, examples = given.exam.timing.axis_s, enhancing_examples(given, 128)
+    enhancement = (100 + examples) / baseline_ratio(examples, baseline) - 100
+    curves = echo.concentration_mm(enhancement, T1.value(given.settings))
+    curves = curves[curves.max(axis=1) > 0]  # Which also drops those with NaN.
+    if not len(curves):
+        return float(frames_s[baseline])
+    # Vessels see the bolus before the tissue does.
+    tissue = curves.max(axis=1) < _MOST_OF_PLASMA_PEAK * bolus.peak_mm
+    curves = curves[tissue] if 4 * tissue.sum() > len(curves) else curves
+    guess_s = round(frames_s[onset(np.median(curves, axis=0))] - onset_s)
+    delay_s = fitted_delay_s(bolus, frames_s, curves, guess_s, extended)
+    if delay_s is None:
+        raise InputError(
+            "No arrival of the bolus fits this exam's curves. Check the repetition time, flip "
+            f"angle and T1, or state the arrival ({ARRIVAL.name})."
+        )
+    return onset_s + delay_s

@@ -1,5 +1,8 @@
 """Least-squares fits of the Tofts models: C(t) = vp Cp(t) + Ktrans ∫ Cp(u) exp(−kep (t − u)) du.
 
+The models are those of Tofts and others (1999), with vp = 0 in the standard one. The fit is
+variable projection (Golub and Pereyra 1973).
+
 For a given kep = Ktrans / ve the model is linear, and the integral is the same in every voxel. So
 it is tabulated once over kep, and a fit is a search of that table with Ktrans and vp solved
 outright at each entry. That needs no starting guess and cannot fail to converge.
@@ -18,13 +21,19 @@ COARSE_STRIDE = 32
 LEAST_EXPLAINED = 0.5
 """A fit has failed if it explains less of the variance that is not noise, or has a lower F."""
 LEAST_F_RATIO = 20.0
+_ON_BOUND = 0.98
+"""A fraction this near to 1 lies within one entry of the table from its bound."""
 _STEP_S = 0.25
 _MOST_STEPS = 8192
 
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """(n,) each. Ktrans is per minute; `residual` is the sum of squares, in mM²."""
+    """The fits of n curves, as (n,) arrays.
+
+    Ktrans is per minute, and `residual` is the sum of squares in mM². `r_squared` is the share of
+    a curve's variance that the model explains.
+    """
 
     ktrans: Floats
     ve: Floats
@@ -32,12 +41,16 @@ class Fit:
     entry: Floats
     """The place of kep in KEP_PER_MIN, with a fraction."""
     residual: Floats
+    r_squared: Floats
     failed: Mask
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """`plasma_mm` (t,) is Cp at the frames and `leak` (entries, t) the integral, in mM min."""
+    """The Tofts models at the frames of one exam.
+
+    `plasma_mm` (t,) is Cp at the frames, and `leak` (entries, t) the integral, in mM min.
+    """
 
     plasma_mm: Floats
     leak: Floats
@@ -57,9 +70,11 @@ class Model:
         ktrans, ve, vp, entry, residual, variation, noise = found.T
         sound = residual - noise < (1 - LEAST_EXPLAINED) * np.maximum(variation - noise, 0)
         sound &= (variation - residual) * (len(plasma) - 2) > LEAST_F_RATIO * residual
-        # At the table's end the curve follows the artery's, and Ktrans could be anything above.
-        sound &= entry < len(KEP_PER_MIN) - 1
-        return Fit(ktrans, ve, vp, entry, residual, ~sound)
+        # A fit that ends on a bound shows the bound, not the tissue. Only vp = 0 is a model itself.
+        sound &= (entry > 0) & (entry < len(KEP_PER_MIN) - 1)
+        sound &= (ktrans > 0) & (ve < _ON_BOUND) & (vp < _ON_BOUND)
+        unexplained = np.divide(residual, variation, np.ones_like(ve), where=variation != 0)
+        return Fit(ktrans, ve, vp, entry, residual, np.minimum(1 - unexplained, 1), ~sound)
 
     def curves_mm(self, fit: Fit) -> Floats:
         """(n, t) fitted concentrations; NaN where the fit failed."""
@@ -72,6 +87,7 @@ class Bolus:
     """A plasma curve, linear between its samples and 0 before them, with its integrals."""
 
     def __init__(self, times_s: Doubles, plasma_mm: Doubles) -> None:
+        self.peak_mm = float(plasma_mm.max())
         self._start_s = times_s[0]
         self._step_s = max(_STEP_S, (times_s[-1] - times_s[0]) / _MOST_STEPS)
         fine_s = np.arange(times_s[0], times_s[-1] + self._step_s, self._step_s)

@@ -40,8 +40,9 @@ class SourceStudy:
         if obstacle := export_obstacle(exam):
             raise InputError(obstacle)
         self.exam = exam
+        done = f"{'Motion' if exam.motion_corrected else 'Not motion'} corrected"
         self.brief = (
-            f"{'Motion' if exam.motion_corrected else 'Not motion'} corrected. {RESEARCH_ONLY}"
+            f"{done}, rescaled. Research use only." if exam.gains else f"{done}. {RESEARCH_ONLY}"
         )
         self.about = f"{exam.lossy.note} {self.brief}" if exam.lossy else self.brief
         self.header = dcmread(BytesIO(exam.source.header), stop_before_pixels=True, force=True)

@@ -83,7 +83,12 @@ def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 
 def _encoding(path: Path) -> str:
     """That of a byte-order mark, else UTF-8 if it is valid, else Excel's Western code page."""
-    found = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    with path.open("rb") as file:
+        # ASCII is the same in all of them, so the first lines that hold more than that decide.
+        pieces = iter(lambda: file.read(2**17) + file.readline(), b"")
+        sample = next((piece for piece in pieces if not piece.isascii()), b" ")
+    sample += b"\0" * (len(sample) % 2)  # In UTF-16, a line ends one byte later.
+    found = UnicodeDammit(sample, user_encodings=["utf-8", "windows-1252"])
     return found.original_encoding or "utf-8"
 
 

@@ -5,6 +5,8 @@ Each step draws a sample s, finds its best-matching unit (BMU), and moves every 
     rate * exp(-|l* - l_j|^2 / (2 width^2)) * (s - w_j)
 
 where l are lattice coordinates and l* is the BMU's. Rate and width fall in stages.
+
+Long curves are trained along their leading principal axes; see `subspace`.
 """
 
 import numpy as np
@@ -17,7 +19,9 @@ from kinemap.learning.nearest.best_matching_unit import (
     safe_scale,
     to_blocks,
 )
+from kinemap.learning.nearest.search import nearest
 from kinemap.learning.prototype_map import PrototypeMap
+from kinemap.learning.som.subspace import find_subspace
 from kinemap.learning.som.update import Neighbourhood, take_steps
 from kinemap.progress import Progress, Steps
 
@@ -30,6 +34,7 @@ FIRST_WIDTH_SHARE = 0.2
 LAST_WIDTH = 0.65
 # About 30 ms, counted as prototypes x features x steps.
 _WORK_PER_YIELD = 2**28
+_BATCH_ROWS_PER_TILE = 100
 
 
 def default_steps(prototypes: int) -> int:
@@ -46,10 +51,17 @@ def schedule(rows: int, cols: int) -> tuple[Doubles, Doubles]:
 
 
 def train_som(
-    samples: Array, rows: int, cols: int, *, steps: int | None = None, seed: int = 0
+    samples: Array,
+    rows: int,
+    cols: int,
+    *,
+    steps: int | None = None,
+    seed: int = 0,
+    snapshots: bool = True,
 ) -> Steps[PrototypeMap]:
-    """Train a `rows` x `cols` map on finite `samples` (n, d). Every progress has a snapshot.
+    """Train a `rows` x `cols` map on finite `samples` (n, d).
 
+    With `snapshots`, every progress has the map so far.
     The prototypes come row by row. Edges join each to those beside, above and below it.
     """
     if not (1 <= rows <= MAX_SIDE and 1 <= cols <= MAX_SIDE):
@@ -63,15 +75,25 @@ def train_som(
     start = random.choice(len(samples), count, replace=len(samples) < count)
     scale = safe_scale(samples[start])
     with np.errstate(over="ignore"):
-        samples = read_only(samples if scale == 1 else samples * scale)
+        samples = whole = read_only(samples if scale == 1 else samples * scale)
+    if subspace := find_subspace(whole, count, seed):
+        drawn = random.choice(len(whole), min(len(whole), max(steps, count)), replace=False)
+        samples, start = subspace.scores(whole, drawn), np.arange(count)
     examples = samples[start]
     fixed = _constant_lead(samples, examples)
     blocks = to_blocks(examples[:, fixed:])
     positions, edges = _lattice(rows, cols)
     neighbourhood = Neighbourhood(rows, cols, *schedule(rows, cols))
 
-    def snapshot() -> PrototypeMap:
+    def snapshot(final: bool = False) -> PrototypeMap:
         weights = np.concatenate((examples[:, :fixed], from_blocks(blocks, count)), axis=1)
+        if subspace and final and np.isfinite(weights).all():
+            some = slice(_BATCH_ROWS_PER_TILE * count)
+            bmus = nearest(samples[some], weights)
+            rest = subspace.remainders(whole, drawn[some], bmus, (rows, cols), LAST_WIDTH)
+            weights = subspace.rows_at(weights) + rest
+        elif subspace:
+            weights = subspace.rows_at(weights)
         return PrototypeMap(weights if scale == 1 else weights / scale, positions, edges, "som")
 
     # The first sample is the one that prototype 0 starts as, so its BMU is known.
@@ -81,10 +103,10 @@ def train_som(
         begin, end = steps * stage // STAGES, steps * (stage + 1) // STAGES
         pulls = neighbourhood.tabulate(stage)
         for done in range(begin, end, stride):
-            yield Progress("Training", done / steps, snapshot())
+            yield Progress("Training", done / steps, snapshot() if snapshots else None)
             draws = random.random(min(stride, end - done))
             pick, bmu = take_steps(blocks, samples, pick, bmu, draws, *pulls)
-    learnt = snapshot()
+    learnt = snapshot(final=True)
     if not np.isfinite(learnt.weights).all():
         raise InputError("The values span too wide a range to train a map on.")
     return learnt

@@ -27,7 +27,7 @@ class ToftsSources(QWidget):
         self._control = control
         self.t1, self.artery = QComboBox(), QComboBox()
         self.t1.addItems(["The stated T1", "A T1 map…"])
-        self.artery.addItems(["Population (Parker)", "A file…", "The selected tiles"])
+        self.artery.addItems(["Population (Parker)", "A mask or a table…", "The selected tiles"])
         form = QFormLayout(self)
         form.setContentsMargins(0, 0, 0, 0)
         form.addRow("T1 from", self.t1)
@@ -50,8 +50,10 @@ class ToftsSources(QWidget):
         if source == PARKER:
             use(None)
         elif source == FILE:
-            kinds = "Seconds and mM (*.csv *.tsv *.txt *.xlsx)"
-            self._read("Input function", kinds, read_input_function, use)
+            kinds = "A mask of an artery, or a table of seconds and mM (*)"
+            case = self._session.state.case
+            read = partial(read_input_function, exam=case.exam if case else None)
+            self._read("Input function", kinds, read, use)
         elif self._session.state.selection:
             self._control.use_selection(artery_from, use)
         else:
