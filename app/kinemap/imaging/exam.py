@@ -22,6 +22,7 @@ class Identity:
     description: str = ""
     study_uid: str = ""
     frame_of_reference: str = ""
+    age_years: int | None = None
 
     @property
     def readable_name(self) -> str:

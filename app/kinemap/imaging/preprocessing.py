@@ -1,11 +1,13 @@
 """What is learned about an exam once, before any map: its noise, its tissue and its breasts."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from kinemap.arrays import Array, Floats, Mask
 from kinemap.imaging.anatomy.labels import Anatomy
 from kinemap.imaging.anatomy.landmarks import Landmarks
 from kinemap.imaging.anatomy.overview import Overview
+from kinemap.imaging.anatomy.presentation import Presentation, present
 from kinemap.imaging.anatomy.segmentation import segment_body
 from kinemap.imaging.consistency.questions import require_answers
 from kinemap.imaging.exam import Exam
@@ -33,6 +35,11 @@ class Preprocessing:
     denoised: Array
     anatomy: Anatomy | None = None
     landmarks: Landmarks = field(default_factory=Landmarks)
+
+    @cached_property
+    def presentation(self) -> Presentation | None:
+        """None unless the exam is of a breast."""
+        return self.anatomy and present(self.denoised, self.anatomy)
 
     def curves(self, exam: Exam, voxels: Array) -> Floats:
         """The denoised curves (n, t) of the voxels with these flat indices."""

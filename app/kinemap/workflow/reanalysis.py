@@ -42,6 +42,7 @@ def reanalyse(before: Case, exam: Exam) -> Steps[Case]:
         lesions=before.lesions,
         nipples_mm=before.nipples_mm,
         marks=before.marks,
+        key_images=before.key_images,
         breast_classes=before.breast_classes,
     )
     if before.training is None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from kinemap.imaging.case.key_images import KeyImage
 
 from kinemap import open_exam
 from kinemap.imaging.anatomy.composition import BreastClasses
@@ -95,6 +96,7 @@ def test_every_kind_of_entry_counts_as_work_and_is_joined(case, path):
         "nipples_mm": {"left": (1, 2, 3)},
         "marks": (Mark("point", "axial", (0, 0, 0), (0, 0, 0)),),
         "breast_classes": {"left": BreastClasses("a", "mild")},
+        "key_images": (KeyImage(b"\x89PNG", "Axial 3/9", (1, 2, 3)),),
     }
     assert examples.keys() == blank_entries().keys()
     blank = replace(case, **blank_entries())

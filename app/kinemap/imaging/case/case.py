@@ -10,6 +10,7 @@ import numpy as np
 from kinemap.arrays import Array, Bytes, Floats, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.anatomy.composition import BreastClasses, BreastComposition, measure_breasts
+from kinemap.imaging.case.key_images import KeyImage
 from kinemap.imaging.case.label_counts import LabelCounts
 from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.exam import Exam
@@ -164,6 +165,7 @@ class Case:
     nipples_mm: dict[str, Point] = field(default_factory=dict)
     marks: tuple[Mark, ...] = ()
     breast_classes: dict[str, BreastClasses] = field(default_factory=dict)
+    key_images: tuple[KeyImage, ...] = ()
 
     def __post_init__(self) -> None:
         if self.colouring.on_map is not None:

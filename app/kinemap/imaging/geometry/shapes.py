@@ -10,12 +10,15 @@ from kinemap.arrays import Array, Mask
 from kinemap.imaging.geometry.grid import Grid, Plane, Point
 from kinemap.imaging.geometry.slice_plane import SlicePlane
 
-Shape = Literal["point", "line", "ellipse", "circle"]
+Shape = Literal["point", "line", "ellipse", "circle", "arrow"]
 
 
 @dataclass(frozen=True)
 class Mark:
-    """An ellipse fills the box between the points; a circle has its centre at the start."""
+    """An ellipse fills the box between the points; a circle has its centre at the start.
+
+    An arrow points at its start.
+    """
 
     shape: Shape
     plane: Plane

@@ -18,7 +18,7 @@ _READ = """
     SpecificCharacterSet PatientName PatientID StudyInstanceUID StudyDate SeriesInstanceUID
     SeriesNumber SeriesDescription FrameOfReferenceUID ImageType FrameType ComplexImageComponent
     GeComponent DiffusionBValue EchoNumbers EchoTime EffectiveEchoTime RepetitionTime FlipAngle
-    MagneticFieldStrength ScanOptions SpectrallySelectedSuppression ScanningSequence
+    MagneticFieldStrength ScanOptions SpectrallySelectedSuppression ScanningSequence PatientAge
 """
 _PLANE = "Rows Columns PixelSpacing ImageOrientationPatient SliceThickness SpacingBetweenSlices"
 ATTRIBUTES = (_READ + _PLANE).split()
@@ -192,6 +192,7 @@ def _layout(*attributes: tuple[str, bytes | float]) -> PlaneLayout:
 
 def _identity(values: Values) -> Identity:
     day = re.fullmatch(r"([0-9]{4})\.?([0-9]{2})\.?([0-9]{2})", text(values, "StudyDate"))
+    age = re.fullmatch(r"([0-9]{1,3})Y", text(values, "PatientAge"))
     return Identity(
         _decoded(values, "PatientName").rstrip("^ "),
         _decoded(values, "PatientID"),
@@ -199,6 +200,7 @@ def _identity(values: Values) -> Identity:
         _decoded(values, "SeriesDescription"),
         text(values, "StudyInstanceUID"),
         text(values, "FrameOfReferenceUID"),
+        int(age[1]) or None if age else None,
     )
 
 

@@ -42,6 +42,7 @@ _TEXT = {
     0x00089208: "ComplexImageComponent",
     0x00100010: "PatientName",
     0x00100020: "PatientID",
+    0x00101010: "PatientAge",
     0x00180020: "ScanningSequence",
     0x00180022: "ScanOptions",
     0x00180050: "SliceThickness",

@@ -125,6 +125,7 @@ def contents(workspace: Workspace) -> str:
     counts = {
         "lesion": len(case.findings.lesions),
         "mark": len(case.findings.marks) + len(case.findings.nipples_mm),
+        "key image": len(case.key_images),
         "pairing": len(prior.picks_mm) if prior else 0,
     }
     parts = [f"{number} {name}{'s' * (number > 1)}" for name, number in counts.items() if number]

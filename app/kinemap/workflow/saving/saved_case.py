@@ -11,8 +11,9 @@ from msgspec import field
 from kinemap.arrays import Array
 from kinemap.imaging.anatomy.composition import BreastClasses
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.key_images import KeyImage
 from kinemap.imaging.exam import Exam
-from kinemap.io.formats.schema import Schema
+from kinemap.io.formats.schema import Schema, same_fields
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.analysis import RegionChoice, prepare_case
 from kinemap.workflow.reanalysis import reanalyse
@@ -25,7 +26,7 @@ from kinemap.workflow.saving import (
     saved_motion,
 )
 from kinemap.workflow.saving.changed_figures import changed_figures
-from kinemap.workflow.saving.version_1 import CaseV1
+from kinemap.workflow.saving.version_1 import CaseV1, Millimetres
 
 
 class SavedBreast(Schema, frozen=True):
@@ -33,6 +34,12 @@ class SavedBreast(Schema, frozen=True):
 
     gland: str = ""
     background: str = ""
+
+
+class SavedKeyImage(Schema, frozen=True):
+    png: bytes
+    caption: str
+    point_mm: Millimetres
 
 
 class SavedCase(Schema, frozen=True):
@@ -52,6 +59,7 @@ class SavedCase(Schema, frozen=True):
     findings: saved_lesions.SavedFindings
     affine: Array | None = None
     breasts: dict[str, SavedBreast] = field(default_factory=dict)
+    key_images: tuple[SavedKeyImage, ...] = ()
 
 
 def blank_entries() -> dict[str, Any]:
@@ -80,6 +88,7 @@ def saved_case(case: Case, folder: Path, provisional: bool = False) -> SavedCase
             side: SavedBreast(each.gland, each.background)
             for side, each in case.breast_classes.items()
         },
+        key_images=tuple(same_fields(SavedKeyImage, each) for each in case.key_images),
     )
 
 
@@ -121,7 +130,8 @@ def lay_work(saved: SavedCase, exam: Exam) -> Steps[Case]:
     classes = {
         side: BreastClasses(each.gland, each.background) for side, each in saved.breasts.items()
     }
-    case = replace(case, breast_classes=classes)
+    key_images = tuple(same_fields(KeyImage, each) for each in saved.key_images)
+    case = replace(case, breast_classes=classes, key_images=key_images)
     return (yield from span(saved_maps.restore_maps(saved.maps, case), 0.85, 1))
 
 

@@ -76,7 +76,7 @@ class SavedLesion(Schema, frozen=True):
 
 
 class SavedMark(Schema, frozen=True):
-    shape: Literal["point", "line", "ellipse", "circle"]
+    shape: Literal["point", "line", "ellipse", "circle", "arrow"]
     plane: Literal["axial", "coronal", "sagittal"]
     start_mm: Millimetres
     end_mm: Millimetres
