@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kinemap import __version__
-from kinemap.arrays import Array
+from kinemap.arrays import Array, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case, MapSettings
 from kinemap.imaging.case.tile_statistics import habitat_shares
@@ -18,10 +18,11 @@ from kinemap.imaging.exam import Exam
 from kinemap.imaging.findings.edges import subtraction
 from kinemap.imaging.findings.outlines import grow_lesion
 from kinemap.imaging.geometry.grid import Point
-from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS, lesion_from_box, measure_ftv
+from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS, Ftv, lesion_from_box, measure_ftv
 from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion, Origin
+from kinemap.imaging.lesions.lesion_kinetics import LesionKinetics
 from kinemap.imaging.lesions.measurements import DIAMETERS, DISTANCES, Measurements, measured
-from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.mappings.base import Colouring, ColourSettings
 from kinemap.imaging.registration.motion_correction import corrected_exam, correction_of
 from kinemap.progress import Steps, finish, span
 from kinemap.workflow.analysis import prepare_case, recolour, train
@@ -89,7 +90,10 @@ def measure(
     case = finish(as_case(exam, correct_motion, colours, scale))
     lesion = chosen_lesion(case, rule, at, mask, segment)
     found = measure_chosen(case, lesion, nipple)
-    extras = mapping_statistics(case, lesion) if colours and colours.name else {}
+    extras: Record = {}
+    if colours and colours.name:
+        voxels = np.ravel_multi_index(tuple(lesion.indices().T), case.exam.grid.shape)
+        extras = mapping_statistics(case.colouring, case.curves(voxels), voxels)
     extras |= habitat_percentages(case, lesion) if scale else {}
     summary = {**record(case.exam, lesion, found), **extras, "notes": list(case.exam.notes)}
     if out is not None:
@@ -208,11 +212,10 @@ def _millimetres(values: Numbers, what: str, form: str) -> Array:
     return numbers
 
 
-def mapping_statistics(case: Case, lesion: Lesion) -> Record:
-    """Of each of the mapping's values, over the lesion's voxels that have one."""
-    voxels = np.ravel_multi_index(tuple(lesion.indices().T), case.exam.grid.shape)
-    found: Record = {"mapping": case.colouring.name}
-    for name, values in case.colouring.values(case.curves(voxels), voxels).items():
+def mapping_statistics(colouring: Colouring, curves: Floats, voxels: Array | None) -> Record:
+    """Of each of the mapping's values, over the curves (n, t) that have one."""
+    found: Record = {"mapping": colouring.name}
+    for name, values in colouring.values(curves, voxels).items():
         known = values[np.isfinite(values)].astype(np.float64)
         figures = [None] * 5
         if len(known):
@@ -231,13 +234,12 @@ def habitat_percentages(case: Case, lesion: Lesion) -> Record:
 
 def record(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
     """A flat row of plain values, with the same keys for any lesion. What is unknown is None."""
-    location, uptake = found and found.location, found and found.kinetics
+    location, uptake = found and found.location, found.kinetics if found else None
     ftv = found.ftv if found else measure_ftv(exam, lesion)
     unknown = None, None, None
     longest, middle, shortest = found.diameters_mm if found else (0.0, 0.0, 0.0)
     x, y, z = location.centre_mm if location else unknown
-    persistent, plateau, washout = (uptake and uptake.shares_percent) or unknown
-    return {
+    values: Record = {
         "voxels": lesion.voxels,
         "volume_cc": found.volume_cc if found else 0.0,
         "diameter_mm": longest,
@@ -251,6 +253,27 @@ def record(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
         "centre_x_mm": x,
         "centre_y_mm": y,
         "centre_z_mm": z,
+        **kinetic_columns(uptake, ftv),
+        "outline": lesion.origin_text,
+        "ftv_rule": ftv and ftv.rule,
+        "time_source": exam.timing.source,
+        "motion_corrected": exam.motion_corrected,
+        "version": __version__,
+        **{f"{name}_mm": found and found.length_mm(name) for name in DISTANCES},
+        "place": location and location.part,
+        "short_axis_mm": found and found.short_axis_mm,
+        "pieces": found.pieces if found else 0,
+        "ftv_cut_faces": ftv and " ".join(ftv.cut_faces),
+        "corrected_lengths": " ".join(n for n in (*DIAMETERS, *DISTANCES) if n in lesion.calipers),
+        "rescaled": bool(exam.gains),
+    }
+    return {name: values[name] for name in COLUMNS}
+
+
+def kinetic_columns(uptake: LesionKinetics | None, ftv: Ftv | None) -> Record:
+    """The part of a `record` that depends on the times of the phases."""
+    persistent, plateau, washout = (uptake and uptake.shares_percent) or (None, None, None)
+    return {
         "ftv_voxels": ftv and ftv.counted.voxels,
         "ftv_cc": ftv and ftv.volume_cc,
         "washout_percent": washout,
@@ -264,17 +287,5 @@ def record(exam: Exam, lesion: Lesion, found: Measurements | None) -> Record:
         "suspicious_initial_phase": uptake and uptake.suspicious.initial,
         "suspicious_delayed_phase": uptake and uptake.suspicious.delayed,
         "suspicious_delayed_percent": uptake and uptake.suspicious.delayed_percent,
-        "outline": lesion.origin_text,
         "kinetic_rule": uptake and uptake.rule,
-        "ftv_rule": ftv and ftv.rule,
-        "time_source": exam.timing.source,
-        "motion_corrected": exam.motion_corrected,
-        "version": __version__,
-        **{f"{name}_mm": found and found.length_mm(name) for name in DISTANCES},
-        "place": location and location.part,
-        "short_axis_mm": found and found.short_axis_mm,
-        "pieces": found.pieces if found else 0,
-        "ftv_cut_faces": ftv and " ".join(ftv.cut_faces),
-        "corrected_lengths": " ".join(n for n in (*DIAMETERS, *DISTANCES) if n in lesion.calipers),
-        "rescaled": bool(exam.gains),
     }

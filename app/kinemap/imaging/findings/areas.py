@@ -119,7 +119,7 @@ def _pruned(standing: Standing, whole: Piece, rules: FindingRules) -> Piece:
     indices -= indices.min(axis=0) - 1
     mask = np.zeros(indices.max(axis=0) + 2, np.bool_)
     mask[*indices.T] = True
-    radius_mm = rules.thin_ball_mm
+    radius_mm = rules.ball_mm
     centres = distance_to_mm(~mask, spacing_mm, radius_mm) > radius_mm
     apart_mm = distance_to_mm(centres, spacing_mm, radius_mm + rules.spicule_mm)[*indices.T]
     if np.mean(apart_mm <= radius_mm + min(spacing_mm)) < rules.body_share:

@@ -98,10 +98,33 @@ def grouped(block: Block, pieces: list[Piece], rules: FindingRules) -> Iterator[
         for member in group:
             kin = (neighbours[member] & free).difference(group)
             group += [other for other in sorted(kin) if pieces[other].core >= least]
+        group = [group[at] for at in _without_strays([pieces[member] for member in group], rules)]
         if is_mass(seed, sum(pieces[member].volume_mm3 for member in group)):
             group = [first]
         free.difference_update(group)
         yield [pieces[member] for member in group]
+
+
+def _without_strays(group: list[Piece], rules: FindingRules) -> Array:
+    """The places of those that do not stick out of the rest, as a chain of vessel fragments does.
+
+    That is judged by Mahalanobis distance, again and again. The first piece always stays.
+    """
+    kept = np.arange(len(group))
+    volumes, centres, moments = (
+        np.array([getattr(piece, name) for piece in group])
+        for name in ("volume_mm3", "centre_mm", "moments")
+    )
+    while len(kept) > 2:
+        offsets = centres[kept] - np.average(centres[kept], axis=0, weights=volumes[kept])
+        spreads = moments[kept] + offsets[:, :, None] * offsets[:, None, :]
+        whole = np.average(spreads, axis=0, weights=volumes[kept])
+        radii = np.sqrt(np.einsum("nij,ij->n", spreads, np.linalg.inv(5 * whole)))
+        near = (radii <= rules.stray_radius) | (kept == 0)
+        if near.all():
+            break
+        kept = kept[near]
+    return kept
 
 
 def _neighbours(block: Block, pieces: list[Piece], gap_mm: float) -> list[set[int]]:

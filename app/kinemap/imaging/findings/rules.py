@@ -16,7 +16,8 @@ class FindingRules:
     wide_credit: float = 0.4
     body_share: float = 0.6
     spicule_mm: float = 4.0
-    any_course_mm: float = 50.0
+    any_course_mm: float = 40.0
+    stray_radius: float = 1.3
     coil_mm: float = 20.0
     least_background: float = 0.2
     cell_mm: float = 15.0
