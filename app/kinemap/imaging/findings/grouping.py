@@ -115,7 +115,7 @@ def _without_strays(group: list[Piece], rules: FindingRules) -> Array:
         np.array([getattr(piece, name) for piece in group])
         for name in ("volume_mm3", "centre_mm", "moments")
     )
-    while len(kept) > 2:
+    while len(kept) > 1:
         offsets = centres[kept] - np.average(centres[kept], axis=0, weights=volumes[kept])
         spreads = moments[kept] + offsets[:, :, None] * offsets[:, None, :]
         whole = np.average(spreads, axis=0, weights=volumes[kept])

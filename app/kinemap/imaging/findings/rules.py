@@ -17,14 +17,14 @@ class FindingRules:
     body_share: float = 0.6
     spicule_mm: float = 4.0
     any_course_mm: float = 40.0
-    stray_radius: float = 1.3
+    stray_radius: float = 1.15
     coil_mm: float = 20.0
     least_background: float = 0.2
     cell_mm: float = 15.0
     background_percentile: float = 85.0
     one_breast_percentile: float = 80.0
     background_course: float = 1.2
-    background_margin: float = 1.1
+    background_margin: float = 1.15
     early_bonus: float = 0.5
 
     tube_scale_mm: float = 1.1
@@ -40,7 +40,7 @@ class FindingRules:
 
     closing_share: float = 0.58
     least_piece_mm3: float = 10.0
-    gap_mm: float = 4.5
+    gap_mm: float = 7.5
     kin_share: float = 0.5
     kin_excess: float = 0.3
     mass_fill: float = 0.65
