@@ -19,7 +19,7 @@ FEWEST_VOXELS = 24
 """Across a slice. A smaller patch has too few edges to tell motion from enhancement."""
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class _RegisteredExam(Exam):
     """An exam that carries its correction, so that this goes wherever the exam does."""
 
