@@ -98,7 +98,7 @@ class Tiles:
             low = "0"
         parts = [f"Each tile: {low.replace('-', '−')} to {high}{self.unit} {self.across}"]
         parts += ["bar: volume"] * (self.volumes_cc is not None)
-        parts += ["▲ drawn smaller"] * bool(self.shrinking.min() < 0.98)
+        parts += ["▲ shrunk to fit"] * bool(self.shrinking.min() < 0.98)
         return "  ·  ".join(parts)
 
     def _on_axis(self, values: Array) -> Doubles:
@@ -121,7 +121,7 @@ def case_tiles(case: Case, growing: PrototypeMap | None = None) -> Tiles:
     )
     frames = case.colour_settings.points(case.exam).early
     early = (frames.start + frames.stop - 1) // 2
-    tiles = Tiles(shown, timing.axis_s, colours, "% (log scale)", f"over {span}", early=early)
+    tiles = Tiles(shown, timing.axis_s, colours, "% (log)", f"over {span}", early=early)
     if growing:
         return tiles
     swatches = habitat_colours(case.habitats, case.colour_settings)

@@ -193,7 +193,7 @@ class CurvePlot(QWidget):
         usual = 0.0
         if not self.raw:
             peaks = case.map.weights.max(axis=1) if case.training else np.zeros(1)
-            usual = max(100, 1.1 * float(np.percentile(peaks, 95)))
+            usual = max(100, 1.1 * float(np.percentile(peaks, 85)))
         low, high = span_of(self.traces, usual)
         step = tick_step((high - low or 1) / 12)
         return step * np.floor(low / step + 0.2), step * max(np.ceil(high / step), 1)

@@ -28,6 +28,8 @@ class SamplingRule:
     least_noises: the least early rise of those, in standard deviations of one frame's noise.
     reach_mm: a voxel's neighbours count if they lie within this.
     bin_width: curves are binned by log(S1 / S0) in such steps, and by log(S2 / S1) in halves.
+    top_percent, steepest: the outermost bins take all curves beyond this early rise and this
+        log(S2 / S1). Those are mostly vessels in dark fat, whose ratios spread over many bins.
     flattening: a voxel's chance falls as its bin's volume to this power. At 0 the commonest curves
         take the lattice, in tiles that differ by noise alone; at 1 every bin counts the same.
     least_mm3: a bin counts as at least this full, so that a few stray voxels get no tile.
@@ -38,7 +40,9 @@ class SamplingRule:
     least_noises: float = 3.0
     reach_mm: float = 3.0
     bin_width: float = 0.15
-    flattening: float = 1.0
+    top_percent: float = 200.0
+    steepest: float = 0.3
+    flattening: float = 0.8
     least_mm3: float = 30.0
     weak_weight: float = 0.3
 
@@ -138,7 +142,12 @@ def _by_enhancement(
 def _chances(early: Floats, late: Floats, each_mm3: float, rule: SamplingRule) -> Array:
     """Each curve's relative chance of being drawn, from its early and late % enhancement."""
     height, last = (np.log1p(np.maximum(each, 0) / 100) / rule.bin_width for each in (early, late))
-    rows, columns = height.astype(np.intp), np.floor(2 * (last - height)).astype(np.intp)
+    top, steepest = (
+        np.log1p(rule.top_percent / 100) / rule.bin_width,
+        rule.steepest / rule.bin_width,
+    )
+    rows = np.minimum(height, top).astype(np.intp)
+    columns = np.floor(2 * np.clip(last - height, -steepest, steepest)).astype(np.intp)
     bins = rows * (np.ptp(columns) + 1) + columns - columns.min()
     by_bin = np.maximum(np.bincount(bins) * each_mm3, rule.least_mm3) ** -rule.flattening
     return np.asarray(by_bin[bins] * np.where(early < MEDIUM_FROM_PERCENT, rule.weak_weight, 1))

@@ -30,7 +30,7 @@ class HabitatRule:
     """
 
     least_percent: float = MEDIUM_FROM_PERCENT
-    shape_weight: float = 2.0
+    shape_weight: float = 2.5
 
 
 RULE = HabitatRule()
