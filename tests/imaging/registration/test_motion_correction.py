@@ -53,8 +53,13 @@ def test_the_still_demo_is_not_harmed(fat_suppressed):
     assert not finish(estimate_motion(phantom.exam, phantom.breast)).matters
 
 
+@pytest.mark.parametrize("shape", [(8, 56, 80), (16, 48, 64), (1, 56, 80)])
+def test_a_still_patient_on_a_coarse_grid_is_left_alone(shape):
+    assert not corrected(make_phantom(phantom_grid(shape), times_s=(-45, 90, 180, 400)).exam).fields
+
+
 def test_enhancement_is_not_taken_for_motion_even_if_every_phase_is_moved(monkeypatch):
-    monkeypatch.setattr(tracking, "_helps", lambda *_: True)
+    monkeypatch.setattr(tracking, "_size", lambda *_: np.inf)
     phantom = make_phantom()
     correction = corrected(phantom.exam)
     assert len(correction.fields) == 5

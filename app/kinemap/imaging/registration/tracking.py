@@ -23,6 +23,9 @@ MEMORY = 3
 """The template follows the contrast over about this many runs."""
 STILL_VOXELS = {50: 0.07, 95: 0.4, 99.5: 1.0}
 """A phase lies still if these percentages of its edges moved by less than these many voxels."""
+CLEARLY_MOVED = 1.6
+"""An exam is left alone unless some phase moved by this multiple of those limits. Enhancement by
+itself can mimic motion up to about the limits, most of all on coarse grids."""
 BEYOND_CHANCE = 0.7
 """A block's agreement at r² = 0.5. Below it, some shift always lays noise on noise a bit better."""
 LEAST_GAIN = 3.0
@@ -55,7 +58,7 @@ def track(
     breathing patient in the usual position and not in that of whichever frame came first.
     """
     fields: dict[int, Displacement] = {}
-    template, baseline, held = None, list[Level](), 0
+    template, baseline, held, farthest = None, list[Level](), 0, 0.0
     for done, run in enumerate(runs):
         marks = (done + np.linspace(0, 1, 2 + (len(run) > 1) * len(run))) / len(runs)
         frames = [level_of(exam.signal[phase], exam.grid, scales[-1].voxel_mm) for phase in run]
@@ -64,14 +67,16 @@ def track(
             usual = replace(usual, image=np.median([frame.image for frame in frames], axis=0))
         if template is not None:
             steps = _place(template, usual, exam.grid, scales, baseline=baseline)
-            field = yield from span(steps, *marks[:2])
+            field, moved = yield from span(steps, *marks[:2])
+            farthest = max(farthest, moved)
             if field is not None and (run is not runs[-1] or len(run) > 1):
                 image = warped(usual, field, template)
                 usual = replace(usual, image=np.where(np.isnan(image), template.image, image))
         for index, (phase, frame) in enumerate(zip(run, frames, strict=True)):
             if len(run) > 1:
                 steps = _place(usual, frame, exam.grid, scales, alike=True)
-                field = yield from span(steps, *marks[index + 1 : index + 3])
+                field, moved = yield from span(steps, *marks[index + 1 : index + 3])
+                farthest = max(farthest, moved)
             if field is not None:
                 fields[phase] = field
         if template is None or runs[done - 1][0] < exam.timing.baseline_frames <= run[0]:
@@ -80,7 +85,7 @@ def track(
         else:
             held = min(held + 1, MEMORY)
             template = replace(usual, image=template.image + (usual.image - template.image) / held)
-    return fields
+    return fields if farthest >= CLEARLY_MOVED else {}
 
 
 def _place(
@@ -90,19 +95,20 @@ def _place(
     scales: Sequence[SearchStage],
     alike: bool = False,
     baseline: Sequence[Level] = (),
-) -> Steps[Displacement | None]:
-    """The displacement that lays `moving` on `fixed`, or None if it is best left alone."""
+) -> Steps[tuple[Displacement | None, float]]:
+    """The displacement that lays `moving` on `fixed`, or None if it lay still; and its `_size`."""
     levels = zip_longest(pyramid(fixed, scales), pyramid(moving, scales), baseline)
     pairs = [Pair(own, other, alike, before) for own, other, before in levels]
     field = yield from register(pairs, grid, scales)
-    return field if _helps(pairs[-1], grid, field) else None
+    size = _size(pairs[-1], grid, field)
+    return (field, size) if size >= 1 else (None, 0.0)
 
 
-def _helps(pair: Pair, grid: Grid, field: Displacement) -> bool:
-    """Not if the phase lay still, for then the field is noise; nor unless it matches better."""
+def _size(pair: Pair, grid: Grid, field: Displacement) -> float:
+    """How far a field moves edges, as a multiple of `STILL_VOXELS`, or 0 if that is no gain."""
     before, after = pair.match(Displacement.zero(grid, 1e6)), pair.match(field)
-    moved_voxels = after.visible_mm(field, list(STILL_VOXELS)) / max(grid.spacing_mm[1:])
-    if np.all(moved_voxels < list(STILL_VOXELS.values())):
-        return False
     telling = np.maximum(before.agreement, after.agreement) > BEYOND_CHANCE
-    return bool((after.agreement - before.agreement)[telling].sum() > LEAST_GAIN)
+    if not (after.agreement - before.agreement)[telling].sum() > LEAST_GAIN:
+        return 0.0
+    moved_voxels = after.visible_mm(field, list(STILL_VOXELS)) / max(grid.spacing_mm[1:])
+    return float(np.max(moved_voxels / list(STILL_VOXELS.values())))
