@@ -23,6 +23,7 @@ from kinemap.workflow.saving import workspace_file
 from kinemap.workflow.saving.kept_work import kept_folder
 from kinemap.workflow.saving.workspace import read_workspace
 from tests.gui.driver import CTRL, LEFT, drag, open_window, pixels, wheel
+from tests.workflow.saving.test_changed_exams import hold_back_last_phase
 from tests.workflow.saving.test_versions import KEPT
 
 
@@ -158,9 +159,21 @@ def test_times_given_on_opening_stand_against_those_that_were_kept(working, tmp_
     working.session.runner.open(Source((tmp_path / "exam",), corrections=Corrections(times_s)))
     working.settle()
     assert (working.state.case.exam.times_s, len(working.state.case.marks)) == (times_s, 1)
-    mark_lesion(working, phantom().cancer_mm)
     open_path(working, tmp_path / "exam")
-    assert (working.state.case.exam.times_s, len(working.state.case.lesions)) == (times_s, 1)
+    assert (working.state.case.exam.times_s, len(working.state.case.marks)) == (times_s, 1)
+
+
+def test_work_on_a_folder_that_has_gained_a_series_is_offered_on_its_own_series(empty, tmp_path):
+    write_dicom_exam(phantom().exam, tmp_path / "exam")
+    arrive = hold_back_last_phase(tmp_path / "exam", tmp_path / "late")
+    open_path(empty, tmp_path / "exam")
+    mark_lesion(empty, phantom().cancer_mm)
+    before = drawn(empty)
+    arrive()
+    open_path(empty, tmp_path / "exam")
+    assert (len(empty.state.case.exam.signal), drawn(empty)) == (6, ([], ()))
+    click_notice(empty, "Open it")
+    assert (len(empty.state.case.exam.signal), drawn(empty)) == (5, before)
 
 
 def test_the_user_sees_what_is_kept_and_clears_it(working, tmp_path):

@@ -97,6 +97,10 @@ def test_no_input_is_replaced_however_it_is_named(tmp_path, exam):
             inputs = [folder, tmp_path / "table.csv"]
             finish(export_file(tmp_path / name, mask_of(exam), inputs=inputs))
     assert contents(folder) == before
+    (tmp_path / "work.kinemap").write_text("a workspace")
+    for path in (folder / "converted.json", tmp_path / "work.kinemap"):
+        with pytest.raises(InputError, match="would replace"):
+            finish(export_file(path, Path.touch, inputs=[folder / "converted.nii.gz"]))
     for _ in range(2):  # An earlier mask beside the exam is no input.
         finish(export_file(folder / "mask.nii.gz", mask_of(exam), inputs=[folder]))
 

@@ -1,6 +1,7 @@
 """Which files an export may replace: Kinemap's earlier results, and never an input or an image."""
 
 import json
+import zipfile
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ SUMMARY = "summary.json"
 _VOLUMES = (".nii", ".nii.gz")
 _OWN_FORMATS = (".kclass", ".kinemap", ".kprojection", ".kscale")
 _RESULTS = (*_VOLUMES, *_OWN_FORMATS, ".csv", ".json", ".pdf", ".png", ".svg")
+_SIDE_CARS = (".json", ".hdr", ".img", ".raw", ".zraw", ".rec")
 _SUMMARY_KEYS = (
     {"kinemap"},
     {"volume_cc", "ftv_rule"},
@@ -30,8 +32,10 @@ def check_target(path: Path, inputs: Sequence[Path], new: Path | None = None) ->
         return
     if path.is_dir():
         raise InputError(f"Cannot write {path}: it is a folder.")
-    if _is_input(path, inputs):
+    if _is_input(path, inputs) or (new is None and _is_side_car(path, inputs)):
         raise InputError(f"The results would replace {path}, an input. Choose another name.")
+    if new is not None and path.suffix.lower() == ".kinemap" and not zipfile.is_zipfile(new):
+        raise InputError(f"The results would replace {path}, a workspace. Choose another name.")
     if _is_volume(path) and path.stat().st_size:
         axes = _axes_if_own(path)
         if axes is None or (new is not None and axes != (_axes_if_own(new) or axes)):
@@ -80,6 +84,18 @@ def _is_input(path: Path, inputs: Sequence[Path]) -> bool:
         if path.samefile(each) or (inside and not path.name.lower().endswith(_RESULTS)):
             return True
     return False
+
+
+def _is_side_car(path: Path, inputs: Sequence[Path]) -> bool:
+    """Whether it holds the header, times or voxels of a volume file of the same name."""
+    if path.suffix.lower() not in _SIDE_CARS:
+        return False
+    place = path.resolve()
+    return any(
+        place.is_relative_to(each)
+        or (place.parent == each.parent and each.name.startswith(f"{path.stem}."))
+        for each in map(Path.resolve, inputs)
+    )
 
 
 def _is_volume(path: Path) -> bool:

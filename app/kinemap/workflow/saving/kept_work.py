@@ -67,11 +67,16 @@ def resume(file: WorkspaceFile, exam: Exam) -> Steps[Case | None]:
     """
     saved, source, folder = (file.base or file.read()).case, exam.source, file.path.parent
     if not same_reading(saved.exam, now := save_exam(exam, folder)):
-        if source == Source(source.paths, source.series, source.choice, source.skipped):
+        if source == uncorrected(source):
             return (yield from restore_case(saved, folder, source.paths))
         motion = SavedMotion(saved.motion.corrected)
         saved = msgspec.structs.replace(saved, exam=now, motion=motion, maps=())
     return (yield from lay_work(saved, exam)) if fits(saved, exam) else None
+
+
+def uncorrected(source: Source) -> Source:
+    """The same images, without anything that the user said of them."""
+    return Source(source.paths, source.series, source.choice, source.skipped)
 
 
 def put_aside(path: Path) -> None:

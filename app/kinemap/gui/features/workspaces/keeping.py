@@ -18,13 +18,14 @@ from kinemap.gui.state.runner import Afresh, Opened
 from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask
 from kinemap.imaging.case.case import Case
-from kinemap.imaging.exam import Exam, Source
+from kinemap.imaging.exam import Exam
 from kinemap.io.filesystem.user_folders import data_folder, is_lasting
 from kinemap.progress import Steps, single_step
 from kinemap.workflow.api import demo_exam
 from kinemap.workflow.saving import kept_work
-from kinemap.workflow.saving.merging import has_work, merge, same_work
+from kinemap.workflow.saving.merging import has_work, merge, same_reading, same_work
 from kinemap.workflow.saving.saved_case import blank_entries
+from kinemap.workflow.saving.saved_exam import save_exam
 from kinemap.workflow.saving.workspace import Workspace, read_workspace
 from kinemap.workflow.saving.workspace_file import SaveOutcome, WorkspaceFile
 
@@ -52,7 +53,7 @@ class Keeping(QObject):
         self._runner.earlier_work = self._earlier_work
         self._runner.before_opening = self._before_opening
         self._runner.guard = self._guard
-        self._state.opened.connect(self._begin)
+        self._state.opened.connect(self._opened)
         self._state.case_changed.connect(self._follow)
         document.opened.connect(self._continue_from)
         window.closing.connect(self._timer.stop)
@@ -91,6 +92,12 @@ class Keeping(QObject):
     def _before_opening(self) -> None:
         self.keep_now()
         self._written_meanwhile = False
+
+    def _opened(self) -> None:
+        """What the user said in opening an exam, such as its voxel size, is work too."""
+        self._begin()
+        if (source := self._case.exam.source) != kept_work.uncorrected(source):
+            self._kept = _UNKNOWN
 
     def _begin(self) -> None:
         case = self._state.case
@@ -170,6 +177,9 @@ class Keeping(QObject):
         case = self._case
         show_view(self._session, workspace, file.path.parent)
         self.file, self._kept, self._begun = file, work_of(self._session, case), True
+        if not same_reading(workspace.case.exam, save_exam(case.exam, file.path.parent)):
+            self._kept = _UNKNOWN
+            self._follow()
         text = f"Your work on this exam is back: {kept_work.contents(workspace)}"
         self._post(text, file.path, {"Start afresh": self._start_afresh})
 
@@ -211,9 +221,7 @@ class Keeping(QObject):
         self._state.commit("Start afresh", **blank_entries())
         self.forget(file.path)
         if (source := case.exam.source).paths:
-            self._runner.open_source(
-                Source(source.paths, source.series, source.choice, source.skipped)
-            )
+            self._runner.open_source(kept_work.uncorrected(source))
         else:
             self._runner.open_exam(single_step("Making the demo", demo_exam))
 
