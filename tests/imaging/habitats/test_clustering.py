@@ -45,7 +45,7 @@ def test_names_differ_and_claim_no_more_than_the_times_allow():
     assert curve_names(falling, Timing(3, None)) == ("strong enhancement",)
 
 
-def test_kinds_of_curve_become_habitats_in_order_of_enhancement():
+def test_kinds_of_curve_become_habitats_with_wash_out_first():
     kinds = curves_of((100, 170, 240), (100, 105, 110), (100, 290, 220), (100, 220, 220))
     noise = np.random.default_rng(0).normal(0, 3, (40, 3)) * (0, 1, 1)
     habitats = find_habitats(np.float32(np.tile(kinds, (10, 1)) + noise), THREE, 4)

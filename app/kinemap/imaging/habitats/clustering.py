@@ -38,7 +38,8 @@ RULE = HabitatRule()
 
 @dataclass(frozen=True, eq=False)
 class Habitats:
-    """A division of a map's tiles. Habitats are indexed from 0, strongest enhancement first.
+    """A division of a map's tiles. Habitats are indexed from 0, from wash-out to persistent, and
+    within a class from the strongest early enhancement down.
 
     of_tile: (tiles,) each tile's habitat.
     curves: (habitats, t) the mean of each one's prototypes, in % enhancement.
@@ -104,13 +105,13 @@ def find_habitats(
     members = (of_tile == np.arange(of_tile.max() + 1)[:, None]) * np.where(used, weights, 1)
     curves = (members @ prototypes / members.sum(axis=1, keepdims=True)).astype(np.float32)
     clustered = found.max() + 1
-    order = np.arange(len(curves))
-    order[:clustered] = np.argsort(-enhancement_at(curves[:clustered], points.early), kind="stable")
-    curves = curves[order]
-    names = curve_names(curves[:clustered], timing)
     delayed = np.full(len(curves), NO_CLASS)
     if points.delayed:
         delayed[:clustered] = delayed_classes(curves[:clustered], points)
+    order, early = np.arange(len(curves)), enhancement_at(curves, points.early)
+    order[:clustered] = np.lexsort((-early[:clustered], -delayed[:clustered]))
+    curves, delayed = curves[order], delayed[order]
+    names = curve_names(curves[:clustered], timing)
     if has_background:
         names += ("little enhancement" if voxels is None else "all other curves",)
     return Habitats(np.argsort(order)[of_tile], curves, names, delayed, has_background)

@@ -181,3 +181,16 @@ def test_the_projection_rings_a_marked_lesion_and_shows_its_end_curves(driver):
         axis=0,
     )
     assert (ring.min(axis=0) < middle).all() and (middle < ring.max(axis=0)).all()
+
+
+def test_a_prior_gets_one_map_for_both_visits_that_survives_retraining(driver):
+    first = driver.state.case.map
+    driver.press("H")
+    driver.trigger("The demo's prior exam")
+    for _ in range(2):
+        case, prior = driver.state.case, driver.state.prior.case
+        assert case.map is not first and case.training.prior_digest is not None
+        assert driver.features.follow_up.comparison.fresh
+        assert prior.colouring.legend == case.colouring.legend
+        first = case.map
+        driver.press("F5")
