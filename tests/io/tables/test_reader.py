@@ -49,12 +49,13 @@ CELLS += ["0.00000000000000000001234567890123456", "1e400", "1_0", "0x10", "5%",
     st.lists(st.lists(st.sampled_from(CELLS), max_size=4), min_size=1, max_size=3),
     st.sampled_from([",", ";", "\t", " "]),
     st.sampled_from([("a", "1.5", "2"), ("1.5", "2", "a"), ("1", "2", "3")]),
+    st.sampled_from(["\n", "\r\n", "\r"]),
 )
-def test_the_bulk_parser_agrees_with_the_careful_one(tmp_path_factory, odd, separator, usual):
+def test_the_bulk_parser_agrees_with_the_careful_one(tmp_path_factory, odd, separator, usual, end):
     path = tmp_path_factory.mktemp("t") / "t.csv"
     usual = [cell.replace(".", ",") for cell in usual] if separator == ";" else usual
     rows = [("p", "q", "r"), *[usual] * 14, *odd, usual]
-    path.write_text("".join(separator.join(row) + "\n" for row in rows))
+    path.write_text("".join(separator.join(row) + end for row in rows))
 
     def outcome(characters):
         with pytest.MonkeyPatch.context() as patch:

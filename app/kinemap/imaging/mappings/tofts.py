@@ -42,6 +42,12 @@ def too_slow(exam: Exam, settings: ColourSettings) -> str | None:
     )
 
 
+def lacks_only_sequence(exam: Exam, settings: ColourSettings) -> bool:
+    """Whether the repetition time and flip angle are all that a chosen Tofts model still needs."""
+    chosen = settings.name in (STANDARD.name, EXTENDED.name)
+    return chosen and not too_slow(exam, settings) and inputs.sequence(exam, settings) is None
+
+
 def _obstacle(exam: Exam, settings: ColourSettings) -> str | None:
     if obstacle := too_slow(exam, settings):
         return obstacle

@@ -32,11 +32,13 @@ def read_labels(path: Path, table: Table, column: str | None = None) -> list[str
     """
     with open_sheet(path, spaces=False) as sheet:
         rows = [list(map(tidy, row[:width])) for row in sheet.rows if (width := filled_width(row))]
+    if not rows:
+        raise InputError(f"{path.name} is empty.")
     if len(rows) == 1:
         rows = [[cell] for cell in (rows[0] if len(rows[0]) > 1 else rows[0][0].split())]
     elif all(len(row) == 1 and " " in row[0] for row in rows) and _all_differ(r[0] for r in rows):
         rows = [row[0].split(maxsplit=1) for row in rows]
-    columns = [list(cells) for cells in zip_longest(*_below_titles(rows), fillvalue="")] or [[]]
+    columns = [list(cells) for cells in zip_longest(*_below_titles(rows, column), fillvalue="")]
     labels = columns.pop(_named(columns, column, path) if column else _label_place(columns, path))
     if columns and (joined := _by_id(_ids(columns, table), labels, path, table)) is not None:
         return joined
@@ -52,8 +54,11 @@ def read_labels(path: Path, table: Table, column: str | None = None) -> list[str
     return labels
 
 
-def _below_titles(rows: list[list[str]]) -> list[list[str]]:
-    """Without the lone cells above a sheet of several columns."""
+def _below_titles(rows: list[list[str]], heading: str | None) -> list[list[str]]:
+    """The rows from the one with that `heading`, or else without lone cells above the columns."""
+    for at, row in enumerate(rows[:_MOST_TITLES] if heading and not heading.isdecimal() else ()):
+        if len(row) > 1 and tidy(heading or "").casefold() in map(str.casefold, row):
+            return rows[at:]
     first = next((at for at, row in enumerate(rows[:_MOST_TITLES]) if len(row) > 1), 0)
     return rows[first:] if 2 * sum(len(row) > 1 for row in rows) > len(rows) else rows
 

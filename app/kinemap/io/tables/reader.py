@@ -180,7 +180,7 @@ def _text_blocks(
             yield np.arange(line + 1, line + 1 + len(plain[0])), plain
             line += len(plain[0])
             continue
-        own = StringIO(text).readlines()
+        own = StringIO(text, newline="").readlines()
         # A quoted cell may run on past the block's last line.
         rows = islice(split(chain(own, sheet.lines), sheet.separator), len(own))
         for block in _in_blocks(enumerate(rows, line + 1), len(columns)):

@@ -53,7 +53,7 @@ def open_sheet(path: Path, *, spaces: bool = True) -> Iterator[Sheet]:
         if workbook:
             yield _workbook(path)
             return
-        with path.open(encoding=_encoding(path)) as file:
+        with path.open(encoding=_encoding(path), newline="") as file:
             head = file.readlines(2**18)
             head += [line for _ in range(12 - len(head)) if (line := file.readline())]
             head[:1] = [_NUMPY_HEADER.sub("", line.removeprefix("\ufeff")) for line in head[:1]]
@@ -78,6 +78,8 @@ def open_sheet(path: Path, *, spaces: bool = True) -> Iterator[Sheet]:
 def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
+    else:
+        lines = (line.rstrip("\r\n") + "\n" for line in lines)
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -94,7 +96,7 @@ def _encoding(path: Path) -> str:
 
 def _fit(head: list[str], separator: str) -> float:
     """Score a separator. The right one gives rows of one length, with numbers in them."""
-    lines = [line for line in head if line.strip(" \t\n,;")][:60]
+    lines = [line for line in head if line.strip(" \t\r\n,;")][:60]
     try:
         rows = list(split(lines, separator))
     except csv.Error:

@@ -97,6 +97,7 @@ class RowList(QTableView):
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.verticalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.horizontalHeader().setTextElideMode(Qt.TextElideMode.ElideMiddle)
         headings = self.horizontalHeader()
         headings.setHighlightSections(False)
         headings.setSectionsClickable(False)
