@@ -29,7 +29,7 @@ def test_an_input_function_is_read_by_its_headings(text, tmp_path):
     [
         ("s,mM\n0,0\n30,\n60,1\n90,1\n", 'row 3, column "mM"'),
         ("s,mM\n0,0\n30,5\n20,1\n", "do not rise in row 4"),
-        ("a,b,c\n0,0,1\n30,5,1\n60,1,1\n", "two columns"),
+        ("a,b,c\n0,0,1\n30,5,1\n60,1,1\n", "two full columns"),
     ],
 )
 def test_a_fault_is_named(text, cause, tmp_path):

@@ -58,7 +58,7 @@ def _read_curve(path: Path) -> InputFunction:
     table = finish(read_table(path))
     rows = np.flatnonzero(np.isfinite(table.numbers).any(axis=1))
     columns = _curve_columns(table, rows)
-    values = table.numbers[np.ix_(rows, columns)]
+    values = table.numbers[rows][:, columns]
     for row, column in np.argwhere(~np.isfinite(values))[:1]:
         place = f"{table.row_name(rows[row])}, {table.column_name(columns[column])}"
         raise InputError(f"“{path.name}” has no number in {place}.")
