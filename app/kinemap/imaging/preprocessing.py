@@ -47,13 +47,16 @@ class Preprocessing:
         return to_curves(signal, exam.timing.baseline_frames, self.floor)
 
 
-def preprocess_exam(exam: Exam) -> Steps[Preprocessing]:
+def preprocess_exam(exam: Exam, denoised: bool = True) -> Steps[Preprocessing]:
+    """If it is not to be `denoised`, the signal itself stands in. Measuring needs no more."""
     require_answers(exam)
     yield Progress("Finding the tissue", 0.0)
     overview = Overview.of(exam, estimate_noise(exam.signal))
     body = yield from span(segment_body(overview), 0.1, 0.5)
     noise, floor, tissue = overview.noise, FLOOR_NOISES * overview.noise, body.tissue
     del overview
-    denoised = yield from span(denoise(exam.signal, exam.grid.spacing_mm, noise, tissue), 0.5, 1)
+    signal = exam.signal
+    if denoised:
+        signal = yield from span(denoise(signal, exam.grid.spacing_mm, noise, tissue), 0.5, 1)
     breast = None if body.anatomy is None else body.anatomy.region
-    return Preprocessing(noise, floor, tissue, breast, denoised, body.anatomy, body.landmarks)
+    return Preprocessing(noise, floor, tissue, breast, signal, body.anatomy, body.landmarks)
