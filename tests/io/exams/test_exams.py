@@ -285,7 +285,7 @@ def test_the_breast_exams(name, shape, times_s, centre_mm, signal):
         ("breast-slice", "", (25, 1, 192, 192), 16.43, (3, 4)),
         ("madym", "", (75, 5, 64, 96), 4.97, (7, 8)),
         ("pkmodeling", "QINBreast001", (32, 1, 3, 5), 18.24, (3, 4)),
-        ("pkmodeling", "QINProstate001", (60, 1, 12, 9), 4.27, (9,)),
+        ("pkmodeling", "QINProstate001", (60, 1, 12, 9), 4.27, (7,)),
     ],
 )
 def test_the_fast_series(name, inside, shape, step_s, baseline):

@@ -12,6 +12,8 @@ _BLOCKS_ACROSS = 56
 _MOST_SLICES = 10
 _MOST_VALUES = 5_000_000
 _BRIGHT_PERCENTILE = 95
+_TEXT_EDGES = 2.0
+_MOST_TEXT = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +60,11 @@ class BlockSample:
             np.abs(np.subtract(flat[1:], flat[:-1], out=steps[:-1]), out=steps[:-1])
             within = np.append(across[1:] * width / max(1, width - 1), np.float32(0))
             noise[phase] = means(steps.reshape(values.shape), within)
+        # Burnt-in text has far sharper edges than any tissue, and a clock in it changes.
+        bright = np.percentile(np.abs(levels), _BRIGHT_PERCENTILE, axis=(1, 2, 3), keepdims=True)
+        text = (noise > _TEXT_EDGES * np.maximum(bright, np.median(bright))).any(0)
+        if 0 < text.mean() < _MOST_TEXT and bright.all():
+            levels[:, text], noise[:, text] = 0, 0
         return cls(levels, noise, zero, negative, distinct)
 
     def __len__(self) -> int:

@@ -42,7 +42,7 @@ def check_signal(signal: Array, answers: Answers) -> Verdict:
         raise InputError("These are masks or label volumes, and not the phases of an exam.")
     alike = same_scan(sample)
     problem = ""
-    if contrast.starts_blank(sample) and (0 in alike or len(alike) == len(phases) - 1):
+    if contrast.starts_blank(sample) and (0 in alike or sample.distinct[0] == 1):
         problem = f"The first phase is blank, as in a series of subtractions. {NOT_SIGNAL}"
     elif len(alike) < 2:
         problem = (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinemap.arrays import Array
+from kinemap.arrays import Array, Mask
 from kinemap.imaging.consistency.blocks import BlockSample, dilated
 from kinemap.imaging.consistency.rules import RULES
 from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
@@ -59,38 +59,40 @@ def lacks_baseline(sample: BlockSample) -> bool:
 
 def misplaced_baseline(sample: BlockSample) -> int | None:
     """A later phase against which the first has clearly enhanced, if there is one."""
-    sample = _equalised(sample)
+    stored, sample = sample, _equalised(sample)
     gains = {later: _gain(sample, later, 0) for later in _later(sample)}
     phase = max(gains, key=gains.__getitem__)
-    strong = gains[phase] >= RULES.reversed_gain
+    strong = min(gains[phase], _gain(stored, phase, 0)) >= RULES.reversed_gain
     return phase if strong and gains[phase] >= 2 * _gain(sample, 0, phase) else None
 
 
 def dipping_phase(sample: BlockSample, arrival: int) -> int | None:
     """A post-contrast phase that is darker than both an earlier and a later one, if there is one.
 
-    Tissue takes contrast up and then loses it, once. Both measures are blind to motion.
+    Tissue takes contrast up and then loses it, once. That is judged in the blocks that enhance
+    most, each with its neighbours, and in the whole image, so that motion hardly counts.
     """
     levels, tissue = sample.levels[arrival:], sample.tissue
     if len(levels) < 3 or tissue.sum() < RULES.least_blocks / 4:
         return None
-    gain = np.where(tissue, levels.mean(0) - sample.levels[0], 0)
-    count = max(3, round(_PEAK_SHARE * tissue.sum()))
-    around = dilated(gain) >= np.sort(gain, axis=None)[-count] / 2
-    peaks = np.sort(levels[:, around], axis=1)[:, -count:].mean(1)
     totals = levels.mean((1, 2, 3))
-    curves = [(peaks / totals, RULES.peak_dip)]
-    # A dip that the air shares is a small change of scale.
-    if sample.air.any() and _dip(totals, RULES.total_dip) is not None:
-        curves.append((totals / sample.noise[arrival:, sample.air].mean(1), RULES.total_dip))
-    dips = (_dip(curve, depth) for curve, depth in curves)
-    return next((arrival + dip for dip in dips if dip is not None), None)
+    gain = np.where(tissue, levels.mean(0) - sample.levels[0], 0)
+    top = gain >= max(np.sort(gain, axis=None)[-max(3, round(_PEAK_SHARE * tissue.sum()))], 1e-9)
+    top &= gain >= gain.max() / 3
+    dips = np.zeros(len(levels), np.bool_)
+    if top.any():
+        peaks = dilated(levels)[:, top] / totals[:, np.newaxis]
+        dips |= _dips(peaks, RULES.peak_dip).mean(1) > 0.5
+    if sample.air.any():  # A dip that the air shares is a small change of scale.
+        noise = sample.noise[arrival:, sample.air].mean(1)
+        dips |= _dips(totals, RULES.total_dip) & _dips(totals / noise, RULES.total_dip)
+    return arrival + int(dips.argmax()) if dips.any() else None
 
 
-def _dip(curve: Array, depth: float) -> int | None:
-    sides = np.minimum(np.maximum.accumulate(curve), np.maximum.accumulate(curve[::-1])[::-1])
-    dips = np.flatnonzero(sides > depth * np.abs(curve))
-    return int(dips[0]) if dips.size else None
+def _dips(curves: Array, depth: float) -> Mask:
+    """Where curves (t, ...) lie below both an earlier and a later value by a factor."""
+    sides = np.minimum(np.maximum.accumulate(curves), np.maximum.accumulate(curves[::-1])[::-1])
+    return np.asarray(sides > depth * np.abs(curves))
 
 
 def _equalised(sample: BlockSample) -> BlockSample:

@@ -33,7 +33,7 @@ def estimate_gains(sample: BlockSample, arrival: int) -> GainEstimate | None:
     if sample.tissue.sum() < RULES.least_blocks / 4:
         return None
     classes = _tissue_steps(sample)
-    fat, noise = classes.min(1), _noise_steps(sample)
+    fat, (noise, quietest) = classes.min(1), _noise_steps(sample)
     least = log(RULES.least_step)
     fast = len(sample) >= FAST_FROM_PHASES
     if fast:
@@ -48,7 +48,11 @@ def estimate_gains(sample: BlockSample, arrival: int) -> GainEstimate | None:
         arriving = step < arrival
         if air <= -least or air >= max(least, log(RULES.least_noise_rise)):
             most = RULES.fat_rise_at_arrival if arriving else RULES.fat_rise
-            if log(RULES.fat_darkening) <= own - air <= log(most):
+            sure = log(RULES.sure_step)
+            unanimous = air < -sure or quietest[step] >= max(sure, air - log(RULES.noise_agreement))
+            if air > max(0, 2 * quietest[step]) and arriving and own <= log(most):
+                pass  # Ghosts of the tissue that enhances.
+            elif unanimous and log(RULES.fat_darkening) <= own - air <= log(most):
                 steps[step] = air
             # More noise on the same tissue is ghosting, or a shorter scan.
             elif abs(own) >= least or (air < 0 and not fast):
@@ -65,6 +69,9 @@ def estimate_gains(sample: BlockSample, arrival: int) -> GainEstimate | None:
         rise = max(0.0, own - steps[step])
     if not steps.any():
         return None
+    # The way back from a single bright or dark phase counts even if it seems a little shorter.
+    beside = np.convolve(steps, (1, 0, 1))[1:-1]
+    steps = np.where((steps == 0) & (noise * beside < 0) & (abs(noise) > least / 2), noise, steps)
     levels = np.concatenate([[0.0], np.cumsum(steps)])
     levels -= np.sort(levels)[len(levels) // 2]
     levels[np.abs(levels) < log(RULES.least_step) / 2] = 0
@@ -99,10 +106,11 @@ def _tissue_steps(sample: BlockSample) -> Doubles:
     return np.transpose([np.median(part, 1) for part in np.array_split(steps, _CLASSES, axis=1)])
 
 
-def _noise_steps(sample: BlockSample) -> Doubles:
-    """(t − 1,): the log ratio of the background noise, or NaN where the air does not agree on one.
+def _noise_steps(sample: BlockSample) -> tuple[Doubles, Doubles]:
+    """(t − 1,): the log ratio of the background noise or NaN, and that of its quietest part.
 
     Ghosts of the heart cross only some sectors of the air, so the closest half of them decides.
+    Ghosts only add, while a gain raises the quietest sectors too.
     """
     _, rows, columns = np.nonzero(sample.air)
     _, height, width = sample.air.shape
@@ -111,12 +119,12 @@ def _noise_steps(sample: BlockSample) -> Doubles:
     members = [sectors == sector for sector in np.unique(sectors)]
     members = [member for member in members if member.sum() >= _LEAST_IN_SECTOR]
     if len(members) < _LEAST_SECTORS:
-        return np.full(len(sample) - 1, np.nan)
+        return np.full(len(sample) - 1, np.nan), np.zeros(len(sample) - 1)
     grains = sample.noise[:, sample.air].astype(np.float64)
     shares = grains / grains.mean(1, keepdims=True)
     error = np.diff(shares, axis=0).std(1) / np.sqrt(len(sectors) / 2)
 
-    def agreed(values: Doubles) -> Doubles:
+    def agreed(values: Doubles) -> tuple[Doubles, Doubles]:
         means = [values[:, member].mean(1) for member in members]
         own = np.sort(np.diff(np.log(np.maximum(means, 1e-30))), axis=0)
         half = max(2, (len(own) + 1) // 2)
@@ -125,16 +133,15 @@ def _noise_steps(sample: BlockSample) -> Doubles:
         close = np.ptp(closest, axis=1) <= 2 * log(RULES.noise_agreement)
         near = np.abs(own - closest.mean(1)) <= np.ptp(closest, axis=1) * 1.5 + 1e-9
         estimate = (own * near).sum(0) / near.sum(0)
-        # Ghosts only add. A gain raises the quietest sectors too.
-        quiet = own[len(own) // 8] + np.maximum(log(RULES.noise_agreement), 4 * error)
-        return np.where(close & ((estimate < 0) | (estimate <= quiet)), estimate, np.nan)
+        sound = close & (error <= RULES.noise_error)
+        return np.where(sound, estimate, np.nan), own[len(own) // 8] + 2 * error
 
-    grain = np.where(error <= RULES.noise_error, agreed(grains), np.nan)
+    grain, quietest = agreed(grains)
     if sample.negative.min() > 0.02:  # Signed noise has a grain but no level.
-        return grain
-    level = agreed(sample.levels[:, sample.air].astype(np.float64))
+        return grain, quietest
+    level, quietest = agreed(sample.levels[:, sample.air].astype(np.float64))
     both = np.abs(level - grain) <= log(RULES.noise_agreement) + np.abs(level) / 4
     # A little dark patch may be lung or fat, whose signal rises with the contrast.
     if sample.air.mean() < RULES.ample_air or len(members) < 2 * _LEAST_SECTORS:
         both &= (level < log(RULES.least_step)) | (level > log(RULES.fat_rise_at_arrival))
-    return np.where(both, (level + grain) / 2, np.nan)
+    return np.where(both, (level + grain) / 2, np.nan), quietest

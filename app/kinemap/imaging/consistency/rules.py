@@ -10,16 +10,15 @@ class ConsistencyRules:
     least_blocks: int = 200
     """A smaller image says too little, and is taken as it is."""
 
-    unlike_ratio: float = 1.65
-    unlike_share: float = 0.04
-    """Two phases are not one scan when this share is brighter, and this share darker, than the
-    rest by `unlike_ratio`. Contrast alone makes nothing darker."""
-    unlike_share_fast: float = 0.15
+    unlike: tuple[tuple[float, float], ...] = ((1.65, 0.04), (2.5, 0.02))
+    """Two phases are not one scan when, by one of these ratios, that share is brighter and that
+    share is darker than the rest. Contrast alone makes nothing darker."""
+    unlike_fast: tuple[tuple[float, float], ...] = ((1.65, 0.15),)
     """The same for a fast series, whose frames have more noise and ghosting."""
     unlike_zeros: float = 0.3
     unlike_negatives: float = 0.12
     """Or when they differ so much in their share of voxels that are 0, or below 0."""
-    least_correlation: float = 0.0
+    least_correlation: float = -0.3
     """Or when one is the other's negative."""
     most_labels: int = 24
     """A volume with no more distinct values than this, mostly 0, holds labels."""
@@ -28,6 +27,8 @@ class ConsistencyRules:
     """A smaller change of scale between neighbouring phases does not count."""
     least_noise_rise: float = 1.115
     """Ghosts of enhancing tissue add to the noise, so a rise of the noise needs more."""
+    sure_step: float = 1.125
+    """A smaller step is asked about, and never corrected unasked."""
     ample_air: float = 0.15
     """The share of the image that must be air for it to show a small rise."""
     noise_error: float = 0.025

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from kinemap.arrays import Floats, Mask
 from kinemap.imaging.consistency.blocks import BlockSample, dilated
 from kinemap.imaging.consistency.rules import RULES
 from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
 
 _REACH = 8
-"""Each phase is compared with this many before it, until one is alike."""
+"""Each phase is compared with the last two phases of this many of the latest groups."""
 
 
 def same_scan(sample: BlockSample) -> list[int]:
@@ -46,8 +45,11 @@ def _alike(sample: BlockSample, one: int, other: int) -> bool:
     ):
         return False
     a, b = (sample.levels[phase] / np.float32(sample.bright[phase]) for phase in pair)
-    spread = min(a.std(), b.std())
-    if spread > 0.1 and np.mean((a - a.mean()) * (b - b.mean())) < RULES.least_correlation:
+    if (
+        max(a.std(), b.std()) > 0.1
+        and min(a.std(), b.std()) > 0
+        and np.corrcoef(a.ravel(), b.ravel())[0, 1] < RULES.least_correlation
+    ):
         return False
     tissue = sample.tissue
     if tissue.sum() < RULES.least_blocks / 4:
@@ -55,10 +57,6 @@ def _alike(sample: BlockSample, one: int, other: int) -> bool:
     # The floor keeps noise from counting, and the dilation keeps motion from it.
     a, b = np.maximum(a, 0) + np.float32(0.02), np.maximum(b, 0) + np.float32(0.02)
     b /= np.median(b[tissue] / a[tissue])
-    fast = len(sample) >= FAST_FROM_PHASES
-    changed = min(_brighter(a, b, tissue), _brighter(b, a, tissue))
-    return changed <= (RULES.unlike_share_fast if fast else RULES.unlike_share)
-
-
-def _brighter(a: Floats, b: Floats, tissue: Mask) -> float:
-    return float(np.mean((a > RULES.unlike_ratio * dilated(b))[tissue]))
+    limits = RULES.unlike_fast if len(sample) >= FAST_FROM_PHASES else RULES.unlike
+    up, down = (a / dilated(b))[tissue], (b / dilated(a))[tissue]
+    return all(min(np.mean(up > ratio), np.mean(down > ratio)) <= share for ratio, share in limits)

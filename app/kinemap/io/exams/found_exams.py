@@ -132,7 +132,6 @@ class ChoiceNeeded(InputError):
         else:
             problem = f"These files hold {counted(len(candidates), 'series')} that can be opened."
         super().__init__(problem)
-        self.problem = problem
         self.candidates, self.previews, self.source = candidates, previews, source
 
     @property

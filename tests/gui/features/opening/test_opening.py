@@ -28,6 +28,7 @@ def tiny_exam(name="Anna", day="2024-03-05"):
 
 
 def open_folder(driver, folder):
+    driver.session.runner.correct_motion = False
     driver.features.files.open_paths([folder])
     driver.settle()
 
@@ -85,6 +86,7 @@ def test_a_first_slice_shows_before_the_rest_is_read(empty, tmp_path):
             assert seen.wait(120)
         return progress
 
+    empty.session.runner.correct_motion = False
     empty.session.runner.open_exam(relay(read_exam([tmp_path]), held))
     try:
         empty.wait_until(lambda: empty.state.preview is not None, 60)
@@ -132,6 +134,7 @@ def test_evenly_spaced_times_start_from_the_baseline(empty):
 
 
 def test_a_phase_is_dropped_the_injection_moved_and_all_taken_back(empty):
+    empty.session.runner.correct_motion = False
     empty.open(tiny_exam())
     empty.press("Ctrl+I")
     details = shown(empty, Details)

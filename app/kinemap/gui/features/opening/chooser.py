@@ -1,8 +1,6 @@
 """The choice between the exams or series that a folder holds."""
 
-import numpy as np
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -12,8 +10,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from kinemap.gui.features.opening.thumbnails import Thumbnails
 from kinemap.gui.widgets import plain_label
-from kinemap.imaging.exam import Exam
 from kinemap.io.exams.found_exams import Candidate, ChoiceNeeded
 
 _THUMBNAIL_PX = 96
@@ -38,7 +36,9 @@ class Chooser(QDialog):
             item = QTreeWidgetItem(self.list, ["", *cells])
             item.setSizeHint(0, QSize(_THUMBNAIL_PX + 12, _THUMBNAIL_PX + 8))
             if preview is not None:
-                item.setIcon(0, _thumbnail(preview, self.devicePixelRatioF()))
+                item.setIcon(
+                    0, Thumbnails(preview, _THUMBNAIL_PX, self.devicePixelRatioF()).icon(0)
+                )
         self.list.header().setStretchLastSection(False)
         for column in range(self.list.columnCount()):
             self.list.resizeColumnToContents(column)
@@ -52,7 +52,7 @@ class Chooser(QDialog):
         self.buttons.rejected.connect(self.reject)
         self.accepted.connect(lambda: self.chosen.emit(self._keys[self.list.currentIndex().row()]))
         layout = QVBoxLayout(self)
-        for widget in (plain_label(choice.problem, wrap=True), self.list, self.buttons):
+        for widget in (plain_label(str(choice), wrap=True), self.list, self.buttons):
             layout.addWidget(widget)
         width = sum(map(self.list.columnWidth, range(self.list.columnCount())))
         wanted = QSize(max(480, width + 50), 120 + min(len(rows), 5) * (_THUMBNAIL_PX + 8))
@@ -66,20 +66,3 @@ def _cells(candidate: Candidate) -> list[str]:
     series = (who.description, candidate.series_text if candidate.series else candidate.kind)
     size = candidate.size_text.replace(" of ", "\n")
     return ["\n".join(patient), who.date, "\n".join(filter(None, series)), size]
-
-
-def _thumbnail(preview: Exam, pixel_ratio: float) -> QIcon:
-    """The slice in its true proportions, and in its own greys even when its row is selected."""
-    values = preview.signal[0, 0].astype(np.float32)
-    low, high = np.percentile(values, (1, 99.5))
-    grey = np.clip((values - low) * (255 / max(high - low, 1e-12)), 0, 255).astype(np.uint8, "C")
-    rows, columns = grey.shape
-    image = QImage(grey.data, columns, rows, columns, QImage.Format.Format_Grayscale8)
-    extent_mm = np.multiply(grey.shape, preview.grid.spacing_mm[1:])
-    height, width = np.ceil(extent_mm / extent_mm.max() * _THUMBNAIL_PX * pixel_ratio).astype(int)
-    smooth = Qt.TransformationMode.SmoothTransformation
-    pixmap = QPixmap.fromImage(image.scaled(width, height, mode=smooth).copy())
-    pixmap.setDevicePixelRatio(pixel_ratio)
-    icon = QIcon(pixmap)
-    icon.addPixmap(pixmap, QIcon.Mode.Selected)
-    return icon

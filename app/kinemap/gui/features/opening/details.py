@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtWidgets import (
     QDialog,
     QDialogButtonBox,
@@ -18,27 +18,32 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
-from kinemap.gui.features.opening.phase_table import SECONDS, PhaseTable
+from kinemap.errors import Missing
+from kinemap.gui.features.opening.phase_table import FILE, SECONDS, SERIES, PhaseTable
+from kinemap.gui.features.opening.thumbnails import Thumbnails
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import plain_label
 from kinemap.imaging.exam import Corrections, Exam
-from kinemap.imaging.timing.corrections import timing_as_read
 
 _Button = QDialogButtonBox.StandardButton
+_THUMBNAIL_PX = 48
+_MOST_ROWS = 7
 
 
 class Details(QDialog):
     corrected = Signal(object)
     """`Corrections` that differ from the exam's own."""
     other_series = Signal()
+    question = Signal(object)
+    """The `Missing` fact that the user wants to give anew."""
 
     def __init__(self, window: Window, session: Session, exam: Exam) -> None:
         super().__init__(window)
         self.setWindowTitle("Exam details")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._state, self._exam = session.state, exam
-        self.phases = PhaseTable(timing_as_read(exam), exam.source.corrections)
+        self.phases = PhaseTable(exam, Thumbnails(exam, _THUMBNAIL_PX, self.devicePixelRatioF()))
         self.phases.setParent(self)
         self.table = self._table()
         self.baseline = QSpinBox(minimum=1, maximum=self.phases.rowCount() - 1)
@@ -54,8 +59,9 @@ class Details(QDialog):
         self._lay_out()
         self._connect()
         self._refresh()
-        lines = 1.4 * min(self.phases.rowCount(), 12) + min(len(exam.notes) + 2, 10)
-        self.resize(640, round((21 + lines) * self.fontMetrics().lineSpacing()))
+        text_px = (23 + min(len(exam.notes) + 2, 8)) * self.fontMetrics().lineSpacing()
+        rows_px = min(self.phases.rowCount(), _MOST_ROWS) * (_THUMBNAIL_PX + 4)
+        self.resize(QSize(860, text_px + rows_px).boundedTo(self.screen().availableSize()))
 
     def reject_if_stale(self) -> None:
         if self._state.ready is None or self._state.ready.exam is not self._exam:
@@ -72,8 +78,17 @@ class Details(QDialog):
         table = QTableView(showGrid=False)
         table.setModel(self.phases)
         table.verticalHeader().hide()
-        table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 8)
-        table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        table.verticalHeader().setDefaultSectionSize(_THUMBNAIL_PX + 4)
+        table.setIconSize(QSize(_THUMBNAIL_PX, _THUMBNAIL_PX))
+        table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        table.setWordWrap(False)
+        header, origins = table.horizontalHeader(), self._exam.source.origins
+        header.setDefaultSectionSize(_THUMBNAIL_PX + 4 * self.fontMetrics().height())
+        header.setStretchLastSection(not origins)
+        for column in (SERIES, FILE):
+            header.setSectionResizeMode(column, QHeaderView.ResizeMode.Stretch)
+        table.setColumnHidden(SERIES, not any(o.series or o.description for o in origins))
+        table.setColumnHidden(FILE, not origins)
         table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         table.setEditTriggers(table.editTriggers() | QTableView.EditTrigger.SelectedClicked)
         table.horizontalHeader().setHighlightSections(False)
@@ -126,6 +141,15 @@ class Details(QDialog):
             other = self.buttons.addButton("Other series…", QDialogButtonBox.ButtonRole.ResetRole)
             other.clicked.connect(self.reject)
             other.clicked.connect(self.other_series)
+            self._offer("Rescale…", Missing.GAINS)
+            grid = self._exam.grid
+            if grid.stated_by_user or not (grid.sized and grid.oriented):
+                self._offer("Voxel size and sides…", Missing.SPACING)
+
+    def _offer(self, label: str, missing: Missing) -> None:
+        button = self.buttons.addButton(label, QDialogButtonBox.ButtonRole.ResetRole)
+        button.clicked.connect(self.reject)
+        button.clicked.connect(lambda: self.question.emit(missing))
 
     def _go_to_next_time(self, _editor: object, hint: object) -> None:
         """After Enter, as in a spreadsheet."""
@@ -163,10 +187,10 @@ def _facts(exam: Exam) -> dict[str, str]:
     }
     facts = {
         "Patient": dict.fromkeys((who.readable_name, who.patient_id)),
-        "Exam": (who.date, who.description, "motion corrected" if exam.motion_corrected else ""),
+        "Exam": (who.date, who.description, *map(str.lower, exam.flags)),
         "Geometry": (
             grid.plane if grid.oriented else "orientation unknown",
-            f"{size} voxels of {voxel} mm",
+            f"{size} voxels of {f'{voxel} mm' if grid.sized else 'unknown size'}",
         ),
         "Sequence": [form.format(value) for form, value in settings.items() if value],
     }

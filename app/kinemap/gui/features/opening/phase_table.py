@@ -7,13 +7,20 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, Signal
 
 from kinemap.errors import InputError
-from kinemap.imaging.exam import Corrections
-from kinemap.imaging.timing.corrections import GIVEN, corrected_times, corrected_timing
-from kinemap.imaging.timing.phase_times import Timing, minutes_and_seconds
+from kinemap.gui.features.opening.thumbnails import Thumbnails
+from kinemap.imaging.exam import Corrections, Exam, PhaseOrigin
+from kinemap.imaging.timing.corrections import (
+    GIVEN,
+    corrected_times,
+    corrected_timing,
+    spaced_evenly,
+    timing_as_read,
+)
+from kinemap.imaging.timing.phase_times import Injection, minutes_and_seconds
 
 Index = QModelIndex | QPersistentModelIndex
-PHASE, SECONDS, MINUTES, ROLE = range(4)
-_HEADINGS = ("Phase", "Seconds", "Minutes", "Role")
+PHASE, SERIES, FILE, SECONDS, MINUTES, ROLE = range(6)
+_HEADINGS = ("Phase", "Series", "File", "Seconds", "Minutes", "Role")
 _Role, _Flag = Qt.ItemDataRole, Qt.ItemFlag
 
 
@@ -22,11 +29,12 @@ class PhaseTable(QAbstractTableModel):
 
     changed = Signal()
 
-    def __init__(self, as_read: Timing, corrections: Corrections) -> None:
+    def __init__(self, exam: Exam, thumbnails: Thumbnails) -> None:
         super().__init__()
-        self.as_read = as_read
+        self.as_read = as_read = timing_as_read(exam)
+        self._origins, self._thumbnails = exam.source.origins, thumbnails
         self.baseline_frames = as_read.baseline_frames
-        self.draft(corrections)
+        self.draft(exam.source.corrections)
 
     def draft(self, corrections: Corrections) -> None:
         """Afterwards `problem` says why they cannot be applied, or is empty."""
@@ -38,7 +46,11 @@ class PhaseTable(QAbstractTableModel):
                 raise InputError("Enter a time for every phase.")
             whole = corrected_timing(self.as_read, replace(corrections, dropped=()))
             self.baseline_frames, self.source = whole.baseline_frames, whole.source
-            corrected_timing(self.as_read, corrections)
+            if corrected_timing(self.as_read, corrections).injection is Injection.UNKNOWN:
+                raise InputError(
+                    "Times count from the injection, so a scan before it has a negative one. "
+                    "Move the injection to where it was."
+                )
         except InputError as error:
             self.problem = str(error)
             self.baseline_frames = corrections.baseline_frames or self.baseline_frames
@@ -47,9 +59,7 @@ class PhaseTable(QAbstractTableModel):
 
     def space_evenly(self, step_s: float) -> None:
         """With the injection at the start of the first post-contrast phase."""
-        phases = range(self.as_read.phases)
-        times = tuple((phase - self.baseline_frames + 0.5) * step_s for phase in phases)
-        self._set_times(times)
+        self._set_times(spaced_evenly(self.as_read, self.baseline_frames, step_s))
 
     def rowCount(self, parent: Index | None = None) -> int:
         return 0 if parent is not None and parent.isValid() else self.as_read.phases
@@ -70,6 +80,11 @@ class PhaseTable(QAbstractTableModel):
         dropped = phase in self.corrections.dropped
         if role == _Role.CheckStateRole and column == PHASE:
             return Qt.CheckState.Unchecked if dropped else Qt.CheckState.Checked
+        if role == _Role.DecorationRole and column == PHASE:
+            return self._thumbnails.icon(phase)
+        if column in (SERIES, FILE):
+            shown = self._origins and role == _Role.DisplayRole
+            return _origin_text(self._origins[phase], column) if shown else None
         if role == _Role.TextAlignmentRole and column != PHASE:
             return Qt.AlignmentFlag.AlignCenter
         if role not in (_Role.DisplayRole, _Role.EditRole):
@@ -104,6 +119,14 @@ class PhaseTable(QAbstractTableModel):
 
     def _set_times(self, times_s: tuple[float, ...]) -> None:
         self.draft(replace(self.corrections, times_s=times_s, injection_s=None))
+
+
+def _origin_text(origin: PhaseOrigin, column: int) -> str:
+    if column == SERIES:
+        number = "" if origin.series is None else str(origin.series)
+        return ": ".join(filter(None, (number, origin.description)))
+    name = f"{origin.file.parent.name}/{origin.file.name}"
+    return name if origin.volume is None else f"{name}, volume {origin.volume + 1}"
 
 
 def seconds_in(text: str) -> float | None:
