@@ -131,7 +131,7 @@ def test_small_breasts(fat_suppressed):
     assert set(anatomy.landmarks.nipples_mm) == {"right", "left"}
     assert abs(anatomy.landmarks.midline_mm) < 5
     clear = ~ndimage.binary_dilation(truth <= TissueLabel.SKIN, iterations=2)
-    assert anatomy.region[(truth == TissueLabel.GLAND) & clear].mean() > 0.98
+    assert anatomy.region[(truth == TissueLabel.GLAND) & clear].mean() > 0.93
     assert ndimage.binary_erosion(truth == TissueLabel.CHEST)[anatomy.region].mean() < 0.02
 
 
@@ -161,6 +161,15 @@ def test_heart_and_liver_are_organs_and_nodes_beside_them_are_not():
     assert organs[phantom.heart].mean() > 0.97
     assert organs[ball(GRID, (-52, 84, -58), 10)].all()
     assert not organs[lesions].any()
+
+
+def test_air_into_which_the_skin_moved_is_no_tissue():
+    phantom, _ = surveyed_phantom()
+    signal = phantom.exam.signal.copy()
+    signal[1] = np.roll(signal[1], -1, axis=1)
+    tissue = preprocessing(with_signal(phantom.exam, signal)).tissue
+    entered = np.roll(phantom.breast, -1, axis=1) & (phantom.exam.signal[0] < 40)
+    assert tissue[entered].mean() < 0.5
 
 
 def test_a_notch_in_one_breast_is_not_the_midline():

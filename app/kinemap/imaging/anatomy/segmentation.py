@@ -31,7 +31,9 @@ _AIR, _SKIN, _FAT, _GLAND, _CHEST = (np.uint8(label) for label in TissueLabel)
 _ENCLOSED, _TUMOUR, _ORGAN, _ARM = (np.uint8(1 << bit) for bit in range(4))
 _WALL_BLOCKS = 5
 _FRINGE = 0.2
-"""From this share of body, a bright voxel is tissue: smoothing takes the tip off a nipple."""
+_FRINGE_SIGNAL = 0.4
+"""Smoothing takes the tip off a nipple. So a voxel with `_FRINGE` of body round it is tissue if it
+has this share of the skin's signal before contrast. Air into which skin has moved has not."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +122,7 @@ def _label(
 ) -> Steps[tuple[Bytes, Mask, Mask]]:
     """The labels, the region and the organs, from what was found for the blocks.
 
-    Before the wall, `tissue` is made to agree with them.
+    At the skin and in the breast, `tissue` is made to agree with them.
     """
     blocks, grid = overview.blocks, overview.blocks.fine
     upright = grid.reorientation("axial")
@@ -141,7 +143,7 @@ def _label(
         overview.as_scanned(share),
         overview.as_scanned(threshold),
     )
-    under_skin = share_at_depth(skin.thickness_mm)
+    rule = skin.fat_suppressed, share_at_depth(skin.thickness_mm), _FRINGE_SIGNAL * skin.signal
     labels = np.empty(grid.shape, np.uint8)
     region, organs = np.empty(grid.shape, np.bool_), np.empty(grid.shape, np.bool_)
 
@@ -150,7 +152,7 @@ def _label(
         chest = np.greater_equal(rows[slab], first[slab], order="C")
         shares = np.empty(chest.shape, np.float32)
         _interpolate_layer(share, index, blocks.size, shares)
-        found = flags[index], threshold[index], blocks.size, skin.fat_suppressed, under_skin
+        found = flags[index], threshold[index], blocks.size, *rule
         results = tissue[slab], labels[slab], region[slab], organs[slab]
         _label_layer(overview.frames[0][slab], chest, shares, *found, *results)
 
@@ -215,6 +217,7 @@ def _label_layer(
     size: tuple[int, int, int],
     fat_suppressed: bool,
     under_skin: float,
+    fringe_signal: float,
     tissue: Mask,
     labels: Bytes,
     region: Mask,
@@ -224,6 +227,7 @@ def _label_layer(
     width = labels.shape[2]
     flag, parting = np.empty(width, np.uint8), np.empty(width, np.float32)
     depth, dark_gland = np.empty(width, np.uint8), np.uint8(not fat_suppressed)
+    near, least = np.empty(width, np.bool_), np.float32(fringe_signal)
     fringe, surface, inner = np.float32(_FRINGE), np.float32(0.5), np.float32(under_skin)
     for y in range(labels.shape[1]):
         if y % size[1] == 0:
@@ -248,8 +252,10 @@ def _label_layer(
                 own = _CHEST if back else own
                 label[x] = own if (deep > 1) | (back & (flag[x] & _ENCLOSED > 0)) else _AIR
             for x in range(width):
-                deep, back = depth[x], behind[x]
-                solid[x] = (solid[x] & (back | (deep > 0))) | (~back & (deep > 1))
+                near[x] = (np.float32(signal[x]) > least) & (depth[x] > 0)
+            for x in range(width):
+                inside = label[x] != _AIR
+                solid[x] = (solid[x] & (inside | near[x])) | (inside & ~behind[x])
             for x in range(width):
                 soft = (depth[x] > 2) & ~behind[x]
                 tumour = solid[x] & (flag[x] & _TUMOUR > 0)

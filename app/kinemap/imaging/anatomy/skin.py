@@ -66,6 +66,8 @@ class SkinProfile:
 
     thickness_mm: float
     fat_suppressed: bool
+    signal: float
+    """That of the skin, as a median over the breasts."""
 
 
 def bright_blocks(overview: Overview) -> Mask:
@@ -171,7 +173,8 @@ def measure_skin(overview: Overview, front: Front, breast: Mask) -> SkinProfile:
         end = np.append(skin >= (skin[0] + fat) / 2, True).argmax()
     # The voxels' own width blurs the profile.
     squared_mm2 = (float(end) * _RAY_STEP_MM) ** 2 - grid.voxel_mm3 ** (2 / 3)
-    return SkinProfile(max(squared_mm2, RULE.thinnest_mm**2) ** 0.5, suppressed)
+    signal = float(np.median(outer)) * RULE.skin_share[suppressed]
+    return SkinProfile(max(squared_mm2, RULE.thinnest_mm**2) ** 0.5, suppressed, signal)
 
 
 def _lead_of_bright(before: Floats, after: Floats, noise: float) -> float:
