@@ -22,6 +22,7 @@ class Missing(Enum):
     ORDER = "Pass --order N,N,... with the phases in the order in which they were taken."
     SIDE = "Pass --side left or --side right."
     SEGMENT = "Pick one with --segment NAME or --segment NUMBER."
+    CLASSIFIER = "Pass --classifier FILE."
     SEQUENCE = "Pass --set tr_ms=NUMBER --set flip_deg=NUMBER."
 
 

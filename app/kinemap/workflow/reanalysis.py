@@ -9,6 +9,7 @@ from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case, MapSettings
 from kinemap.imaging.case.selection import Selection
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.mappings import for_another_exam
 from kinemap.learning.nearest.search import nearest
 from kinemap.progress import Steps, span
 from kinemap.workflow.analysis import RegionChoice, prepare_case, recolour, train
@@ -29,7 +30,7 @@ def region_choice(case: Case) -> RegionChoice:
 def reanalyse(before: Case, exam: Exam) -> Steps[Case]:
     """`exam` has the same grid. Colours or a scale that it cannot carry give way to the default."""
     colours = before.colour_settings
-    plain = replace(colours.for_another_exam(), lessons=colours.lessons)
+    plain = replace(for_another_exam(colours), lessons=colours.lessons)
     case = yield from span(prepare_case(exam, plain, region_choice(before)), 0, 0.5)
     with suppress(InputError):
         if len(colours.lessons) >= 2:  # The taught voxels now have other curves.

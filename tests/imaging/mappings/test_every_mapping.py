@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import arrays
 
 from kinemap.errors import InputError
 from kinemap.imaging.habitats.clustering import find_habitats
-from kinemap.imaging.mappings import MAPPINGS
+from kinemap.imaging.mappings import MAPPINGS, for_another_exam
 from kinemap.imaging.mappings.base import ColourSettings, LabelledMap
 from kinemap.imaging.mappings.inputs import Lesson
 from kinemap.imaging.mappings.teaching import train_classifier
@@ -93,4 +93,4 @@ def test_another_exam_keeps_preferences_but_no_facts_of_the_last():
     parameters = {"plateau_percent": 5, "flip_deg": 12, "haematocrit": 0.3}
     settings = ColourSettings("tofts", 60, 300, colour_blind=True, parameters=parameters)
     kept = ColourSettings(colour_blind=True, parameters={"plateau_percent": 5})
-    assert settings.for_another_exam() == kept
+    assert for_another_exam(settings) == kept

@@ -1,7 +1,7 @@
 """The picture of a projection: dots while they are few, and their density when they are many."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -133,7 +133,12 @@ def draw_prototypes(
         painter.drawRects([squares[at].adjusted(-1, -1, 2, 2) for at in chosen])
 
 
-def scatter_figure(scatter: Scatter, legend: Legend, view: View | None = None) -> Figure:
+def scatter_figure(
+    scatter: Scatter,
+    legend: Legend,
+    view: View | None = None,
+    draw_over: Callable[[QPainter, QRectF, View], None] | None = None,
+) -> Figure:
     shown = view or scatter.whole_view()
 
     def draw(painter: QPainter, whole: QRectF) -> None:
@@ -148,6 +153,8 @@ def scatter_figure(scatter: Scatter, legend: Legend, view: View | None = None) -
         draw_values(painter, rect, scatter, shown, PAPER)
         if scatter.prototypes is not None:
             draw_prototypes(painter, rect, scatter.prototypes, shown)
+        if draw_over is not None:
+            draw_over(painter, rect, shown)
 
     return Figure(*_FIGURE_SIZE, draw)
 

@@ -10,6 +10,7 @@ from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.state.window_state import State
 from kinemap.imaging.case.case import Case, Magnification, MapSettings
 from kinemap.imaging.exam import Exam, Source
+from kinemap.imaging.mappings import for_another_exam
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.registration.motion_correction import presumed_still
 from kinemap.learning.prototype_map import PrototypeMap
@@ -72,7 +73,7 @@ class Runner:
     ) -> None:
         """Show the slices as soon as there are any, then colour them and train the map."""
         case = self._state.case
-        colours = case.colour_settings.for_another_exam() if case else self.colour_defaults
+        colours = for_another_exam(case.colour_settings) if case else self.colour_defaults
 
         def afresh(exam: Exam) -> Steps[Opened]:
             exam = presumed_still(exam) if self.correct_motion else exam

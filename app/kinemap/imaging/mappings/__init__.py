@@ -1,6 +1,7 @@
 """Pixel mappings: rules that give a curve a colour, be it a voxel's or a prototype's.
 
-To add one, write a module with a `Mapping` and list it in MAPPINGS.
+To add one, write a module with a `Mapping` and list it in MAPPINGS. The menu, the settings,
+the options and the saved files all follow from that.
 """
 
 from dataclasses import replace
@@ -25,6 +26,7 @@ from kinemap.imaging.mappings.base import (
     LabelledMap,
     Mapping,
     MappingInput,
+    Parameter,
 )
 
 MAPPINGS: dict[str, Mapping] = {
@@ -64,9 +66,37 @@ def chosen_mapping(exam: Exam, settings: ColourSettings) -> Mapping:
         exam.timing.seconds("Choosing a time point")
     mapping = named_mapping(exam, settings)
     if obstacle := mapping.obstacle(exam, settings):
-        missing = Missing.TIMES if exam.times_s is None else None
+        missing = mapping.lacks(exam, settings) or (Missing.TIMES if exam.times_s is None else None)
         raise InputError(f"{mapping.title} cannot be shown. {obstacle}", missing=missing)
     return mapping
+
+
+def offered_parameters(exam: Exam, settings: ColourSettings) -> set[Parameter]:
+    """The numbers that the user can set now."""
+    chosen, offered = named_mapping(exam, settings), set[Parameter]()
+    for mapping in MAPPINGS.values():
+        if mapping.offered is not None:
+            offered.update(mapping.offered(exam, settings, mapping is chosen))
+        elif mapping is chosen:
+            offered.update(mapping.parameters)
+    return offered
+
+
+def exam_facts(settings: ColourSettings) -> dict[str, float]:
+    """Those of the user's numbers that describe one patient or acquisition."""
+    names = {name for name, parameter in PARAMETERS.items() if parameter.of_exam}
+    return {name: value for name, value in settings.parameters.items() if name in names}
+
+
+def for_another_exam(settings: ColourSettings) -> ColourSettings:
+    """The preferences alone, without what was chosen for one patient or protocol."""
+    facts = exam_facts(settings)
+    return ColourSettings(
+        gated=settings.gated,
+        gate_percent=settings.gate_percent,
+        colour_blind=settings.colour_blind,
+        parameters={name: each for name, each in settings.parameters.items() if name not in facts},
+    )
 
 
 def prepare_colouring(given: MappingInput) -> Colouring:

@@ -1,10 +1,10 @@
 """What a pixel mapping is: prepared for an exam, it turns curves into colours and values."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 
 from kinemap.arrays import Array, Bytes, Floats
-from kinemap.errors import InputError
+from kinemap.errors import InputError, Missing
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.habitats.clustering import Habitats
 from kinemap.imaging.kinetics.classes import TimePoints, time_points
@@ -13,8 +13,6 @@ from kinemap.imaging.mappings.inputs import Classifier, InputFunction, Lesson, T
 from kinemap.learning.prototype_map import PrototypeMap
 
 Colour = tuple[int, int, int]
-EXAM_FACTS = ("tr_ms", "flip_deg", "arrival_s", "haematocrit")
-"""Parameters that describe one patient or acquisition, and so are never carried to the next."""
 
 
 @dataclass(frozen=True)
@@ -46,24 +44,13 @@ class ColourSettings:
     def points(self, exam: Exam) -> TimePoints:
         return time_points(exam.timing, self.early_s, self.late_s)
 
-    def for_another_exam(self) -> "ColourSettings":
-        """The preferences alone, without what was chosen for one patient or protocol."""
-        return replace(
-            ColourSettings(),
-            gated=self.gated,
-            gate_percent=self.gate_percent,
-            colour_blind=self.colour_blind,
-            parameters={
-                name: value for name, value in self.parameters.items() if name not in EXAM_FACTS
-            },
-        )
-
 
 @dataclass(frozen=True)
 class Parameter:
     """A number that the user may change, such as a threshold.
 
-    If 0 stands for a value that is found automatically, `at_zero` says where from.
+    If 0 stands for a value that is found automatically, `at_zero` says where from. One that is
+    `of_exam` describes a patient or an acquisition, and is never carried to the next exam.
     """
 
     name: str
@@ -73,6 +60,7 @@ class Parameter:
     maximum: float
     unit: str = ""
     at_zero: str = ""
+    of_exam: bool = False
 
     def value(self, settings: ColourSettings) -> float:
         value = settings.parameters.get(self.name, self.default)
@@ -156,7 +144,12 @@ class MappingInput:
 
 @dataclass(frozen=True)
 class Mapping:
-    """A registered mapping. `obstacle` says why an exam cannot carry it, or gives None."""
+    """A registered mapping. `obstacle` says why an exam cannot carry it, or gives None.
+
+    lacks: the fact that would remove the obstacle, so that a command can name its option.
+    offered: the parameters to show in the settings, given whether the mapping is the chosen one.
+        By default, a chosen mapping shows all of its own.
+    """
 
     name: str
     title: str
@@ -164,6 +157,8 @@ class Mapping:
     obstacle: Callable[[Exam, ColourSettings], str | None]
     parameters: tuple[Parameter, ...] = ()
     clinical: bool = True
+    lacks: Callable[[Exam, ColourSettings], Missing | None] = lambda *_: None
+    offered: Callable[[Exam, ColourSettings, bool], Iterable[Parameter]] | None = None
 
 
 def needs_times(exam: Exam, _: ColourSettings) -> str | None:

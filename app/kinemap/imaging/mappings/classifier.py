@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinemap.arrays import Array, Bytes, Floats
+from kinemap.errors import Missing
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.mappings import palette
 from kinemap.imaging.mappings.base import (
@@ -75,7 +76,7 @@ def class_colours(classes: Sequence[str], settings: ColourSettings) -> list[Colo
 def _obstacle(exam: Exam, settings: ColourSettings) -> str | None:
     taught, timing = settings.classifier, exam.timing
     if taught is None:
-        return "Label two classes under Teach it first, or open a saved classifier (--classifier)."
+        return "Label two classes under Teach it first, or open a saved classifier."
     if taught.times_s is None:
         same = taught.centres.shape[1] == timing.phases - timing.baseline_frames
         return None if same else "It was taught on a series with other phases."
@@ -139,4 +140,10 @@ def _prepare(given: MappingInput) -> Colouring:
     )
 
 
-MAPPING = Mapping("classifier", "Taught classifier", _prepare, _obstacle, clinical=False)
+def _lacks(_: Exam, settings: ColourSettings) -> Missing | None:
+    return Missing.CLASSIFIER if settings.classifier is None else None
+
+
+MAPPING = Mapping(
+    "classifier", "Taught classifier", _prepare, _obstacle, clinical=False, lacks=_lacks
+)

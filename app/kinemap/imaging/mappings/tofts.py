@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kinemap.arrays import Array, Bytes, Floats
+from kinemap.errors import Missing
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.mappings import palette
 from kinemap.imaging.mappings import tofts_inputs as inputs
@@ -40,12 +41,6 @@ def too_slow(exam: Exam, settings: ColourSettings) -> str | None:
         f"It needs {FEWEST_FRAMES} phases after the injection, at most {LONGEST_STEP_S:g} s "
         f"apart. This exam has {len(steps_s)}, about {np.median(steps_s):.0f} s apart."
     )
-
-
-def lacks_only_sequence(exam: Exam, settings: ColourSettings) -> bool:
-    """Whether the repetition time and flip angle are all that a chosen Tofts model still needs."""
-    chosen = settings.name in (STANDARD.name, EXTENDED.name)
-    return chosen and not too_slow(exam, settings) and inputs.sequence(exam, settings) is None
 
 
 def _obstacle(exam: Exam, settings: ColourSettings) -> str | None:
@@ -110,9 +105,25 @@ def _prepare(given: MappingInput, extended: bool) -> Colouring:
     return Colouring(mapping.name, legend, colours, values, concern, fitted)
 
 
+def _lacks(exam: Exam, settings: ColourSettings) -> Missing | None:
+    return None if too_slow(exam, settings) else Missing.SEQUENCE
+
+
+def _offered(exam: Exam, settings: ColourSettings, chosen: bool) -> set[Parameter]:
+    offered = {KTRANS_TOP, *inputs.PARAMETERS} if chosen else set()
+    # The model cannot be chosen until these are known, so they must show without it.
+    known = exam.acquisition.repetition_time_ms and exam.acquisition.flip_angle_deg
+    if not (known or too_slow(exam, settings)):
+        offered |= {inputs.TR, inputs.FLIP}
+    if settings.input_function is None or settings.input_function.in_mm:
+        offered.discard(inputs.BLOOD_T1)
+    return offered
+
+
 def _mapping(name: str, title: str, extended: bool) -> Mapping:
     prepare = partial(_prepare, extended=extended)
-    return Mapping(name, title, prepare, _obstacle, (KTRANS_TOP, *inputs.PARAMETERS), False)
+    parameters = KTRANS_TOP, *inputs.PARAMETERS
+    return Mapping(name, title, prepare, _obstacle, parameters, False, _lacks, _offered)
 
 
 STANDARD = _mapping("tofts", "Tofts model", extended=False)

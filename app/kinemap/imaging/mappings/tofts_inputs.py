@@ -26,12 +26,12 @@ if TYPE_CHECKING:
     from kinemap.imaging.perfusion.tofts import Bolus, Model
 
 T1 = Parameter("t1_ms", "Tissue T1", 1400, 50, 10_000, "ms")
-TR = Parameter("tr_ms", "Repetition time", 0, 0, 500, "ms", "from the files")
-FLIP = Parameter("flip_deg", "Flip angle", 0, 0, 90, "°", "from the files")
+TR = Parameter("tr_ms", "Repetition time", 0, 0, 500, "ms", "from the files", of_exam=True)
+FLIP = Parameter("flip_deg", "Flip angle", 0, 0, 90, "°", "from the files", of_exam=True)
 RELAXIVITY = Parameter("relaxivity", "Relaxivity r1", 4.5, 0.5, 30, "/mM/s")
-HAEMATOCRIT = Parameter("haematocrit", "Haematocrit", 0.42, 0, 0.8)
+HAEMATOCRIT = Parameter("haematocrit", "Haematocrit", 0.42, 0, 0.8, of_exam=True)
 BLOOD_T1 = Parameter("blood_t1_ms", "Blood T1", 0, 0, 5000, "ms", "by field strength")
-ARRIVAL = Parameter("arrival_s", "Bolus arrives at", 0, 0, 600, "s", "fitted")
+ARRIVAL = Parameter("arrival_s", "Bolus arrives at", 0, 0, 600, "s", "fitted", of_exam=True)
 PARAMETERS = (T1, TR, FLIP, RELAXIVITY, HAEMATOCRIT, BLOOD_T1, ARRIVAL)
 
 _BLOOD_T1_MS, _BLOOD_T1_AT_1_5_T_MS = 1600.0, 1440.0

@@ -116,7 +116,7 @@ def test_tofts_inputs(empty, colours, choose_file, tmp_path):
     assert panel.boxes["flip_deg"].isVisible()
     enter(empty, panel.boxes["flip_deg"], "25")
     empty.trigger("Tofts model")
-    QTest.mouseMove(empty.view, empty.place(phantom.benign_mm))
+    QTest.mouseMove(empty.view, empty.place(phantom.cancer_mm))
     empty.settle()
     voxel, fit = empty.views.curve_plot.traces[-2:]
     assert fit.label == "Fit" and np.corrcoef(voxel.values, fit.values)[0, 1] > 0.95
@@ -131,7 +131,7 @@ def test_tofts_inputs(empty, colours, choose_file, tmp_path):
     blood = int(empty.state.case.map.weights[:, 5].argmax())
     empty.click_tile(blood)
     step(empty, panel.sources.artery, Qt.Key.Key_End)
-    assert "selected voxels" in empty.state.case.colouring.legend.rule
+    assert "artery's voxels" in empty.state.case.colouring.legend.rule
     assert empty.state.case.colour_settings.input_function.values[5] > 100
 
 

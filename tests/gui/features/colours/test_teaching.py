@@ -52,7 +52,6 @@ def test_painting_two_classes_colours_other_slices(driver, panel, choose_file, t
     assert driver.state.case.colouring.name == "3tp"
 
     driver.open(make_phantom(phantom_grid((18, 56, 80)), seed=1).exam)
-    driver.answer("Don't save")
     assert "voxels" not in panel.classes.item(0).text() and not panel.save.isEnabled()
     QTest.mouseClick(panel.open, LEFT)
     driver.settle()

@@ -7,7 +7,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
 from kinemap.drawing.primitives.ink import HIGHLIGHT, POINTER
-from kinemap.gui.features.projection import panel as panel_module
+from kinemap.gui.state import exports
 from kinemap.workflow.analysis import train
 from tests.gui.driver import CTRL, LEFT, drag, has_colour, pixels, small_phantom
 
@@ -103,7 +103,7 @@ def test_it_follows_a_new_map_and_exports(driver, panel, tmp_path, monkeypatch):
     squares, tiles = panel.plane.scatter.prototypes.points, driver.state.case.map.positions
     assert len(squares) == 20
     assert np.corrcoef(squares[:, 0], tiles[:, 0])[0, 1] > 0.5
-    monkeypatch.setattr(panel_module, "file_to_save", lambda *_: tmp_path / "plane.png")
+    monkeypatch.setattr(exports, "file_to_save", lambda *_: tmp_path / "plane.png")
     QTest.mouseClick(panel.export, LEFT)
     driver.settle()
     assert QImage(str(tmp_path / "plane.png")).width() >= 760

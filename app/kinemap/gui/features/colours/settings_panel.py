@@ -21,8 +21,8 @@ from kinemap.gui.features.colours.tofts_sources import ToftsSources
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.session import Session
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.mappings import PARAMETERS, named_mapping, tofts, tofts_inputs
-from kinemap.imaging.mappings.base import EXAM_FACTS, ColourSettings, Parameter
+from kinemap.imaging.mappings import PARAMETERS, exam_facts, offered_parameters, tofts_inputs
+from kinemap.imaging.mappings.base import ColourSettings, Parameter
 from kinemap.imaging.timing.phase_times import EARLY_S
 
 
@@ -71,11 +71,7 @@ class SettingsPanel(QScrollArea):
             late_s=None,
             gated=True,
             gate_percent=ColourSettings.gate_percent,
-            parameters={
-                name: value
-                for name, value in self._control.settings.parameters.items()
-                if name in EXAM_FACTS
-            },
+            parameters=exam_facts(self._control.settings),
         )
 
     def _refresh(self) -> None:
@@ -84,15 +80,7 @@ class SettingsPanel(QScrollArea):
         exam, settings = shown
         self._list_times(exam, settings)
         self.colour_blind.setChecked(settings.colour_blind)
-        mapping = named_mapping(exam, settings)
-        relevant = set(mapping.parameters)
-        # Tofts cannot be chosen until these are known, so they must show without it.
-        if not tofts.too_slow(exam, settings) and not (
-            exam.acquisition.repetition_time_ms and exam.acquisition.flip_angle_deg
-        ):
-            relevant |= {tofts_inputs.TR, tofts_inputs.FLIP}
-        if settings.input_function is None or settings.input_function.in_mm:
-            relevant.discard(tofts_inputs.BLOOD_T1)
+        relevant = offered_parameters(exam, settings)
         for name, box in self.boxes.items():
             self._form.setRowVisible(box, PARAMETERS[name] in relevant)
             show_number(box, PARAMETERS[name].value(settings))

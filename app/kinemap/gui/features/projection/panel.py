@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QHBoxLayout, QPushButton, QVBoxLayout, 
 
 from kinemap.drawing.lattice.plane_marks import PlaneMarks, draw_plane_marks
 from kinemap.drawing.primitives.figure import save_figure
-from kinemap.drawing.primitives.ink import SCREEN
+from kinemap.drawing.primitives.ink import PAPER, SCREEN
 from kinemap.drawing.scatter.cloud import View
 from kinemap.drawing.scatter.scatter_picture import scatter_figure
 from kinemap.gui.features.figures import PICTURE_KINDS
@@ -172,7 +172,15 @@ class ProjectionPanel(QWidget):
     def _save(self) -> None:
         if (plane := self.plane) is not None:
             legend = plane.case.colouring.legend
-            legend = replace(legend, note=f"{legend.note} {_KEY}".strip())
-            write = partial(save_figure, scatter_figure(plane.scatter, legend, self.view.view))
+            legend = replace(legend, note=f"{legend.note} {_KEY} {_MARKS}".strip())
+            # With no names, as one that the user typed may be a patient's.
+            lesions = enumerate((self._state.case or plane.case).lesions, 1)
+            marks = plane.marks(
+                [replace(each, name=f"Lesion {number}") for number, each in lesions]
+            )
+            over = partial(draw_plane_marks, marks=marks, ink=PAPER)
+            write = partial(
+                save_figure, scatter_figure(plane.scatter, legend, self.view.view, over)
+            )
             title = "Export the picture"
             self._session.exports.save_as(self, title, "projection.png", PICTURE_KINDS, write)
