@@ -131,7 +131,8 @@ def _noise_steps(sample: BlockSample) -> tuple[Doubles, Doubles]:
         windows = np.lib.stride_tricks.sliding_window_view(own, half, axis=0)
         closest = windows[np.ptp(windows, axis=2).argmin(0), np.arange(own.shape[1])]
         close = np.ptp(closest, axis=1) <= 2 * log(RULES.noise_agreement)
-        near = np.abs(own - closest.mean(1)) <= np.ptp(closest, axis=1) * 1.5 + 1e-9
+        reach = np.maximum(1.5 * np.ptp(closest, axis=1), 2.5 * error * np.sqrt(half))
+        near = np.abs(own - closest.mean(1)) <= reach + 1e-9
         estimate = (own * near).sum(0) / near.sum(0)
         sound = close & (error <= RULES.noise_error)
         return np.where(sound, estimate, np.nan), own[len(own) // 8] + 2 * error

@@ -12,6 +12,14 @@ class OpenQuestion(InputError):
         super().__init__(question.text, missing=question.missing)
         self.question, self.exam = question, exam
 
+    @property
+    def option_hint(self) -> str:
+        times_s, first = self.exam.times_s, self.exam.timing.baseline_frames
+        if self.missing is not Missing.INJECTION or times_s is None:
+            return super().option_hint
+        clock = f"On the clock of these times, phase {first + 1} is at {times_s[first]:.0f} s."
+        return f"{clock} {super().option_hint}"
+
     def __reduce__(self) -> tuple[object, ...]:
         """The images stay behind when the error crosses to another process."""
         return InputError, (self.message,), {"missing": self.missing}
@@ -41,10 +49,4 @@ def _injection_question(exam: Exam) -> Question:
     )
     if exam.times_s is None:
         return Question(f"{cause}. Kinetic classes need the time of each phase.", Missing.TIMES)
-    first = exam.timing.baseline_frames
-    listed = ", ".join(f"{time:.0f}" for time in exam.times_s[first - 1 : first + 5])
-    return Question(
-        f"{cause}. Kinetic classes need its moment. From phase {first} on, the phases are at "
-        f"{listed} s.",
-        Missing.INJECTION,
-    )
+    return Question(f"{cause}. Kinetic classes need its moment.", Missing.INJECTION)

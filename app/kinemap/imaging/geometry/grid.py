@@ -84,6 +84,10 @@ class Grid:
         """The volume of so many voxels, to be shown or written. None if their size is unknown."""
         return float(voxels) * self.voxel_mm3 / 1000 if self.sized else None
 
+    def length_text(self, length_mm: float, decimals: int = 0) -> str:
+        """Such as "4 mm", or "4 voxels" where the 1 mm of a voxel only stands in for its size."""
+        return f"{length_mm:.{decimals}f} {'mm' if self.sized else 'voxels'}"
+
     def require_size(self) -> None:
         """Raise `InputError` unless lengths and volumes on this grid are real."""
         if not self.sized:
