@@ -103,8 +103,8 @@ class MotionTools:
         case = self._state.case
         if motion.matters and case is not None and not is_registered(case.exam):
             text = (
-                f"The patient moved, by up to about {motion.distance_mm:.0f} mm (phase "
-                f"{motion.phase + 1}). That can fake enhancement or wash-out at edges."
+                f"The patient moved by about {case.exam.grid.length_text(motion.distance_mm)}"
+                f" (phase {motion.phase + 1}). That can fake enhancement or wash-out at edges."
             )
             self._window.notices.post("motion", text, {"Correct motion": self.correct.trigger})
 
@@ -135,7 +135,8 @@ class MotionTools:
         if made.correction.fields:
             text = (
                 f"Motion was corrected: phase {motion.phase + 1} had moved by about "
-                f"{motion.distance_mm:.1f} mm. Press F to see the images as scanned."
+                f"{case.exam.grid.length_text(motion.distance_mm, 1)}. "
+                "Press F to see the images as scanned."
             )
         self._window.tell(text)
 
