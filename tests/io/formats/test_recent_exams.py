@@ -1,5 +1,7 @@
 import os
+from pathlib import Path
 
+from kinemap.imaging.exam import Source
 from kinemap.io.filesystem.user_folders import user_folder
 from kinemap.io.formats import recent_exams
 from tests.io.exam_files import opened, save_nifti
@@ -17,3 +19,12 @@ def test_the_latest_come_first_once_each(tmp_path):
     assert os.name == "nt" or file.stat().st_mode & 0o077 == 0
     file.write_text("[1")
     assert recent_exams.recent_exams() == []
+
+
+def test_the_list_of_version_1_with_a_name_that_is_not_unicode():
+    (user_folder("recent") / "exams.json").write_text(
+        '{"version": 1, "exams": [{"label": "a", "paths": ["/M\\udcfcller"], "series": [3], '
+        '"choice": "k1", "skipped": [2]}]}'
+    )
+    (recent,) = recent_exams.recent_exams()
+    assert recent.source == Source((Path("/M\udcfcller"),), (3,), "k1", (2,))

@@ -16,18 +16,27 @@ from kinemap.io.filesystem.drafts import clear_leftovers
 from kinemap.io.filesystem.user_folders import user_folder
 from kinemap.progress import finish
 from kinemap.workflow.export.service import export_folder
-from tests.workflow.export.killing import in_own_process, kill_each, run_in_child, visible
+from tests.workflow.export.killing import in_own_process, kill_each, visible
 from tests.workflow.export.test_service import results
 
 pytestmark = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 
 
 def test_each_kind_of_export_leaves_the_old_result_or_the_new(tmp_path):
-    """The benchmark `exports` does this a hundred times."""
-    tally = in_own_process(kill_each, tmp_path, 2)
+    """The benchmark `exports` does this a hundred times, and for a cohort too."""
+    tally = in_own_process(kill_each, tmp_path, 2, ["cohort"])
     assert {kind: counts["whole and clean"] for kind, counts in tally.items()} == dict.fromkeys(
         tally, 2
     )
+
+
+def run_in_child(work, out):
+    if not (child := os.fork()):
+        try:
+            work(out)
+        finally:
+            os._exit(0)
+    os.waitpid(child, 0)
 
 
 def dying_at(step, work):

@@ -87,6 +87,17 @@ def test_the_kinetic_settings_the_view_and_the_prior(path, case):
     assert next(iter(workspace.prior.picks_mm.values())) == pytest.approx(CANCER_MM, abs=0.01)
 
 
+def test_version_2_holds_the_same_work(path, case):
+    """`version-2.kinemap` is the case of the version 1 file, as version 2 first saved it."""
+    again = finish(open_workspace(path.with_name("version-2.kinemap")))
+    assert_same(again.lesions, case.lesions)
+    assert (again.marks, again.nipples_mm) == (case.marks, case.nipples_mm)
+    assert (again.exam.times_s, again.exam.motion_corrected) == (case.exam.times_s, True)
+    assert np.array_equal(again.map.weights, case.map.weights)
+    prior = read_workspace(path.with_name("version-2.kinemap")).prior
+    assert next(iter(prior.picks_mm)) == again.lesions[0].id
+
+
 def test_the_migrated_workspace_is_saved_and_read_unchanged(path, tmp_path):
     write_workspace(tmp_path / "again.kinemap", migrated := read_workspace(path))
     assert_same(read_workspace(tmp_path / "again.kinemap"), migrated)

@@ -7,7 +7,6 @@ import resource
 import shutil
 import signal
 import sys
-import time
 import zipfile
 from dataclasses import fields, is_dataclass, replace
 from functools import partial
@@ -215,23 +214,6 @@ def with_zoom(workspace, zoom):
     return msgspec.structs.replace(workspace, view=view)
 
 
-def kill_while_saving(path):
-    """In a process with no threads, so that it may fork. Gives the zooms that were left."""
-    workspace, chance, left = read_workspace(path), random.Random(0), []
-    for _ in range(100):
-        if not (child := os.fork()):
-            for zoom in range(1, 100_000):
-                write_workspace(path, with_zoom(workspace, zoom))
-            os._exit(0)
-        time.sleep(chance.uniform(0.002, 0.04))
-        os.kill(child, signal.SIGKILL)
-        os.waitpid(child, 0)
-        found = read_workspace(path)
-        assert_same(with_zoom(found, 0), with_zoom(workspace, 0))
-        left.append(found.view.zoom)
-    return left
-
-
 def save_without_room(path):
     signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
     for room in range(0, path.stat().st_size - 50, 211):
@@ -240,10 +222,9 @@ def save_without_room(path):
             write_workspace(path, with_zoom(read_workspace(path), 7))
 
 
-def test_a_kill_or_a_full_disk_leaves_a_whole_file(saved):
+def test_a_full_disk_leaves_a_whole_file(saved):
     _, path = saved
     with multiprocessing.get_context("spawn").Pool(1) as pool:
-        assert len(set(pool.apply(kill_while_saving, [path]))) > 1
         before = path.read_bytes()
         pool.apply(save_without_room, [path])
     assert (path.read_bytes(), set(path.parent.iterdir())) == (
