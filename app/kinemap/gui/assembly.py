@@ -13,6 +13,7 @@ from kinemap.gui.features import (
     maps,
     motion,
     opening,
+    overview,
     pacs,
     preferences,
     projection,
@@ -43,6 +44,11 @@ class Features:
         self.colours = colours.install(window, session)
         self.maps = maps.install(window, session, views)
         self.lesions = lesions.install(window, session)
+        self.overview = overview.install(window, session, views, self.lesions)
+        tools = self.image_tools
+        for tool in (tools.layouts.button, self.overview.lesion, tools.marks.ruler):
+            window.add_tool_button(tool)
+        window.add_tool_button(tools.key_images.action)
         self.habitats = habitats.install(window, session, views, self.colours.control, self.lesions)
         self.composition = anatomy.install(window, session)
         report.install(window, session)
@@ -63,6 +69,7 @@ class Workstation:
         self.session = session = Session(window)
         self.views = views = Views(session)
         window.set_exam_page(views.page, keys_to=views.viewer.main.view)
+        window.notices.float_over(views.viewer.images)
         window.statusBar().addWidget(views.status, 1)
         self.progress = JobProgress(window.statusBar(), session.jobs)
         window.guard = lambda go_on: session.runner.guard(go_on)

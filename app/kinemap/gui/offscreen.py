@@ -15,6 +15,7 @@ from kinemap.gui.application import make_application
 from kinemap.gui.assembly import Workstation
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.jobs import Jobs
+from kinemap.gui.state.window_state import WHOLE_SLICE
 from kinemap.imaging.case.case import Case
 
 _LONGEST_WAIT_S = 1800
@@ -76,6 +77,8 @@ class User:
     def voxels_shown_in(self, colour: str) -> tuple[int, Mask]:
         """The slice in the main view, and (y, x) those of its voxels that have this colour."""
         view, grid = self.views.viewer.main.view, self.case.exam.grid
+        self.session.state.move_camera(WHOLE_SLICE)
+        self.features.lesions.marks.show_outlines(False)
         if (viewport := view.viewport()) is None:
             raise AssertionError("No slice is shown.")
         image = view.grab().toImage().convertToFormat(QImage.Format.Format_RGB32)

@@ -5,11 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from PySide6.QtCore import QEvent, QFileInfo, QSettings, QSize, Qt
-from PySide6.QtGui import QEnterEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtCore import QEvent, QFileInfo, QObject, QSettings, QSize, Qt
+from PySide6.QtGui import QEnterEvent, QKeyEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
+    QComboBox,
     QFileDialog,
     QLabel,
     QLineEdit,
@@ -25,6 +26,7 @@ from kinemap.io.filesystem.user_folders import user_folder
 
 W = TypeVar("W", bound=QWidget)
 LAST_FOLDER = "files/folder"
+_TEXT_FIELDS = (QLineEdit, QTextEdit, QPlainTextEdit, QAbstractSpinBox)
 
 
 def settings() -> QSettings:
@@ -156,6 +158,31 @@ class ElidedLabel(QLabel):
             painter.drawText(rect, Qt.AlignmentFlag.AlignVCenter, text)
 
 
+def is_typing() -> bool:
+    """Whether keys go to a field, or to a drop-down list, whose entries are chosen by typing."""
+    return isinstance(QApplication.focusWidget(), (*_TEXT_FIELDS, QComboBox))
+
+
+class TypingGuard(QObject):
+    """Keeps a window's one-key shortcuts from firing while the user types.
+
+    A key that the field does not claim comes up to the window, as Space in a list of choices does.
+    """
+
+    def __init__(self, window: QWidget) -> None:
+        super().__init__(window)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ShortcutOverride or not isinstance(event, QKeyEvent):
+            return False
+        held = Qt.KeyboardModifier.ControlModifier | Qt.KeyboardModifier.AltModifier
+        printable = event.text().isprintable() and event.text() and not event.modifiers() & held
+        if printable and is_typing():
+            event.accept()
+        return event.isAccepted()
+
+
 class Canvas(QWidget):
     """A view that paints all of itself. Keys go to the one under the mouse, except while typing."""
 
@@ -168,8 +195,7 @@ class Canvas(QWidget):
         self._picture_key: tuple[object, ...] | None = None
 
     def enterEvent(self, event: QEnterEvent) -> None:
-        typing = (QLineEdit, QTextEdit, QPlainTextEdit, QAbstractSpinBox)
-        if not isinstance(QApplication.focusWidget(), typing):
+        if not isinstance(QApplication.focusWidget(), _TEXT_FIELDS):
             self.setFocus()
 
     def leaveEvent(self, event: QEvent) -> None:

@@ -1,12 +1,16 @@
-"""The maximum-intensity projection of the subtraction, turning about the patient's long axis."""
+"""The maximum-intensity projection of the subtraction: axial, or turned about the long axis."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from kinemap.arrays import Array, Doubles
+from kinemap.arrays import Array, Doubles, Mask
+from kinemap.imaging.anatomy.landmarks import LEFT
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.geometry.framing import Framing
 from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.jit import kernel
 from kinemap.parallel import in_parallel
@@ -29,6 +33,74 @@ class Columns:
     places: Array
     values: Array
 
+    @cached_property
+    def greatest(self) -> Array:
+        """(n,) each column's maximum."""
+        return np.asarray(self.values.max(axis=1, initial=0))
+
+
+@dataclass(frozen=True)
+class Half:
+    """One side of the body, which is "right" or "left" of the L coordinate `midline_mm`."""
+
+    side: str
+    midline_mm: float
+
+    def holds(self, columns: Columns) -> Mask:
+        to_left, middle = columns.grid.affine[0], (columns.grid.shape[0] - 1) / 2
+        left_mm = columns.places @ to_left[1:3] + (to_left[3] + middle * to_left[0])
+        return np.asarray((left_mm > self.midline_mm) == (self.side == LEFT))
+
+
+@dataclass(frozen=True, eq=False)
+class FromBelow:
+    """The axial view of `columns`, or of a `half` of them."""
+
+    columns: Columns
+    half: Half | None = None
+
+    @property
+    def pixel_mm(self) -> tuple[float, float]:
+        return self.columns.grid.spacing_mm[1:]
+
+    @property
+    def letters(self) -> tuple[str, ...]:
+        """The sides at the picture's left, right, top and bottom."""
+        return (*self.columns.grid.side_letters(2), *self.columns.grid.side_letters(1))
+
+    @property
+    def name(self) -> str:
+        return "Axial MIP" if self.columns.grid.oriented else "MIP"
+
+    def field_mm(self, framing: Framing) -> tuple[float, float]:
+        return framing.field_mm(self.columns.grid)
+
+    def picture(self, columns: Columns | None = None) -> Array:
+        columns = columns or self.columns
+        picture = np.zeros(columns.grid.shape[1:], columns.values.dtype)
+        kept = self.half.holds(columns) if self.half else True
+        picture[*columns.places.T] = columns.greatest * kept
+        return picture
+
+    def point_at(self, row: float, column: float) -> Point | None:
+        """The brightest voxel behind a place in the picture, or a pixel beside it."""
+        columns = self.columns
+        near = np.abs(columns.places + 0.5 - (row, column)).max(axis=1) <= 1
+        behind = np.flatnonzero(near & (self.half.holds(columns) if self.half else True))
+        if not columns.greatest[behind].any():
+            return None
+        best = behind[columns.greatest[behind].argmax()]
+        return columns.grid.point((columns.values[best].argmax(), *columns.places[best]))
+
+    def places_of(self, points_mm: ArrayLike) -> Doubles:
+        """(..., 2) rows and columns in the picture."""
+        return self.columns.grid.to_index(points_mm)[..., 1:] + 0.5
+
+    def rays(self, places: Doubles) -> tuple[Doubles, Doubles]:
+        """A point (n, 3) on the ray of each of (n, 2) places, and the rays' direction."""
+        grid = self.columns.grid
+        return grid.to_mm(np.pad(places - 0.5, ((0, 0), (1, 0)))), grid.affine[:3, 0]
+
 
 @dataclass(frozen=True, eq=False)
 class Turn:
@@ -36,6 +108,23 @@ class Turn:
 
     columns: Columns
     angle_deg: float
+    half: Half | None = None
+
+    @property
+    def letters(self) -> tuple[str, ...]:
+        """The sides at the picture's left, right, top and bottom."""
+        ends = ("RL", "AP", "LR", "PA")[round(self.angle_deg / 90) % 4]
+        return (*ends, "S", "I") if self.columns.grid.oriented else ("",) * 4
+
+    @property
+    def name(self) -> str:
+        standard = {0: "Coronal MIP", 90: "Sagittal MIP"} if self.columns.grid.oriented else {}
+        angle_deg = round(self.angle_deg) % 360
+        return standard.get(angle_deg, f"MIP at {angle_deg}°")
+
+    def field_mm(self, framing: Framing) -> tuple[float, float]:
+        """The same at every angle, so that the picture keeps its size as it turns."""
+        return framing.size_mm[2], max(framing.size_mm[:2])
 
     @property
     def pixel_mm(self) -> tuple[float, float]:
@@ -56,7 +145,7 @@ class Turn:
     def picture(self, columns: Columns | None = None) -> Array:
         """(slices, width), head at the top; of other `columns` on the same grid, if given."""
         columns = columns or self.columns
-        centres, reach = self.across(columns.places), self._reach
+        centres, reach = self._centres(columns), self._reach
 
         def project(start: int, stop: int) -> Array:
             part = np.zeros((self.width, columns.values.shape[1]), columns.values.dtype)
@@ -70,7 +159,7 @@ class Turn:
         """The brightest voxel behind a place in the picture."""
         columns = self.columns
         level = columns.grid.shape[0] - 1 - int(np.floor(row))
-        behind = np.flatnonzero(np.abs(self.across(columns.places) - column) <= self._reach + 0.5)
+        behind = np.flatnonzero(np.abs(self._centres(columns) - column) <= self._reach + 0.5)
         if not (len(behind) and 0 <= level < columns.grid.shape[0]):
             return None
         best = behind[columns.values[behind, level].argmax()]
@@ -80,10 +169,30 @@ class Turn:
             else None
         )
 
+    def places_of(self, points_mm: ArrayLike) -> Doubles:
+        """(..., 2) rows and columns in the picture."""
+        index = self.columns.grid.to_index(points_mm)
+        rows = self.columns.grid.shape[0] - 0.5 - index[..., 0]
+        return np.stack([rows, self.across(index[..., 1:])], axis=-1)
+
     def place_of(self, point_mm: Point) -> tuple[float, float]:
-        """The row and column in the picture."""
-        index = self.columns.grid.to_index(point_mm)
-        return self.columns.grid.shape[0] - 0.5 - index[0], float(self.across(index[1:]))
+        row, column = self.places_of(point_mm).tolist()
+        return row, column
+
+    def rays(self, places: Doubles) -> tuple[Doubles, Doubles]:
+        """A point (n, 3) on the ray of each of (n, 2) places, and the rays' direction."""
+        grid, (rows, columns) = self.columns.grid, places.T
+        sine, cosine = np.sin(np.radians(self.angle_deg)), np.cos(np.radians(self.angle_deg))
+        rightward, ahead = np.array([[0, sine, cosine], [0, cosine, -sine]]) / grid.spacing_mm
+        middle = (np.array(grid.shape) - 1) / 2
+        indices = middle + np.outer((columns - self.width / 2) * self.pixel_mm[1], rightward)
+        indices[:, 0] = grid.shape[0] - 0.5 - rows
+        return grid.to_mm(indices), grid.affine[:3, :3] @ ahead
+
+    def _centres(self, columns: Columns) -> Doubles:
+        """Those of the other half lie far off the picture."""
+        centres = self.across(columns.places)
+        return np.where(self.half.holds(columns), centres, -1e6) if self.half else centres
 
     @property
     def _per_step(self) -> Doubles:
@@ -95,6 +204,9 @@ class Turn:
     def _reach(self) -> float:
         """Half a voxel's footprint, less half a pixel: thick slices must leave no gaps."""
         return max(float(np.abs(self._per_step).max()) / 2 - 0.5, 0.0) + 0.01
+
+
+Projection = FromBelow | Turn
 
 
 def subtraction_columns(case: Case, outside_in_full: bool = False) -> Steps[Columns]:
@@ -161,7 +273,7 @@ def _brightness(case: Case) -> Callable[[Array], Array]:
     if not len(bright):
         bright = np.flatnonzero(case.region.mask)
     some = case.exam.signal.reshape(timing.phases, -1)[:, bright[:: len(bright) // 100_000 + 1]]
-    white = max(float(np.percentile(subtraction(some), 99.5)), 1e-6) if len(bright) else 1.0
+    white = max(float(np.percentile(subtraction(some), 99.9)), 1e-6) if len(bright) else 1.0
     return lambda signal: np.clip(subtraction(signal) * (255 / white), 0, 255)
 
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF
+from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage
 from PySide6.QtTest import QTest
 
 from kinemap.drawing.primitives.ink import HIGHLIGHT, REGION
-from kinemap.drawing.slices.mip_picture import mip_transform
 from kinemap.gui.features import figures
+from kinemap.gui.views.contents import Slot
 from kinemap.imaging.case.case import Region
 from kinemap.imaging.case.selection import Selection
 from kinemap.imaging.exam import Exam
@@ -49,10 +49,9 @@ def red_patch(widget):
 def test_every_view_shows_a_ball_round_and_on_its_own_side(empty, plane, tilt_deg):
     empty.open(ball_exam(plane, tilt_deg))
     empty.press("3")
-    planes = empty.features.image_tools.planes
+    *views, mip = empty.views.viewer.views
     empty.state.move_cursor(RIGHT_FRONT_TOP_MM)
     empty.settle()
-    views = [empty.view, *(pane.view for pane in planes.panes)]
     assert {view.viewport().section.grid.plane for view in views} == set(PLANES)
     for view in views:
         viewport = view.viewport()
@@ -64,16 +63,16 @@ def test_every_view_shows_a_ball_round_and_on_its_own_side(empty, plane, tilt_de
         assert letters == expected[viewport.section.grid.plane]
     # From the front, the left, the back and the right.
     for rightward in (-1, -1, 1, 1):
-        signs, (width, height) = red_patch(planes.mip)
+        signs, (width, height) = red_patch(mip)
         assert signs == (rightward, -1)
         assert width == pytest.approx(height, rel=0.25)
-        wheel(planes.mip, 9)
+        wheel(mip, 9)
 
 
 def test_a_ruler_is_true_across_thick_oblique_slices(empty):
     empty.open(ball_exam("sagittal", 15))
     empty.press("3")
-    for pane in empty.features.image_tools.planes.panes:
+    for pane in empty.views.viewer.panes[1:3]:
         middle = empty.place(RIGHT_FRONT_TOP_MM, pane.view)
         _, (width, _) = red_patch(pane.view)
         half = QPoint(int(width) // 2, 0)
@@ -87,9 +86,8 @@ def test_a_ruler_is_true_across_thick_oblique_slices(empty):
 def test_a_click_in_the_mip_brings_the_point_into_a_zoomed_view(driver):
     driver.press("3")
     wheel(driver.view, 10, QPoint(10, 10), CTRL)
-    mip = driver.features.image_tools.planes.mip
-    row, column = mip.turn().place_of(small_phantom().benign_mm)
-    place = mip_transform(mip.turn(), mip.rect().toRectF()).map(QPointF(column, row))
+    mip = driver.views.viewer.views[-1]
+    place = mip.viewport().around([small_phantom().benign_mm]).center()
     QTest.mouseClick(mip, LEFT, pos=place.toPoint())
     viewport = driver.view.viewport()
     assert viewport.rect.contains(viewport.to_screen(small_phantom().benign_mm))
@@ -156,12 +154,13 @@ def test_a_workspace_brings_other_series_back_in_their_order(empty, tmp_path):
     features = empty.features
     features.files.open_paths([sample("ispy1-1002")])
     empty.settle()
-    companions = features.image_tools.companions
-    companions.menu.aboutToShow.emit()
+    viewer = empty.views.viewer
+    viewer.series_wanted.emit()
     empty.settle()
-    for place in (2, 0, 1):
-        companions.menu.actions()[place].trigger()
-        empty.settle()
+    slots = tuple(Slot(viewer.series[place].key) for place in (2, 0, 1))
+    viewer.show_layout(replace(viewer.shown, slots=(Slot("exam"), *slots)))
+    empty.settle()
+    assert all(view.viewport() for view in viewer.views)
     before = pixels(empty.views.viewer)
     features.workspaces.document.save_to(tmp_path / "work.kinemap")
     features.files.open_paths([tmp_path / "work.kinemap"])
@@ -172,6 +171,6 @@ def test_a_workspace_brings_other_series_back_in_their_order(empty, tmp_path):
 def test_the_sliders_of_all_three_planes_count_the_same_selection(driver):
     for keys in ("W", "3", "F5", "W"):
         driver.press(keys)
-    panes = [driver.views.viewer.main, *driver.features.image_tools.planes.panes]
+    panes = driver.views.viewer.panes[:3]
     assert len({tuple(pane.slider.counts().sum(axis=0)) for pane in panes}) == 1
     assert all(has_colour(pixels(pane.view), HIGHLIGHT).any() for pane in panes)

@@ -47,7 +47,7 @@ def draw_displacement(
         painter,
         viewport,
         [
-            f"Moved about {median_mm:.1f} mm, drawn {gain}×",
+            f"Moved about {viewport.section.grid.length_text(median_mm, 1)}, drawn {gain}×",
             "Arrow: in the slice. Ring: through it",
         ],
     )

@@ -1,57 +1,94 @@
 """Lesions, boxes and markers on a slice of any plane."""
 
 from collections.abc import Sequence
+from itertools import starmap
 
 import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF
-from PySide6.QtGui import QPainter, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
-from kinemap.drawing.primitives.canvas import draw_text, pen, saved
+from kinemap.arrays import Doubles
+from kinemap.drawing.primitives.canvas import faded, pen, saved
 from kinemap.drawing.primitives.ink import ACCENT, POINTER
+from kinemap.drawing.slices.contours import contour_of
 from kinemap.drawing.slices.viewport import Viewport
-from kinemap.imaging.geometry.grid import Point
+from kinemap.imaging.geometry.grid import Grid, Point
+from kinemap.imaging.geometry.resampling import resample_nearest
 from kinemap.imaging.lesions.crops import crop_of, in_box, shape_of, slice_crop
 from kinemap.imaging.lesions.lesion import Box, Caliper, Lesion, corner_of, overlap, relative
-from kinemap.imaging.lesions.measurements import Measurements
 
 _NIPPLE_WITHIN_MM = 4.0
-_RING_RADIUS = 22
 
 
 def draw_lesion(
-    painter: QPainter, viewport: Viewport, lesion: Lesion, colour: str, width: float = 2
-) -> None:
-    """Its outline, edged with black so that it shows on any colour."""
+    painter: QPainter, viewport: Viewport, lesion: Lesion, colour: str, width: float = 1.5
+) -> QRectF | None:
+    """Draw its smooth outline, and give the rectangle round it; None if it is off the slice."""
+    own = viewport.exam_grid is None
+    if (pieces := (_own_contour if own else _resampled_contour)(viewport, lesion)) is None:
+        return None
+    to = viewport.transform
+    placed = (pieces[..., ::-1] + 0.5) * (to.m11(), to.m22()) + (to.dx(), to.dy())
+    lines = list(starmap(QLineF, placed.reshape(-1, 4).tolist()))
+    with saved(painter):
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        # Qt strokes a wide line ten times as slowly as a hairline, so lay hairlines side by side.
+        passes = [(faded("black", 0.6), 1.0, 1.0), (QColor(colour), 0.0, 0.0)]
+        passes += [(QColor(colour), width - 1, 0.0), (QColor(colour), 0.0, width - 1)] * (width > 1)
+        for ink, right, down in passes:
+            painter.setPen(QPen(ink, min(width, 1)))
+            painter.translate(right, down)
+            painter.drawLines(lines)
+            painter.translate(-right, -down)
+    return QRectF(QPointF(*placed.min(axis=(0, 1))), QPointF(*placed.max(axis=(0, 1))))
+
+
+def _own_contour(viewport: Viewport, lesion: Lesion) -> Doubles | None:
     section = viewport.section
     window = overlap(slice_crop(section), lesion.crop)
     if 0 in shape_of(window):
-        return
+        return None
     mask = section.reorientation.view(lesion.mask[relative(window, lesion.crop)])[0]
     ends = section.source.to_mm([corner_of(window), [part.stop - 1 for part in window]])
-    _, row, column = np.rint(section.grid.to_index(ends).min(axis=0))
-    with saved(painter):
-        painter.translate(column * viewport.transform.m11(), row * viewport.transform.m22())
-        viewport.draw_outline(painter, mask, "black", min(width + 2, 3 * width))
-        viewport.draw_outline(painter, mask, colour, width)
+    corner = np.rint(section.grid.to_index(ends).min(axis=0))[1:]
+    return contour_of(mask) + corner if mask.any() else None
+
+
+def _resampled_contour(viewport: Viewport, lesion: Lesion) -> Doubles | None:
+    """Where the lesion crosses a slice of another series, as finely as the exam has it."""
+    section, grid = viewport.section, viewport.exam_grid or viewport.section.source
+    box = np.array(list(np.ndindex(2, 2, 2))) * lesion.mask.shape + lesion.corner - 0.5
+    corners = section.grid.to_index(grid.to_mm(box))
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    if not lesion.mask.size or not low[0] <= section.index <= high[0]:
+        return None
+    steps = min(grid.spacing_mm) / np.array(section.grid.spacing_mm)
+    start = np.array([section.index, *low[1:]]) + steps / 2 * (0, 1, 1)
+    affine = section.grid.affine @ np.diag([1, *steps[1:], 1])
+    affine[:3, 3] = section.grid.to_mm(start)
+    rows, columns = np.ceil((high - low)[1:] / steps[1:]).astype(int).tolist()
+    fine = Grid((1, rows, columns), affine)
+    mask = resample_nearest(lesion.mask, grid.block(lesion.corner, lesion.mask.shape), fine)[0]
+    return contour_of(mask) * steps[1:] + start[1:] if mask.any() else None
 
 
 def draw_box(painter: QPainter, viewport: Viewport, box: Box, colour: str) -> None:
     """The outline of the voxels that it holds, which on an oblique grid is no upright rectangle."""
-    grid = viewport.section.source
-    window = overlap(slice_crop(viewport.section), crop_of(box, grid))
-    draw_lesion(
-        painter, viewport, Lesion("", corner_of(window), in_box(box, grid, window)), colour, 1
-    )
+    if viewport.exam_grid is None:
+        grid = viewport.section.source
+        window = overlap(slice_crop(viewport.section), crop_of(box, grid))
+        held = Lesion("", corner_of(window), in_box(box, grid, window))
+        draw_lesion(painter, viewport, held, colour, 1)
 
 
-def draw_ring(painter: QPainter, viewport: Viewport, lesion: Lesion, found: Measurements) -> None:
-    """Around a lesion that is on the slice, but too small there to catch the eye."""
-    small = found.diameters_mm[0] * viewport.per_mm < 2 * _RING_RADIUS
-    if small and 0 not in shape_of(overlap(slice_crop(viewport.section), lesion.crop)):
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(pen(POINTER, 1.5, dashed=True))
-        centre = viewport.to_screen(found.location.centre_mm)
-        painter.drawEllipse(centre, _RING_RADIUS, _RING_RADIUS)
+def draw_brackets(painter: QPainter, rect: QRectF, colour: str) -> None:
+    """The corners of a rectangle, which show how far a finding reaches and hide none of it."""
+    arm = min(6, rect.width() / 3, rect.height() / 3)
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setPen(pen(colour))
+    for x, right in ((rect.left(), arm), (rect.right(), -arm)):
+        for y, down in ((rect.top(), arm), (rect.bottom(), -arm)):
+            painter.drawLines([QLineF(x, y, x + right, y), QLineF(x, y, x, y + down)])
 
 
 def draw_loop(painter: QPainter, loop: Sequence[QPointF]) -> None:
@@ -80,8 +117,7 @@ def draw_caliper(painter: QPainter, viewport: Viewport, caliper: Caliper) -> Non
             else:
                 painter.drawEllipse(at, 3.5, 3.5)
     right = max(start, end, key=lambda point: point.x())
-    label = QRectF(right.x() + 9, right.y() - 8, 200, 16)
-    draw_text(painter, label, f"{caliper.length_mm:.1f} mm", POINTER, shadow=True)
+    viewport.labels.write(painter, right, f"{caliper.length_mm:.1f} mm", POINTER)
 
 
 def draw_spot(painter: QPainter, viewport: Viewport, point_mm: Point) -> None:
@@ -100,5 +136,4 @@ def draw_nipple(painter: QPainter, viewport: Viewport, point_mm: Point) -> None:
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(pen(ACCENT, 1.5, dashed=not viewport.holds(point_mm)))
         painter.drawEllipse(at, 5, 5)
-        label = QRectF(at.x() + 8, at.y() - 16, 60, 14)
-        draw_text(painter, label, "Nipple", ACCENT, size=11, shadow=True)
+        viewport.labels.write(painter, at - QPointF(0, 8), "Nipple", ACCENT)

@@ -1,9 +1,9 @@
-"""Rulers, ellipses and pins on a slice."""
+"""Rulers, ellipses, arrows and pins on a slice."""
 
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
-from kinemap.drawing.primitives.canvas import draw_text, pen
+from kinemap.drawing.primitives.canvas import pen
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.imaging.geometry.shapes import Mark
 
@@ -22,14 +22,19 @@ def draw_mark(
             painter.drawLine(QLineF(start, end))
             painter.drawEllipse(start, 1.5, 1.5)
             painter.drawEllipse(end, 1.5, 1.5)
+        elif mark.shape == "arrow":
+            shaft = QLineF(start, end)
+            barbs = (QLineF.fromPolar(12, shaft.angle() + turn) for turn in (-25, 25))
+            painter.drawLines([shaft, *(barb.translated(start) for barb in barbs)])
         elif mark.shape == "ellipse":
             painter.drawEllipse(QRectF(start, end).normalized())
+            painter.drawEllipse(end, 1.5, 1.5)
         else:
             radius = QLineF(start, end).length() if mark.shape == "circle" else 4
             painter.drawEllipse(start, radius, radius)
-    text = f"{mark.length_mm:.1f} mm" if mark.shape == "line" else label
-    right = max(start, end, key=lambda point: point.x())
-    draw_text(painter, QRectF(right.x() + 7, right.y() - 8, 200, 16), text, colour, shadow=True)
+    if mark.shape == "line":
+        label = viewport.section.grid.length_text(mark.length_mm, 1)
+    viewport.labels.write(painter, max(start, end, key=lambda point: point.x()), label, colour)
 
 
 def shows(viewport: Viewport, mark: Mark) -> bool:

@@ -1,36 +1,63 @@
 """A maximum-intensity projection in a rectangle."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QRectF
+from numpy.typing import ArrayLike
+from PySide6.QtCore import QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QTransform
 
 from kinemap.drawing.primitives.canvas import Align, image_of, saved
+from kinemap.drawing.slices.labels import LabelSpace
 from kinemap.drawing.slices.slice_picture import draw_corner, draw_sides
-from kinemap.imaging.mip import PALETTE, Columns, Turn
+from kinemap.imaging.geometry.framing import Framing
+from kinemap.imaging.mip import PALETTE, Columns, Projection
 
 _NEARLY = 0.7
 """The colours go by denoised brightness, which is a little below the grey picture's maximum."""
 
 
-def mip_transform(turn: Turn, rect: QRectF) -> QTransform:
-    """From the picture's (column, row) to the rectangle. The scale is the same at every angle."""
-    grid = turn.columns.grid
-    height_mm, *in_plane_mm = np.multiply(grid.shape, grid.spacing_mm)
-    per_mm = min(rect.width() / max(in_plane_mm), rect.height() / height_mm)
+def mip_transform(turn: Projection, rect: QRectF, framing: Framing | None = None) -> QTransform:
+    """From the picture's (column, row) to the rectangle, which shows `framing` or else all."""
+    framing = framing or Framing.whole(turn.columns.grid)
+    height_mm, width_mm = turn.field_mm(framing)
+    per_mm = min(rect.width() / width_mm, rect.height() / height_mm)
     down, across = np.multiply(turn.pixel_mm, per_mm)
-    left = rect.center().x() - across * turn.width / 2
-    return QTransform(across, 0, 0, down, left, rect.center().y() - down * grid.shape[0] / 2)
+    row, column = turn.places_of(framing.centre_mm)
+    middle = rect.center()
+    return QTransform(across, 0, 0, down, middle.x() - across * column, middle.y() - down * row)
+
+
+@dataclass(frozen=True, eq=False)
+class MipViewport:
+    """Where a projection lies in a rectangle, for what is drawn over it."""
+
+    projection: Projection
+    transform: QTransform
+    labels: LabelSpace
+
+    def around(self, points_mm: ArrayLike) -> QRectF:
+        """The rectangle round some points (n, 3)."""
+        places = self.projection.places_of(points_mm)[:, ::-1]
+        corners = QPointF(*places.min(axis=0) - 0.5), QPointF(*places.max(axis=0) + 0.5)
+        return self.transform.mapRect(QRectF(*corners))
+
+    def place_at(self, position: QPointF) -> tuple[float, float]:
+        """The row and column in the projection's picture."""
+        place = self.transform.inverted()[0].map(position)
+        return place.y(), place.x()
 
 
 def draw_mip(
     painter: QPainter,
     rect: QRectF,
-    turn: Turn,
+    turn: Projection,
     marked: Sequence[tuple[Columns, str | QColor]] = (),
     colours: Columns | None = None,
     opacity: float = 1.0,
+    framing: Framing | None = None,
+    title: bool = True,
 ) -> None:
     """`marked` are masks, from `columns_of`, each with a colour to be laid over the projection.
 
@@ -55,15 +82,13 @@ def draw_mip(
             np.uint8,
         )
         layers.append(np.take(table, turn.picture(columns), axis=0))
-    target = mip_transform(turn, rect).mapRect(QRectF(0, 0, grey.shape[1], grey.shape[0]))
+    target = mip_transform(turn, rect, framing).mapRect(QRectF(0, 0, grey.shape[1], grey.shape[0]))
     with saved(painter):
         painter.setClipRect(rect)
         painter.fillRect(rect, QColor("black"))
         painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
         for layer in layers:
             painter.drawImage(target, image_of(layer))
-    if turn.columns.grid.oriented:
-        left, right = ("RL", "AP", "LR", "PA")[round(turn.angle_deg / 90) % 4]
-        draw_sides(painter, rect, left, right, "S", "I")
-    title = [f"MIP, subtraction, {turn.angle_deg % 360:.0f}°"]
-    draw_corner(painter, rect, Align.AlignTop | Align.AlignRight, title)
+    draw_sides(painter, rect, *turn.letters)
+    if title:
+        draw_corner(painter, rect, Align.AlignTop | Align.AlignRight, [turn.name, "Subtraction"])

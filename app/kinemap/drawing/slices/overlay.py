@@ -1,7 +1,6 @@
 """The pixels of a slice: its grey values, and the colours and highlight over them."""
 
 from dataclasses import dataclass, replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from PySide6.QtGui import QColor
@@ -11,6 +10,7 @@ from kinemap.drawing.primitives.ink import HIGHLIGHT
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import BRIGHT, Selection, strength_of, strengths
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.geometry.grid import Voxel
 from kinemap.imaging.geometry.slice_plane import SlicePlane
 from kinemap.imaging.mappings.base import Key, Legend
 
@@ -19,6 +19,7 @@ UNDER_SELECTION_OPACITY = 0.3
 HIGHLIGHT_ALPHAS = np.array([0, 60, 255, 140], np.uint8)
 """By strength: none, faint, bright, soft."""
 
+_WHITE_SAMPLES = 10_007
 _FAR_POINTS = 40
 _NEAR_TO_FAR = ((40, 20, 90), (190, 50, 160), (255, 225, 245))
 _DISTANCE_LEGEND = Legend(
@@ -30,7 +31,10 @@ _DISTANCE_LEGEND = Legend(
 
 @dataclass(frozen=True)
 class SliceStyle:
-    """`phase` None is the early one. `level` and `width` are in units of `white_level`."""
+    """`phase` None is the early one. `level` and `width` are in units of `white_level`.
+
+    With `slab_mm`, the grey image is the maximum over a slab about so thick.
+    """
 
     phase: int | None = None
     subtraction: bool = False
@@ -41,6 +45,7 @@ class SliceStyle:
     show_distance: bool = False
     show_region: bool = False
     outside_in_full: bool = False
+    slab_mm: float = 0.0
 
     def phase_in(self, exam: Exam) -> int:
         return min(_early_phase(exam) if self.phase is None else self.phase, len(exam.signal) - 1)
@@ -49,25 +54,44 @@ class SliceStyle:
         return self.subtraction and len(exam.signal) > 1
 
 
-_white_levels: WeakKeyDictionary[Exam, dict[bool, float]] = WeakKeyDictionary()
+def white_level(
+    exam: Exam, subtraction: bool, case: Case | None = None, frame: int | None = None
+) -> float:
+    """The value that shows as white by default, in all phases or in one `frame` alone.
+
+    In a breast it is that of the brightest tissue, so that a lesion's inside can be read.
+    """
+    if case is not None and (shown := case.preprocessing.presentation):
+        return shown.subtraction_white if subtraction else shown.white
+    flat = exam.signal.reshape(len(exam.signal), -1)
+    some = np.linspace(0, flat.shape[1] - 1, min(flat.shape[1], _WHITE_SAMPLES)).astype(np.intp)
+    frames = [*range(exam.timing.baseline_frames), _early_phase(exam) if frame is None else frame]
+    values = _values(exam, flat[np.array(frames)[:, None], some], -1, subtraction)
+    top = float(np.percentile(values, 99.7)) * 1.3
+    return top if top > 0 else max(float(values.max()), 1.0)
 
 
-def white_level(exam: Exam, subtraction: bool) -> float:
-    """The value that shows as white until the user says otherwise. It holds for all phases."""
-    known = _white_levels.setdefault(exam, {})
-    if subtraction not in known:
-        flat = exam.signal.reshape(len(exam.signal), -1)
-        some = np.linspace(0, flat.shape[1] - 1, min(flat.shape[1], 20_011)).astype(np.intp)
-        values = _values(exam, flat[:, some], _early_phase(exam), subtraction)
-        top = float(np.percentile(values, 99.7)) * 1.3
-        known[subtraction] = top if top > 0 else max(float(values.max()), 1.0)
-    return known[subtraction]
+def value_at(exam: Exam, style: SliceStyle, voxel: Voxel) -> float:
+    signal = exam.signal[:, *voxel, None]
+    return float(_values(exam, signal, style.phase_in(exam), style.subtracts(exam))[0])
 
 
-def grey_pixels(exam: Exam, section: SlicePlane, style: SliceStyle) -> Bytes:
-    subtraction = style.subtracts(exam)
-    values = _values(exam, section.take(exam.signal), style.phase_in(exam), subtraction)
-    white = white_level(exam, subtraction)
+def shown_values(exam: Exam, section: SlicePlane, style: SliceStyle) -> Floats:
+    """(rows, columns): the signal or the subtraction; of a slab, its maximum."""
+    phase, subtraction, axis = style.phase_in(exam), style.subtracts(exam), section.axis
+    reach = round((style.slab_mm / section.grid.spacing_mm[0] - 1) / 2)
+    if reach <= 0:
+        return _values(exam, section.take(exam.signal), phase, subtraction)
+    middle = section.in_slice_order(np.arange(exam.grid.shape[axis]))[section.index]
+    across = (slice(None),) * (axis + 1)
+    slab = exam.signal[(*across, slice(max(middle - reach, 0), middle + reach + 1))]
+    values = _values(exam, slab, phase, True) if subtraction else slab[phase]
+    greatest = section.reorientation.view(values.max(axis=axis, keepdims=True))[0]
+    return np.array(greatest, np.float32, order="C")
+
+
+def grey_pixels(exam: Exam, section: SlicePlane, style: SliceStyle, white: float) -> Bytes:
+    values = shown_values(exam, section, style)
     values -= (style.level - style.width / 2) * white
     values *= 255 / (style.width * white)
     return np.clip(values, 0, 255, out=values).astype(np.uint8)
@@ -153,5 +177,6 @@ def _early_phase(exam: Exam) -> int:
 def _values(exam: Exam, signal: Array, phase: int, subtraction: bool) -> Floats:
     values: Floats = signal[phase].astype(np.float32, order="C")
     if subtraction:
-        values -= signal[: exam.timing.baseline_frames].mean(axis=0, dtype=np.float32)
+        baseline = signal[: exam.timing.baseline_frames]
+        values -= baseline[0] if len(baseline) == 1 else baseline.mean(axis=0, dtype=np.float32)
     return values

@@ -1,20 +1,26 @@
 """A slice with its overlay and the marks around it."""
 
+from collections.abc import Sequence
+
+import numpy as np
 from PySide6.QtCore import QLineF, QRectF
 from PySide6.QtGui import QColor, QPainter
 
 from kinemap.arrays import Mask
 from kinemap.drawing.primitives.canvas import Align, draw_text, pen, saved, text_width
 from kinemap.drawing.primitives.ink import REGION, SCREEN
-from kinemap.drawing.slices.overlay import SliceStyle, grey_pixels, overlay_pixels
+from kinemap.drawing.slices.overlay import SliceStyle, grey_pixels, overlay_pixels, white_level
 from kinemap.drawing.slices.viewport import Viewport
+from kinemap.imaging.anatomy.landmarks import LEFT, RIGHT
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import Selection
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters.gaussian import smooth
 from kinemap.imaging.geometry.grid import Grid
+from kinemap.imaging.preprocessing import Preprocessing
 
 _MARGIN = 8
+_LINE = 16
 _SPECKLE_MM = 2.0
 
 
@@ -25,13 +31,15 @@ def draw_slice(
     case: Case | None,
     style: SliceStyle,
     selection: Selection | None = None,
+    white: float | None = None,
 ) -> None:
-    """The image alone. With no `case` it is plain grey."""
+    """The image alone. With no `case` it is plain grey. `white` replaces the `white_level`."""
     section = viewport.section
     with saved(painter):
         painter.setClipRect(viewport.rect)
         painter.fillRect(viewport.rect, QColor("black"))
-        grey = grey_pixels(exam, section, style)
+        white = white or white_level(exam, style.subtracts(exam), case)
+        grey = grey_pixels(exam, section, style, white)
         if selection:
             # An enhancing lesion is white, and even the soft highlight must outshine it.
             grey = (grey >> 1) + (grey >> 3)
@@ -50,23 +58,66 @@ def draw_slice(
 
 
 def draw_marks(
-    painter: QPainter, viewport: Viewport, exam: Exam, style: SliceStyle, title: str = ""
+    painter: QPainter,
+    viewport: Viewport,
+    exam: Exam,
+    style: SliceStyle,
+    title: str | Sequence[str] = "",
+    side: str = "",
+    frame: str | None = None,
+    readout: Sequence[str] = (),
 ) -> None:
-    """Sides, slice, phase and scale. No identity is drawn unless `title` holds one."""
+    """Sides, slice, phase and scale. No identity is drawn unless `title` holds one.
+
+    `side` comes from `breast_words`, `frame` replaces the phase, and `readout` tops the scale.
+    """
+    grid, rect = viewport.section.grid, viewport.rect
+    draw_sides(painter, rect, *grid.side_letters(2), *grid.side_letters(1))
+    if frame is None:
+        frame = phase_text(exam, style.phase_in(exam)) * (len(exam.signal) > 1)
+    titles = [title] if isinstance(title, str) else title
+    kind = "Subtraction" * style.subtracts(exam)
+    corners = (
+        (rect, Align.AlignTop | Align.AlignLeft, [*titles, *exam.flags]),
+        (rect, Align.AlignTop | Align.AlignRight, [side, *place_lines(viewport, style)]),
+        (rect, Align.AlignBottom | Align.AlignRight, [kind, frame]),
+        (rect.adjusted(0, 0, 0, -24), Align.AlignBottom | Align.AlignLeft, list(readout)),
+    )
+    for corner in corners:
+        viewport.labels.taken += draw_corner(painter, *corner)
+    if grid.sized:
+        _draw_scale(painter, viewport)
+
+
+def place_lines(viewport: Viewport, style: SliceStyle) -> list[str]:
+    """The plane and the slice, such as "Axial 80/160", and a slab's thickness."""
     grid = viewport.section.grid
-    top, bottom = grid.side_letters(1)
-    left, right = grid.side_letters(2)
     plane = grid.plane.capitalize() if grid.oriented else "Orientation unknown"
-    flags = exam.flags
-    draw_sides(painter, viewport.rect, left, right, top, bottom)
-    draw_corner(painter, viewport.rect, Align.AlignTop | Align.AlignLeft, [title, *flags])
     number = f" {viewport.section.index + 1}/{grid.shape[0]}" * (grid.shape[0] > 1)
-    place = [plane + number, _breast_side(viewport)]
-    draw_corner(painter, viewport.rect, Align.AlignTop | Align.AlignRight, place)
-    if len(exam.signal) > 1:
-        phase = ["Subtraction" * style.subtracts(exam), phase_text(exam, style.phase_in(exam))]
-        draw_corner(painter, viewport.rect, Align.AlignBottom | Align.AlignRight, phase)
-    _draw_scale(painter, viewport)
+    slab = f"{style.slab_mm:.0f} mm slab MIP" * bool(style.slab_mm)
+    return [plane + number, _breast_side(viewport), slab]
+
+
+def breast_words(viewport: Viewport, preprocessing: Preprocessing) -> str:
+    """Which breast is in view, such as "RIGHT BREAST". Empty where the exam does not show it."""
+    if (shown := preprocessing.presentation) is None:
+        return ""
+    rect = viewport.rect
+    low, high = sorted(viewport.to_mm(corner)[0] for corner in (rect.topLeft(), rect.bottomRight()))
+    if viewport.section.grid.plane == "sagittal":
+        side = preprocessing.landmarks.side(viewport.to_mm(rect.center()))
+        return sides_text([side] if side in shown.breasts else [])
+    seen = []
+    for side, breast in shown.breasts.items():
+        ends = breast.centre_mm[0] + breast.size_mm[0] * np.array([-0.5, 0.5])
+        if np.ptp(np.clip(ends, low, high)) > min(breast.size_mm[0], high - low) / 3:
+            seen.append(side)
+    return sides_text(seen)
+
+
+def sides_text(sides: Sequence[str | None]) -> str:
+    named = [side.upper() for side in (RIGHT, LEFT) if side in sides]
+    return f"{named[0]} BREAST" if len(named) == 1 else " + ".join(named)
 
 
 def phase_text(exam: Exam, phase: int) -> str:
@@ -89,18 +140,23 @@ def draw_sides(
         draw_text(painter, inner, letter, SCREEN.text, align, 14, bold=True, shadow=True)
 
 
-def draw_corner(painter: QPainter, rect: QRectF, align: Align, lines: list[str]) -> None:
-    """Lines of text that stack from a corner, and keep clear of the side letter."""
-    half = rect.width() / 2 + _MARGIN
-    inner = rect.adjusted(_MARGIN, _MARGIN, -half, -_MARGIN)
-    if align & Align.AlignRight:
-        inner.moveRight(rect.right() - _MARGIN)
-    step = -16 if align & Align.AlignBottom else 16
-    parts = [part for line in lines if line for part in _fitted(line, inner.width())]
-    for number, line in enumerate(parts if step > 0 else parts[::-1]):
-        draw_text(
-            painter, inner.translated(0, number * step), line, SCREEN.text, align, shadow=True
-        )
+def draw_corner(painter: QPainter, rect: QRectF, align: Align, lines: list[str]) -> list[QRectF]:
+    """Stack lines from a corner, clear of the side letters, and give the places that they took."""
+    width = rect.width() / 2 - 2 * _MARGIN
+    parts = [part for line in lines if line for part in _fitted(line, width)]
+    parts = parts[: max(int((rect.height() / 2 - 2 * _MARGIN) // _LINE), 1)]
+    top = rect.top() + _MARGIN - 1
+    if align & Align.AlignBottom:
+        top = rect.bottom() - _MARGIN + 1 - _LINE * len(parts)
+    places = []
+    for number, line in enumerate(parts):
+        place = QRectF(rect.left() + _MARGIN, top + number * _LINE, 0, _LINE)
+        place.setWidth(min(text_width(line), width))
+        if align & Align.AlignRight:
+            place.moveRight(rect.right() - _MARGIN)
+        draw_text(painter, place, line, SCREEN.text, shadow=True)
+        places.append(place)
+    return places
 
 
 def _without_speckle(mask: Mask, grid: Grid) -> Mask:
@@ -116,7 +172,7 @@ def _fitted(line: str, width: float) -> list[str]:
 def _breast_side(viewport: Viewport) -> str:
     """A sagittal slice has no left and right of its own, so give its position."""
     grid = viewport.section.grid
-    if not grid.oriented or grid.plane != "sagittal":
+    if not (grid.oriented and grid.sized) or grid.plane != "sagittal":
         return ""
     left_mm = grid.point((viewport.section.index, grid.shape[1] / 2, grid.shape[2] / 2))[0]
     return f"{'L' if left_mm >= 0 else 'R'} {abs(left_mm):.0f} mm"
@@ -132,4 +188,5 @@ def _draw_scale(painter: QPainter, viewport: Viewport) -> None:
     ends = [QLineF(x, y, x, y - 4) for x in (left, right)]
     painter.drawLines([QLineF(left, y, right, y), *ends])
     label = QRectF(left, y - 21, 80, 16)
+    viewport.labels.taken.append(label.adjusted(0, 0, 0, 6))
     draw_text(painter, label, f"{length_mm} mm", SCREEN.text, size=11, shadow=True)

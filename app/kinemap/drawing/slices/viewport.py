@@ -11,22 +11,34 @@ from PySide6.QtGui import QPainter, QTransform
 
 from kinemap.arrays import Array, Bytes, Mask
 from kinemap.drawing.primitives.canvas import image_of, pen, saved
-from kinemap.imaging.geometry.grid import Point
+from kinemap.drawing.slices.labels import LabelSpace
+from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.imaging.geometry.slice_plane import SlicePlane
 
 
 @dataclass(frozen=True, eq=False)
 class Viewport:
-    """At `zoom` 1 the whole slice fits. `centre_mm` is shown in the middle, if given."""
+    """At `zoom` 1 the height and width `field_mm` fit, or with None the whole slice.
+
+    `centre_mm` is shown in the middle, if given. `exam_grid` is the grid on which lesions lie, when
+    the slice is of another series.
+    """
 
     section: SlicePlane
     rect: QRectF = field(default_factory=QRectF)
     zoom: float = 1.0
     centre_mm: Point | None = None
+    field_mm: tuple[float, float] | None = None
+    exam_grid: Grid | None = None
+
+    @cached_property
+    def labels(self) -> LabelSpace:
+        return LabelSpace(self.rect)
 
     @cached_property
     def per_mm(self) -> float:
         _, height_mm, width_mm = np.multiply(self.section.grid.shape, self.section.grid.spacing_mm)
+        height_mm, width_mm = self.field_mm or (height_mm, width_mm)
         return self.zoom * float(min(self.rect.width() / width_mm, self.rect.height() / height_mm))
 
     @cached_property

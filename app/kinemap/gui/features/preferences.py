@@ -6,7 +6,7 @@ from kinemap.gui.shell.window import Window
 from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import settings
 
-_SWITCHES = ("three_planes", "bars")
+_SWITCHES = ("bars",)
 
 
 def install(window: Window, session: Session) -> None:

@@ -8,10 +8,13 @@ from kinemap.drawing.slices.overlay import SliceStyle
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.job_kinds import COLOURING
 from kinemap.gui.state.session import Session
-from kinemap.gui.state.window_state import Camera
+from kinemap.gui.state.window_state import WHOLE_SLICE, Camera
 from kinemap.gui.views.exam_views import Views
+from kinemap.gui.views.slice_view import SliceView
+from kinemap.imaging.anatomy.landmarks import LEFT, RIGHT
 from kinemap.imaging.case.selection import Selection
 
+_SLABS_MM = (5.0, 10.0, 20.0)
 # A field of SliceStyle: its place, text, key and tip.
 _SWITCHES = {
     "subtraction": ("View/image", "&Subtraction", "S", "Show this phase minus the pre-contrast"),
@@ -48,10 +51,18 @@ class Viewing:
             name: add(place, text, partial(self._switch, name), key, checkable=True, tip=tip)
             for name, (place, text, key, tip) in _SWITCHES.items()
         }
+        tip = "The brightest of the slices within 5, 10 or 20 mm. Press again for the next"
+        self._slab = add(
+            "View/image", "&Thin slab MIP", self._next_slab, "T", checkable=True, tip=tip
+        )
+        self._slab.setIconText("Slab")
+        tip = "The right breast, the left, the whole slice, then both breasts again"
+        add("View/image", "One &breast at a time", self._next_framing, "Z", tip=tip)
         add("View/image", "Reset &zoom and contrast", self._reset, "Home")
         session.switches["raw_signal"] = add(
             "View/curves", "Ra&w signal in the plot", views.curve_plot.show_raw, checkable=True
         )
+        views.viewer.add_button(self._slab)
         views.viewer.add_button(self._switches["subtraction"])
         views.viewer.add_button(self._switches["show_colours"])
         session.state.style_changed.connect(self._refresh)
@@ -83,8 +94,28 @@ class Viewing:
     def _reset(self) -> None:
         self._state.move_camera(Camera())
         self._state.restyle(level=SliceStyle.level, width=SliceStyle.width)
+        for view in self._views.viewer.views:
+            if isinstance(view, SliceView):
+                view.reset_window()
+
+    def _next_slab(self, _: bool) -> None:
+        thicker = (mm for mm in _SLABS_MM if mm > self._state.style.slab_mm)
+        self._state.restyle(slab_mm=next(thicker, 0.0))
+
+    def _next_framing(self) -> None:
+        state = self._state
+        shown = state.case and state.case.preprocessing.presentation
+        breasts = shown.breasts if shown and len(shown.breasts) > 1 else {}
+        each = [breasts[side] for side in (RIGHT, LEFT) if side in breasts]
+        cameras = [Camera(1.0, one.centre_mm, max(one.size_mm[:2])) for one in each]
+        cameras += [WHOLE_SLICE, Camera()]
+        place = cameras.index(state.camera) + 1 if state.camera in cameras[:-1] else 0
+        if place < len(each) and not each[place].holds(state.cursor_mm):
+            state.move_cursor((each[place].centre_mm[0], *state.cursor_mm[1:]))
+        state.move_camera(cameras[place])
 
     def _refresh(self) -> None:
+        self._slab.setChecked(bool(self._state.style.slab_mm))
         for name, action in self._switches.items():
             action.setChecked(getattr(self._state.style, name))
         history = self._state.history

@@ -19,9 +19,9 @@ from PySide6.QtWidgets import (
 
 from kinemap.errors import InputError
 from kinemap.gui.shell.menus import Menus
-from kinemap.gui.shell.notices import Notices
+from kinemap.gui.shell.notices import FloatingNotices
 from kinemap.gui.shell.welcome import Welcome
-from kinemap.gui.widgets import ElidedLabel, settings, show_error
+from kinemap.gui.widgets import ElidedLabel, TypingGuard, is_typing, settings, show_error
 
 if TYPE_CHECKING:
     from kinemap.gui.state.layers import Layers, Tool
@@ -39,7 +39,6 @@ class Window(QMainWindow):
         super().__init__()
         self.setWindowTitle("Kinemap")
         self.menus = Menus(self.menuBar())
-        self.notices = Notices()
         self.welcome = Welcome()
         self.guard: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
         """Called with what closes the window; it may ask the user first."""
@@ -55,9 +54,10 @@ class Window(QMainWindow):
         column = QVBoxLayout(middle)
         column.setContentsMargins(0, 0, 0, 0)
         column.setSpacing(0)
-        column.addWidget(self.notices)
         column.addWidget(self._pages, 1)
         self.setCentralWidget(middle)
+        self.notices = FloatingNotices(middle)
+        self._typing = TypingGuard(self)
         self.resize(self.screen().availableSize() * 0.9)
         self.restoreGeometry(settings().value("window/geometry", b""))  # type: ignore[arg-type]
 
@@ -71,7 +71,15 @@ class Window(QMainWindow):
         self.toolbar.toggleViewAction().setVisible(False)
         self.identity = ElidedLabel()
         self.toolbar.addWidget(self.identity)
+        self._tools_end = self.toolbar.addSeparator()
         self.enable_with(self.menus.export.menuAction(), "exam")
+
+    def add_tool_button(self, tool: QAction | QWidget) -> None:
+        """Put one of the reader's tools on the toolbar, after those that are there."""
+        if isinstance(tool, QAction):
+            self.toolbar.insertAction(self._tools_end, tool)
+        else:
+            self.toolbar.insertWidget(self._tools_end, tool)
 
     def show_exam(self, identity: str | None, met: set[Needs]) -> None:
         """Show the exam's page under this heading, or with None the first screen.
@@ -185,7 +193,7 @@ class Window(QMainWindow):
         self.statusBar().showMessage(text, 4000)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if self._keys_to is not None:
+        if self._keys_to is not None and not is_typing():
             self._keys_to.keyPressEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:

@@ -2,23 +2,26 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QPointF, Signal
 from PySide6.QtGui import QMouseEvent, QPainter
 
 from kinemap.arrays import Doubles
 from kinemap.drawing.lattice.tiles import TileLayout
 from kinemap.drawing.primitives.canvas import saved
 from kinemap.drawing.primitives.curves import Trace
+from kinemap.drawing.slices.mip_picture import MipViewport
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.gui.state.window_state import Subject
 from kinemap.imaging.geometry.grid import Point
 
 
 class Tool:
-    """Takes the left button on the current exam's slices until Esc, or another tool is chosen."""
+    """Takes the left button on the current study's slices until Esc, or another tool is chosen."""
 
     hint = ""
     """Shown in the status bar."""
+    any_grid = False
+    """Whether it works on another series' own slices, and not on the exam's at that place."""
 
     def press(self, viewport: Viewport, point_mm: Point, event: QMouseEvent) -> None:
         pass
@@ -34,6 +37,15 @@ class Tool:
 
     def put_down(self) -> None:
         pass
+
+
+class Grip(Tool):
+    """The hold on something that lies under the pointer, which takes one drag."""
+
+    any_grid = True
+
+    def remove(self) -> None:
+        """Delete what is held."""
 
 
 class LoopTool(Tool):
@@ -52,11 +64,23 @@ class Layers(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.slices: list[Callable[[QPainter, Viewport, Subject], None]] = []
+        self.in_study: list[Callable[[QPainter, Viewport], None]] = []
+        """Drawn on the current exam and on its other series alike."""
+        self.grips: list[Callable[[Viewport, Subject, QPointF], Tool | None]] = []
+        self.mips: list[Callable[[QPainter, MipViewport], None]] = []
         self.lattice: list[Callable[[QPainter, TileLayout], None]] = []
         self.traces: list[Callable[[], list[Trace]]] = []
         self.tool: Tool | None = None
 
-    def draw_on_slice(self, painter: QPainter, viewport: Viewport, subject: Subject) -> None:
+    def grip_at(self, viewport: Viewport, subject: Subject, position: QPointF) -> Tool | None:
+        return next(filter(None, (find(viewport, subject, position) for find in self.grips)), None)
+
+    def draw_on_slice(
+        self, painter: QPainter, viewport: Viewport, subject: Subject, in_study: bool = True
+    ) -> None:
+        for shared in self.in_study if in_study else ():
+            with saved(painter):
+                shared(painter, viewport)
         for layer in self.slices:
             with saved(painter):
                 painter.setClipRect(viewport.rect)

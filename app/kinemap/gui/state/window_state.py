@@ -12,18 +12,26 @@ from kinemap.gui.state.history import History
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.selection import Selection, in_habitat
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.geometry.framing import Framing
 from kinemap.imaging.geometry.grid import Point
 from kinemap.learning.prototype_map import PrototypeMap
 
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """What a slice view shows. `from_shared` (4 x 4) takes the current exam's mm to its own."""
+    """What a slice view shows. `from_shared` (4 x 4) takes the current exam's mm to its own.
+
+    Another series has the `unit` of its values, `frame_names` in place of phases, and may have a
+    fixed value that shows as `white`.
+    """
 
     exam: Exam
     case: Case | None = None
     title: str = ""
     from_shared: Doubles = field(default_factory=lambda: np.eye(4))
+    unit: str = ""
+    frame_names: tuple[str, ...] = ()
+    white: float | None = None
 
     def own(self, shared_mm: Point) -> Point:
         x, y, z, _ = (self.from_shared @ (*shared_mm, 1)).tolist()
@@ -36,10 +44,20 @@ class Subject:
 
 @dataclass(frozen=True)
 class Camera:
-    """Shared by all slice views. `centre_mm` None shows the middle of each."""
+    """Shared by all slice views, so that panes of one size have one scale.
+
+    At `zoom` 1 a square of `field_mm` fits, as far as the exam reaches; with None, the breasts do.
+    `centre_mm` None is the middle of those.
+    """
 
     zoom: float = 1.0
     centre_mm: Point | None = None
+    field_mm: float | None = None
+
+
+WHOLE_SLICE = Camera(field_mm=10_000.0)
+_CLOSE_UP_MM, _CLOSE_UP_SIZES = 90.0, 1.6
+"""A close-up shows at least so many mm, and so many times the size of its subject."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,7 +85,7 @@ class State(QObject):
     cursor_changed = Signal()
     pointer_changed = Signal()
     style_changed = Signal()
-    """`style`, `camera` or `crosshair` changed."""
+    """`style` or `camera` changed."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -87,7 +105,6 @@ class State(QObject):
         self.pointed_tile: int | None = None
         self.style = SliceStyle()
         self.camera = Camera()
-        self.crosshair = False
         self.history = History()
         self._covered = (self.cursor_mm, self.camera)
 
@@ -186,8 +203,27 @@ class State(QObject):
     def reveal(self, point_mm: Point) -> None:
         """Go to a point, and pan to it if zooming could hide it."""
         self.move_cursor(point_mm)
-        if self.camera.centre_mm is not None:
+        shown = self.case and self.case.preprocessing.presentation
+        off_the_breasts = self.camera == Camera() and shown and not shown.framing.holds(point_mm)
+        if self.camera.centre_mm is not None or off_the_breasts:
             self.move_camera(replace(self.camera, centre_mm=point_mm))
+
+    def go_to(self, point_mm: Point, around: Framing | None = None) -> None:
+        """Go to a point, and zoom in on it or on the box `around` it."""
+        around = around or Framing(point_mm, (0, 0, 0))
+        self.move_cursor(point_mm)
+        field_mm = max(_CLOSE_UP_MM, _CLOSE_UP_SIZES * max(around.size_mm))
+        self.move_camera(Camera(1.0, around.centre_mm, field_mm))
+
+    def framing(self, exam: Exam, case: Case | None) -> Framing:
+        """What the slice views show at zoom 1, of the exam on screen."""
+        whole, camera = Framing.whole(exam.grid), self.camera
+        if camera.field_mm is not None:
+            return Framing(
+                whole.centre_mm, tuple(np.minimum(whole.size_mm, camera.field_mm).tolist())
+            )
+        shown = case and case.preprocessing.presentation
+        return shown.framing if shown else whole
 
     def point_at(self, pointer: Pointer | None = None, tile: int | None = None) -> None:
         """The mouse is over a voxel, or a tile, or neither."""
@@ -200,10 +236,6 @@ class State(QObject):
 
     def move_camera(self, camera: Camera) -> None:
         self.camera = camera
-        self.style_changed.emit()
-
-    def show_crosshair(self, shown: bool) -> None:
-        self.crosshair = shown
         self.style_changed.emit()
 
     def _centre_on(self, exam: Exam) -> None:

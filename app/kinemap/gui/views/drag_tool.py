@@ -1,4 +1,4 @@
-"""A tool that is dragged from one point of a slice to another: a ruler, an ellipse or a circle."""
+"""A tool that is dragged from one point of a slice to another: such as a ruler or an ellipse."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,8 +14,10 @@ from kinemap.imaging.geometry.shapes import Mark, Shape
 
 
 class DragTool(Tool):
-    def __init__(self, shape: Shape, hint: str, on_release: Callable[[Mark], object]) -> None:
-        self.hint = hint
+    def __init__(
+        self, shape: Shape, hint: str, on_release: Callable[[Mark], object], any_grid: bool = False
+    ) -> None:
+        self.hint, self.any_grid = hint, any_grid
         self.drag: Mark | None = None
         self._shape, self._on_release = shape, on_release
 

@@ -1,6 +1,7 @@
-"""The legend under the slices."""
+"""The legend under the slices. Its formula shows on hovering."""
 
 import math
+from dataclasses import replace
 
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
@@ -8,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from kinemap.drawing.primitives.ink import SCREEN
 from kinemap.drawing.primitives.legend import draw_legend, legend_height
+from kinemap.gui.widgets import plain_tip
 from kinemap.imaging.mappings.base import Legend
 
 
@@ -19,6 +21,7 @@ class LegendBar(QWidget):
     def set_legend(self, legend: Legend | None) -> None:
         if legend != self.legend:
             self.legend = legend
+            self.setToolTip(plain_tip(legend.rule if legend else ""))
             self._fit()
             self.update()
 
@@ -28,11 +31,12 @@ class LegendBar(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         if self.legend is not None:
             with QPainter(self) as painter:
-                draw_legend(painter, self._inner(), self.legend, SCREEN)
+                draw_legend(painter, self._inner(), replace(self.legend, rule=""), SCREEN)
 
     def _inner(self) -> QRectF:
         return QRectF(self.rect()).adjusted(8, 4, -8, 0)
 
     def _fit(self) -> None:
         if self.legend is not None:
-            self.setFixedHeight(math.ceil(legend_height(self.legend, self._inner().width())) + 4)
+            height = legend_height(replace(self.legend, rule=""), self._inner().width())
+            self.setFixedHeight(math.ceil(height) + 4)

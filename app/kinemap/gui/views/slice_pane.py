@@ -21,7 +21,7 @@ class SliceSlider(QWidget):
 
     def __init__(self, view: SliceView) -> None:
         super().__init__(toolTip="Slice. The bars count the selected voxels on each.")
-        self.setFixedWidth(26)
+        self.setFixedWidth(18)
         self._view = view
         self.waits_for_counts = False
         """Whether to show no bars until a job has counted the tiles along this view's axis."""

@@ -1,26 +1,34 @@
 """One slice, with the controls that radiologists know from other viewers."""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import replace
+from typing import Any, Literal
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
+from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 
-from kinemap.drawing.primitives.canvas import faded, pen, saved
-from kinemap.drawing.primitives.ink import ACCENT
-from kinemap.drawing.slices.overlay import SliceStyle
-from kinemap.drawing.slices.slice_picture import draw_marks, draw_slice
+from kinemap.drawing.primitives.canvas import Align, draw_text, faded, pen, saved
+from kinemap.drawing.primitives.ink import ACCENT, HIGHLIGHT
+from kinemap.drawing.slices.overlay import SliceStyle, value_at, white_level
+from kinemap.drawing.slices.slice_picture import (
+    breast_words,
+    draw_marks,
+    draw_slice,
+    phase_text,
+    place_lines,
+)
 from kinemap.drawing.slices.viewport import Viewport
-from kinemap.gui.state.layers import Layers, Tool
-from kinemap.gui.state.window_state import Camera, Pointer, State, Subject
-from kinemap.gui.widgets import Canvas
+from kinemap.gui.state.layers import Grip, Layers, Tool
+from kinemap.gui.state.window_state import Pointer, State, Subject
+from kinemap.gui.views.contents import EXAM, ROLES, PaneContent, plane_of
+from kinemap.gui.views.pane_view import DRAG_FROM, PaneView
 from kinemap.imaging.case.selection import Selection, in_habitat, selection_at
-from kinemap.imaging.geometry.grid import Plane
+from kinemap.imaging.geometry.grid import Voxel
 from kinemap.imaging.geometry.slice_plane import SlicePlane
 
-_DRAG_FROM = 4
-_CROSSHAIR_GAP = 12
+_CROSSHAIR_GAP, _TICK = 12, 10
+_ZOOMS = (0.4, 40)
 _SLICE_KEYS = {
     Qt.Key.Key_Up: 1,
     Qt.Key.Key_Down: -1,
@@ -30,26 +38,28 @@ _SLICE_KEYS = {
 _PHASE_KEYS = {Qt.Key.Key_Right: 1, Qt.Key.Key_Left: -1}
 
 
-class SliceView(Canvas):
-    """Shows `subject()`, by default the current exam, in `plane`, by default the acquired one."""
-
-    double_clicked = Signal()
+class SliceView(PaneView):
+    """Shows its `content`, by default the current exam; or `subject()`, if that is given."""
 
     def __init__(
-        self,
-        state: State,
-        layers: Layers,
-        plane: Plane | None = None,
-        subject: Callable[[], Subject | None] | None = None,
+        self, state: State, layers: Layers, subject: Callable[[], Subject | None] | None = None
     ) -> None:
         super().__init__()
-        self.state, self.layers, self.plane = state, layers, plane
-        self.subject = subject or state.subject
+        self.state, self.layers, self._subject = state, layers, subject or state.subject
+        self.content, self.plane = EXAM, ""
+        self.crosshair: Literal["lines", "ticks"] | None = None
+        self.tells_age = False
+        self._own_styles: dict[str, SliceStyle] = {}
+        self._white: tuple[object, float] = (None, 1.0)
         self._drag: Callable[[QMouseEvent], None] | None = None
+        self._held: Tool | None = None
         self._pressed_at = self._last_at = QPointF()
+        self._before_click = (state.cursor_mm, state.selection)
         self._dragged = False
+        self._voxel: Voxel | None = None
         self._wheel = 0
         self.setCursor(Qt.CursorShape.CrossCursor)
+        state.opened.connect(self.reset_window)
         for signal in (
             state.case_changed,
             state.selection_changed,
@@ -59,21 +69,71 @@ class SliceView(Canvas):
         ):
             signal.connect(self.redraw)
 
+    def show_content(self, content: PaneContent, plane: str = "") -> None:
+        """`plane` is named as by `Slot`."""
+        self.content, self.plane, self._voxel = content, plane, None
+        self.update()
+
+    @property
+    def other_series(self) -> bool:
+        """Whether it shows another series of the study, which has a window and frame of its own."""
+        return self.content.subject is not None
+
+    def subject(self) -> Subject | None:
+        if self.content.subject is None:
+            return self._subject()
+        return self.content.subject() if self.state.ready else None
+
     def slice_style(self) -> SliceStyle:
-        return self.state.style
+        style, subject = self.state.style, self.subject()
+        if subject and self.other_series:
+            usual = SliceStyle(phase=len(subject.exam.signal) - 1)
+            return replace(self._own_styles.get(self.content.key, usual), slab_mm=style.slab_mm)
+        return self.content.styled(style, subject) if subject and self.content.styled else style
 
     def restyle(self, **changes: Any) -> None:
-        self.state.restyle(**changes)
+        if self.other_series:
+            self._own_styles[self.content.key] = replace(self.slice_style(), **changes)
+            self.update()
+        else:
+            self.state.restyle(**changes)
+
+    def reset_window(self) -> None:
+        self._own_styles.clear()
+        self._white = (None, 1.0)
+        self.update()
 
     def viewport(self) -> Viewport | None:
-        subject, camera = self.subject(), self.state.camera
-        if subject is None:
+        subject, current, camera = self.subject(), self.state.subject(), self.state.camera
+        if subject is None or current is None:
             return None
-        section = SlicePlane.through(
-            subject.exam.grid, subject.own(self.state.cursor_mm), self.plane
+        grid, framing = subject.exam.grid, self.state.framing(current.exam, current.case)
+        plane = plane_of(self.plane, grid.plane)
+        section = SlicePlane.through(grid, subject.own(self.state.cursor_mm), plane)
+        return Viewport(
+            section,
+            QRectF(self.rect()),
+            camera.zoom,
+            subject.own(camera.centre_mm or framing.centre_mm),
+            framing.field_mm(section.grid),
+            current.exam.grid if self.other_series else None,
         )
-        centre_mm = camera.centre_mm and subject.own(camera.centre_mm)
-        return Viewport(section, QRectF(self.rect()), camera.zoom, centre_mm)
+
+    def title(self) -> str:
+        return self.content.title
+
+    def caption(self) -> str:
+        subject, viewport, style = self.subject(), self.viewport(), self.slice_style()
+        if subject is None or viewport is None:
+            return ""
+        parts = (
+            self._side_words(viewport, subject).capitalize(),
+            "Subtraction" if style.subtracts(subject.exam) else "",
+            self._anonymous_title(),
+            *place_lines(viewport, style),
+            self._frame_text(subject, style),
+        )
+        return ", ".join(dict.fromkeys(filter(None, parts)))
 
     def selection(self) -> Selection:
         """As far as it applies to this view's subject."""
@@ -97,76 +157,106 @@ class SliceView(Canvas):
         subject, viewport = self.subject(), self.viewport()
         with QPainter(self) as painter:
             if subject is None or viewport is None:
-                painter.fillRect(self.rect(), QColor("black"))
+                self.draw_message(painter, self.content.waiting)
                 return
             style, selection = self.slice_style(), self.selection() or None
-            shown = (subject.exam, subject.case, style, selection)
+            shown = (subject.exam, subject.case, style, selection, self._white_of(subject, style))
             key = (*shown, viewport.section.axis, viewport.section.index, viewport.transform)
             painter.drawPixmap(0, 0, self.picture(key, lambda on: draw_slice(on, viewport, *shown)))
-            self.layers.draw_on_slice(painter, viewport, subject)
-            if self.state.crosshair:
-                self._draw_crosshair(painter, viewport.to_screen(subject.own(self.state.cursor_mm)))
-            if tool := self._tool():
+            cursor_mm = subject.own(self.state.cursor_mm)
+            if self.crosshair:
+                self._draw_crosshair(painter, viewport.to_screen(cursor_mm))
+            viewport.labels.taken.append(self.draw_title(painter))
+            age = subject.exam.identity.age_years if self.tells_age else None
+            about = [subject.title * (subject.title != self.title()), f"Age {age}" * bool(age)]
+            self._draw_over(
+                painter, viewport, subject, [" ", *about], self._readout(subject, style)
+            )
+            if tool := self._held or self._tool():
                 with saved(painter):
                     tool.draw(painter, viewport)
-            draw_marks(painter, viewport, subject.exam, style, subject.title)
+            if self.other_series and not viewport.holds(cursor_mm):
+                text = "The cursor is beyond this series"
+                draw_text(painter, viewport.rect, text, HIGHLIGHT, Align.AlignCenter, shadow=True)
+
+    def draw_snapshot(self, painter: QPainter) -> None:
+        if (subject := self.subject()) and (viewport := self.viewport()):
+            style = self.slice_style()
+            white = self._white_of(subject, style)
+            draw_slice(
+                painter, viewport, subject.exam, subject.case, style, self.selection(), white
+            )
+            self._draw_over(painter, viewport, subject, [self._anonymous_title()], [])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         subject, viewport = self.subject(), self.viewport()
-        if subject is None or viewport is None:
+        if self.asks_for_menu(event):
             return
         self._pressed_at = self._last_at = position = event.position()
-        self._dragged = False
+        self._before_click = (self.state.cursor_mm, self.state.selection)
+        self._dragged, self._drag, self._held = False, self._drag_window, None
+        if subject is None or viewport is None:
+            return
         left = event.button() == Qt.MouseButton.LeftButton
         to_cursor = viewport.to_screen(subject.own(self.state.cursor_mm)) - position
-        on_crosshair = self.state.crosshair and to_cursor.manhattanLength() <= 1.5 * _CROSSHAIR_GAP
-        if left and (tool := self._tool()):
-            self._drag = None
-            self._pass_to(tool.press, event)
+        on_crosshair = self.crosshair and to_cursor.manhattanLength() <= 1.5 * _CROSSHAIR_GAP
+        if left and (tool := self._grip(position) or self._tool()):
+            self._drag, self._held = None, tool
+            self._pass_to(tool, tool.press, event)
         elif left and (on_crosshair or event.modifiers() & Qt.KeyboardModifier.ShiftModifier):
             self._drag = self._drag_cursor
         elif event.button() == Qt.MouseButton.MiddleButton:
             self._drag = self._drag_pan
-        else:
-            self._drag = self._drag_window
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        position = event.position()
         if self._drag is not None:
-            self._dragged |= (event.position() - self._pressed_at).manhattanLength() >= _DRAG_FROM
+            self._dragged |= (position - self._pressed_at).manhattanLength() >= DRAG_FROM
             if self._dragged:
                 self._drag(event)
         else:
-            if tool := self._tool():
-                self._pass_to(tool.move, event)
-            self._point(event.position())
-        self._last_at = event.position()
+            if tool := self._held or self._tool():
+                self._pass_to(tool, tool.move, event)
+            self._point(position)
+            if self._held is None:
+                self.setCursor(self._cursor_shape(position))
+        self._last_at = position
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         drag, self._drag = self._drag, None
+        clicked = drag is not None and not self._dragged
+        if event.button() == Qt.MouseButton.RightButton and clicked:
+            self.menu_asked.emit(event.globalPosition().toPoint())
         if event.button() != Qt.MouseButton.LeftButton:
             return
-        if drag is None and (tool := self._tool()):
-            self._pass_to(tool.release, event)
-        elif drag is not None and not self._dragged:
+        tool, self._held = self._held, None
+        if tool is not None:
+            self._pass_to(tool, tool.release, event)
+        elif clicked:
             self._drag_cursor(event)
             self._select_tile(event)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         if self._tool() or event.button() != Qt.MouseButton.LeftButton:
             self.mousePressEvent(event)
-        else:
-            self.double_clicked.emit()
+            return
+        # Its first half was taken for a click.
+        cursor_mm, selection = self._before_click
+        self.state.move_cursor(cursor_mm)
+        if selection is not self.state.selection:
+            self.state.select(selection)
+        self.double_clicked.emit()
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         subject, viewport = self.subject(), self.viewport()
         if subject is None or viewport is None:
             return
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
-            zoom = float(np.clip(viewport.zoom * 1.25 ** (event.angleDelta().y() / 120), 1, 40))
+            zoom = float(np.clip(viewport.zoom * 1.25 ** (event.angleDelta().y() / 120), *_ZOOMS))
             fixed = event.position()
             middle = fixed + (viewport.rect.center() - fixed) * (viewport.zoom / zoom)
-            centre_mm = subject.shared(viewport.to_mm(middle)) if zoom > 1 else None
-            self.state.move_camera(Camera(zoom, centre_mm))
+            centre_mm = subject.shared(viewport.to_mm(middle))
+            self.state.move_camera(replace(self.state.camera, zoom=zoom, centre_mm=centre_mm))
         else:
             # A touchpad sends a notch in many small parts.
             self._wheel += event.angleDelta().y()
@@ -180,38 +270,123 @@ class SliceView(Canvas):
         if viewport is not None and key in _SLICE_KEYS:
             self.go_to_slice(viewport.section.index + _SLICE_KEYS[key])
         elif subject is not None and key in _PHASE_KEYS:
-            phase = self.slice_style().phase_in(subject.exam) + _PHASE_KEYS[key]
+            style = self.state.style if self.content.styled else self.slice_style()
+            phase = style.phase_in(subject.exam) + _PHASE_KEYS[key]
             self.restyle(phase=min(max(phase, 0), len(subject.exam.signal) - 1))
+        elif key == Qt.Key.Key_Delete and isinstance(grip := self._grip(self._last_at), Grip):
+            grip.remove()
         else:
             event.ignore()
 
     def pointer_left(self) -> None:
+        self._show_value(None)
         self.state.point_at(None)
 
-    def _tool(self) -> Tool | None:
-        subject = self.subject()
+    def _in_study(self, subject: Subject | None) -> bool:
+        """Whether the current exam's lesions and marks belong on it."""
         current = subject and subject.case is not None and subject.case is self.state.case
-        return self.layers.tool if current else None
+        return bool(current or (subject and self.other_series))
 
-    def _pass_to(self, handler: Callable[..., None], event: QMouseEvent) -> None:
-        if viewport := self.viewport():
-            handler(viewport, viewport.to_mm(event.position()), event)
-            self.layers.changed.emit()
+    def _tool(self) -> Tool | None:
+        return self.layers.tool if self._in_study(self.subject()) else None
+
+    def _grip(self, position: QPointF) -> Tool | None:
+        """A brush must be able to paint over a ruler."""
+        subject, tool = self.subject(), self.layers.tool
+        if not self._in_study(subject) or not (tool is None or tool.any_grid):
+            return None
+        viewport = self.viewport()
+        return self.layers.grip_at(viewport, subject, position) if viewport and subject else None
+
+    def _cursor_shape(self, position: QPointF) -> Qt.CursorShape:
+        if self.title_rect().contains(position):
+            return Qt.CursorShape.PointingHandCursor
+        return Qt.CursorShape.SizeAllCursor if self._grip(position) else Qt.CursorShape.CrossCursor
+
+    def _pass_to(self, tool: Tool, handler: Callable[..., None], event: QMouseEvent) -> None:
+        if (viewport := self.viewport()) is None:
+            return
+        point_mm = viewport.to_mm(event.position())
+        if viewport.exam_grid is not None and not tool.any_grid:
+            start_mm = viewport.to_mm(self._pressed_at)
+            section = SlicePlane.through(viewport.exam_grid, start_mm, viewport.section.grid.plane)
+            viewport = replace(viewport, section=section, exam_grid=None)
+            point_mm = section.moved(point_mm, section.index)
+        handler(viewport, point_mm, event)
+        self.layers.changed.emit()
 
     def _point(self, position: QPointF) -> None:
         subject, viewport = self.subject(), self.viewport()
-        if subject is None or viewport is None or subject.case is None:
+        if subject is None or viewport is None:
             return
-        grid = subject.exam.grid
-        voxel = grid.voxel_at(viewport.to_mm(position))
-        self.state.point_at(
-            voxel and Pointer(subject.case, int(np.ravel_multi_index(voxel, grid.shape)))
-        )
+        point_mm = viewport.to_mm(position)
+        self._show_value(subject.exam.grid.voxel_at(point_mm))
+        if case := self.state.ready if self.other_series else subject.case:
+            grid = case.exam.grid
+            voxel = grid.voxel_at(point_mm)
+            self.state.point_at(
+                voxel and Pointer(case, int(np.ravel_multi_index(voxel, grid.shape)))
+            )
+
+    def _show_value(self, voxel: Voxel | None) -> None:
+        if voxel != self._voxel:
+            self._voxel = voxel
+            self.update(QRect(0, self.height() - 84, self.width() // 2, 60))
+
+    def _white_of(self, subject: Subject, style: SliceStyle) -> float:
+        key = (subject.exam, subject.case is None, style.subtracts(subject.exam))
+        frame = style.phase_in(subject.exam) if self.other_series else None
+        if self._white[0] != (key, frame):
+            white = subject.white or white_level(subject.exam, key[2], subject.case, frame)
+            self._white = (key, frame), white
+        return self._white[1]
+
+    def _readout(self, subject: Subject, style: SliceStyle) -> list[str]:
+        """The value under the pointer, and the window's width and level."""
+        white, value = self._white_of(subject, style), ""
+        known = self._voxel is not None and all(np.less(self._voxel, subject.exam.grid.shape))
+        if known and self._voxel is not None and not style.slab_mm:
+            number = _number(value_at(subject.exam, style, self._voxel), white)
+            value = f"{number} {subject.unit}" if subject.unit else f"Signal {number}"
+        width, level = (_number(part * white, white) for part in (style.width, style.level))
+        return [value, f"W {width}  L {level}"]
+
+    def _frame_text(self, subject: Subject, style: SliceStyle) -> str:
+        exam, frame = subject.exam, style.phase_in(subject.exam)
+        if subject.frame_names or len(exam.signal) == 1:
+            return subject.frame_names[frame] if subject.frame_names else ""
+        several = f"Image {frame + 1}/{len(exam.signal)}"
+        return several if self.other_series else phase_text(exam, frame)
+
+    def _side_words(self, viewport: Viewport, subject: Subject) -> str:
+        case = self.state.ready if self.other_series else subject.case
+        return breast_words(viewport, case.preprocessing) if case else ""
+
+    def _anonymous_title(self) -> str:
+        """Another series' title is free text from its files."""
+        if self.other_series:
+            return ROLES.get(self.content.role, "Other series")
+        return "" if self.content is EXAM else self.content.title
+
+    def _draw_over(
+        self,
+        painter: QPainter,
+        viewport: Viewport,
+        subject: Subject,
+        titles: list[str],
+        readout: list[str],
+    ) -> None:
+        style, side = self.slice_style(), self._side_words(viewport, subject)
+        frame = self._frame_text(subject, style)
+        draw_marks(painter, viewport, subject.exam, style, titles, side, frame, readout)
+        self.layers.draw_on_slice(painter, viewport, subject, self._in_study(subject))
 
     def _select_tile(self, event: QMouseEvent) -> None:
         self._point(event.position())
         pointer = self.state.pointer
         if event.modifiers() & Qt.KeyboardModifier.ShiftModifier or pointer is None:
+            return
+        if self.content.styled or self.other_series:  # A highlight would hide what is being read.
             return
         selection = selection_at(pointer.case, pointer.voxel)
         if event.modifiers() & Qt.KeyboardModifier.ControlModifier:
@@ -231,7 +406,8 @@ class SliceView(Canvas):
     def _drag_pan(self, event: QMouseEvent) -> None:
         if (subject := self.subject()) and (viewport := self.viewport()):
             middle = viewport.rect.center() - (event.position() - self._last_at)
-            self.state.move_camera(Camera(viewport.zoom, subject.shared(viewport.to_mm(middle))))
+            centre_mm = subject.shared(viewport.to_mm(middle))
+            self.state.move_camera(replace(self.state.camera, centre_mm=centre_mm))
 
     def _drag_window(self, event: QMouseEvent) -> None:
         moved, style = event.position() - self._last_at, self.slice_style()
@@ -243,5 +419,12 @@ class SliceView(Canvas):
     def _draw_crosshair(self, painter: QPainter, at: QPointF) -> None:
         painter.setPen(pen(faded(ACCENT, 0.6)))
         far = max(self.width(), self.height()) + at.manhattanLength()
+        far = far if self.crosshair == "lines" else _CROSSHAIR_GAP + _TICK
         ways = [QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)]
         painter.drawLines([QLineF(at + way * _CROSSHAIR_GAP, at + way * far) for way in ways])
+
+
+def _number(value: float, white: float) -> str:
+    """With about three digits at white."""
+    places = int(np.clip(2 - np.floor(np.log10(white)), 0, 6))
+    return f"{value:z.{places}f}".replace("-", "−")

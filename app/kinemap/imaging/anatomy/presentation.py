@@ -59,7 +59,7 @@ def present(signal: Array, anatomy: Anatomy) -> Presentation | None:
     points_mm = grid.to_mm(np.column_stack(some) * steps)
     breasts = {}
     for side in anatomy.landmarks.axillae_mm if midline_mm is not None else ():
-        own = (points_mm[:, 0] > midline_mm) == (side == LEFT)
+        own = (points_mm[:, 0] > (midline_mm or 0)) == (side == LEFT)
         if own.any():
             breasts[side] = Framing.around(points_mm[own], RULE.margin_mm)
     framing = Framing.around(points_mm, RULE.margin_mm)

@@ -1,6 +1,7 @@
 """The part of the patient that a view is fitted to."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -22,11 +23,15 @@ class Framing:
 
     @classmethod
     def whole(cls, grid: Grid) -> "Framing":
-        return cls.around(grid.to_mm(np.array(list(np.ndindex(2, 2, 2))) * grid.shape - 0.5))
+        return cls.of_block(grid, tuple(slice(0, size) for size in grid.shape))
 
-    def length_mm(self, direction: Doubles) -> float:
-        """The size of its shadow along a direction."""
-        return float(np.abs(direction) @ self.size_mm / np.linalg.norm(direction))
+    @classmethod
+    def of_block(cls, grid: Grid, crop: tuple[slice, ...]) -> "Framing":
+        corners = list(product(*((part.start - 0.5, part.stop - 0.5) for part in crop)))
+        return cls.around(grid.to_mm(corners))
+
+    def holds(self, point_mm: Point) -> bool:
+        return bool((2 * np.abs(np.subtract(point_mm, self.centre_mm)) <= self.size_mm).all())
 
     def field_mm(self, grid: Grid) -> tuple[float, float]:
         """Its height and width on the slices of a grid, which may be a little oblique."""

@@ -1,11 +1,12 @@
-"""More ways to look: three planes and the MIP, other series, cine, and the measuring marks."""
+"""More ways to look: layouts, other series, cine, the measuring marks and key images."""
 
 from dataclasses import dataclass
 
 from kinemap.gui.features.image_tools.cine import Cine
 from kinemap.gui.features.image_tools.companions import Companions
+from kinemap.gui.features.image_tools.key_images import KeyImages
+from kinemap.gui.features.image_tools.layouts import Layouts
 from kinemap.gui.features.image_tools.marks import MeasuringTools
-from kinemap.gui.features.image_tools.planes import Planes
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.session import Session
 from kinemap.gui.views.exam_views import Views
@@ -13,16 +14,18 @@ from kinemap.gui.views.exam_views import Views
 
 @dataclass(frozen=True)
 class ImageTools:
-    planes: Planes
+    layouts: Layouts
     companions: Companions
     cine: Cine
     marks: MeasuringTools
+    key_images: KeyImages
 
 
 def install(window: Window, session: Session, views: Views) -> ImageTools:
     return ImageTools(
-        Planes(window, session, views),
+        Layouts(window, session, views),
         Companions(window, session, views),
         Cine(window, session, views),
         MeasuringTools(window, session, views),
+        KeyImages(window, session, views),
     )

@@ -2,10 +2,10 @@
 
 from PySide6.QtCore import QTimer
 
-from kinemap.gui.features.image_tools.mip_view import MipView
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.session import Session
 from kinemap.gui.views.exam_views import Views
+from kinemap.gui.views.mip_view import MipView
 
 _LOOP_MS = 2500
 

@@ -1,7 +1,10 @@
 """What the lesions add to the slices, the lattice and the curve plot."""
 
+from weakref import WeakKeyDictionary
+
 from PySide6.QtGui import QPainter
 
+from kinemap.arrays import Doubles
 from kinemap.drawing.lattice.fingerprint_picture import SCREEN_TINTS, draw_on_lattice
 from kinemap.drawing.lattice.tiles import TileLayout
 from kinemap.drawing.primitives.curves import Trace
@@ -9,25 +12,38 @@ from kinemap.drawing.primitives.ink import ACCENT, POINTER
 from kinemap.drawing.report.lesion_summary import lesion_traces
 from kinemap.drawing.slices.lesion_marks import (
     draw_box,
+    draw_brackets,
     draw_lesion,
     draw_nipple,
-    draw_ring,
     draw_spot,
 )
+from kinemap.drawing.slices.mip_picture import MipViewport
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.gui.features.lesions.editor import Editor
-from kinemap.gui.state.window_state import Subject
+from kinemap.imaging.anatomy.landmarks import LEFT
+from kinemap.imaging.lesions.lesion import Lesion
 
 FTV_PAGE, FINGERPRINT_PAGE = "FTV", "Fingerprint"
 CHOSEN, COMPARED = SCREEN_TINTS
-OTHER, OMITTED, CUT = "#b48aad", "#c9ced6", "#ff9f43"
+OTHER, LISTED, OMITTED, CUT = "#f5a8ff", "#8fe3d8", "#c9ced6", "#ff9f43"
+_MIP_POINTS = 600
+
+
+def colour_of(editor: Editor, lesion: Lesion) -> str:
+    """Of its outline and its number."""
+    if lesion is editor.shown:
+        return POINTER if lesion is editor.candidate else CHOSEN
+    return OTHER if lesion in editor.lesions else LISTED
 
 
 class LesionLayers:
     def __init__(self, editor: Editor) -> None:
         self._editor, self._layers = editor, editor.session.layers
         self.outlines = True
-        self._layers.slices.append(self._on_slice)
+        self._layers.in_study.append(self._on_slice)
+        self._layers.mips.append(self._on_mip)
+        self._numbered: tuple[object, list[tuple[str, Lesion]]] = (None, [])
+        self._points: WeakKeyDictionary[Lesion, Doubles] = WeakKeyDictionary()
         self._layers.lattice.append(self._on_lattice)
         self._layers.traces.append(self._traces)
 
@@ -35,21 +51,58 @@ class LesionLayers:
         self.outlines = shown
         self._layers.changed.emit()
 
-    def _on_slice(self, painter: QPainter, viewport: Viewport, subject: Subject) -> None:
-        editor, case = self._editor, subject.case
-        if case is None or case is not editor.case or not (self.outlines or editor.draft):
+    def numbered(self) -> list[tuple[str, Lesion]]:
+        """The reader's lesions as "L1" and on, then by their rank the findings that none holds."""
+        editor = self._editor
+        if self._numbered[0] != (key := (editor.lesions, editor.listed, editor.candidate)):
+            lesions = [(f"L{number}", each) for number, each in enumerate(editor.lesions, 1)]
+            findings = [
+                (str(rank), each)
+                for rank, each in enumerate(editor.listed, 1)
+                if each is editor.candidate or editor.kept_as(each) is None
+            ]
+            self._numbered = key, lesions + findings
+        return self._numbered[1]
+
+    def _on_mip(self, painter: QPainter, viewport: MipViewport) -> None:
+        case, half = self._editor.case, viewport.projection.half
+        placed = []
+        for number, lesion in self.numbered() if case and self.outlines else ():
+            if case and lesion not in self._points:
+                indices = lesion.indices()
+                ends = [*indices.argmin(axis=0), *indices.argmax(axis=0)]
+                some = [*range(0, len(indices), len(indices) // _MIP_POINTS + 1), *ends]
+                self._points[lesion] = case.exam.grid.to_mm(indices[some])
+            points_mm, colour = self._points[lesion], colour_of(self._editor, lesion)
+            if half is None or (points_mm[:, 0].mean() > half.midline_mm) == (half.side == LEFT):
+                around = viewport.around(points_mm).adjusted(-3, -3, 3, 3)
+                if lesion.kind != "node" or lesion is self._editor.shown:
+                    draw_brackets(painter, around, colour)
+                placed.append((around, number, colour))
+        viewport.labels.taken += [around for around, _, _ in placed]
+        for each in placed:
+            viewport.labels.number(painter, *each)
+
+    def _on_slice(self, painter: QPainter, viewport: Viewport) -> None:
+        editor, case = self._editor, self._editor.case
+        if case is None or not (self.outlines or editor.draft):
             return
-        for index, lesion in enumerate(case.lesions):
-            if lesion is not editor.lesion:
-                compared = index == editor.compared and editor.page == FINGERPRINT_PAGE
-                draw_lesion(painter, viewport, lesion, COMPARED if compared else OTHER, 1)
+        compared = editor.compared is not None and editor.page == FINGERPRINT_PAGE
+        for number, lesion in self.numbered():
+            colour = colour_of(editor, lesion)
+            if compared and lesion in case.lesions[editor.compared :][:1]:
+                colour = COMPARED
+            chosen = lesion is editor.shown
+            if chosen and editor.draft:
+                continue
+            if around := draw_lesion(painter, viewport, lesion, colour, 1.5 if chosen else 1):
+                viewport.labels.number(painter, around, number, colour)
+        if editor.draft:
+            draw_lesion(painter, viewport, editor.draft, CHOSEN)
         shown, found = editor.draft or editor.shown, editor.measurements(editor.shown)
         if found and found.ftv and editor.page == FTV_PAGE:
             draw_lesion(painter, viewport, found.ftv.counted, ACCENT, 1)
         if shown is not None:
-            draw_lesion(painter, viewport, shown, POINTER if shown is editor.candidate else CHOSEN)
-            if shown is editor.candidate and found is not None:
-                draw_ring(painter, viewport, shown, found)
             if shown.ftv.box is not None:
                 draw_box(painter, viewport, shown.ftv.box, ACCENT)
             if found and found.ftv:
