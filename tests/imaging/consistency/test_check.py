@@ -142,7 +142,7 @@ def test_the_user_can_vouch_for_the_baseline():
 
 
 @pytest.mark.parametrize(
-    "order", [(1, 0, 2, 3, 4), (1, 2, 3, 4, 0), (0, 4, 2, 3, 1), (0, 1, 4, 2, 3)]
+    "order", [(1, 0, 2, 3, 4), (1, 2, 3, 4, 0), (0, 4, 2, 3, 1), (0, 1, 4, 2, 3), (0, 4, 3, 2, 1)]
 )
 def test_phases_out_of_order(order):
     assert asked(read(SIGNAL[list(order)])) == [Missing.ORDER]

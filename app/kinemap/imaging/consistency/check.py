@@ -83,6 +83,11 @@ def check_signal(signal: Array, answers: Answers) -> Verdict:
             "the order may be wrong."
         )
         dip = Question(text, Missing.ORDER, tuple(range(len(phases))))
+    elif few and contrast.runs_backward(sample, arrival):
+        text = "The post-contrast phases seem to run backward, so the order may be wrong."
+        dip = Question(
+            text, Missing.ORDER, (*range(arrival), *range(len(phases))[: arrival - 1 : -1])
+        )
     return Verdict(tuple(phases), gains, tuple(questions), dip)
 
 

@@ -75,10 +75,7 @@ def dipping_phase(sample: BlockSample, arrival: int) -> int | None:
     levels, tissue = sample.levels[arrival:], sample.tissue
     if len(levels) < 3 or tissue.sum() < RULES.least_blocks / 4:
         return None
-    totals = levels.mean((1, 2, 3))
-    gain = np.where(tissue, levels.mean(0) - sample.levels[0], 0)
-    top = gain >= max(np.sort(gain, axis=None)[-max(3, round(_PEAK_SHARE * tissue.sum()))], 1e-9)
-    top &= gain >= gain.max() / 3
+    totals, top = levels.mean((1, 2, 3)), _most_enhancing(sample, arrival)
     dips = np.zeros(len(levels), np.bool_)
     if top.any():
         peaks = dilated(levels)[:, top] / totals[:, np.newaxis]
@@ -87,6 +84,26 @@ def dipping_phase(sample: BlockSample, arrival: int) -> int | None:
         noise = sample.noise[arrival:, sample.air].mean(1)
         dips |= _dips(totals, RULES.total_dip) & _dips(totals / noise, RULES.total_dip)
     return arrival + int(dips.argmax()) if dips.any() else None
+
+
+def runs_backward(sample: BlockSample, arrival: int) -> bool:
+    """Whether the most enhancing tissue brightens after the arrival while most tissue fades.
+
+    In the true order, vessels and tumours fade while the rest still takes contrast up.
+    """
+    levels, tissue = sample.levels[[arrival, -1]], sample.tissue
+    if tissue.sum() < RULES.least_blocks / 4 or not (top := _most_enhancing(sample, arrival)).any():
+        return False
+    (first, last), (first_peak, last_peak) = np.median(levels[:, tissue], 1), levels[:, top].mean(1)
+    noise = sample.noise[[arrival, -1]][:, sample.air].sum(1)
+    small_step = min(1.0, noise[1] / noise[0]) if noise.all() else 1.0
+    return bool(first * small_step > RULES.backward_fade * last and last_peak > first_peak)
+
+
+def _most_enhancing(sample: BlockSample, arrival: int) -> Mask:
+    gain = np.where(sample.tissue, sample.levels[arrival:].mean(0) - sample.levels[0], 0)
+    least = np.sort(gain, axis=None)[-max(3, round(_PEAK_SHARE * sample.tissue.sum()))]
+    return np.asarray(gain >= max(least, gain.max() / 3, 1e-9))
 
 
 def _dips(curves: Array, depth: float) -> Mask:

@@ -58,12 +58,18 @@ def estimate_gains(sample: BlockSample, arrival: int) -> GainEstimate | None:
             elif abs(own) >= least or (air < 0 and not fast):
                 steps[step] = air
                 unsure.append(step + 1)
-        elif own < 0 and not arriving and whole[step] > own / 2:
+        # Air of a count or two shows a step, but not its size.
+        elif not fast and quietest[step] >= least and own > log(RULES.fat_rise_at_arrival):
+            steps[step] = own
+            unsure.append(step + 1)
+        elif own < 0 and not arriving and whole[step] > own / 3:
             pass
         elif step >= fast and np.median(classes[step]) <= -least * (1 + fast):
             steps[step] = np.median(classes[step])
             unsure.append(step + 1)
-        elif abs(own) >= least and _is_abrupt(classes, step, arrival, rise, air, fast):
+        elif (not (fast or arriving) and np.sort(classes[step])[1] <= -least) or (
+            abs(own) >= least and _is_abrupt(classes, step, arrival, rise, air, fast)
+        ):
             steps[step] = own
             unsure.append(step + 1)
         rise = max(0.0, own - steps[step])
@@ -83,7 +89,7 @@ def _is_abrupt(
 ) -> bool:
     """Whether all tissue changes alike and at once, which enhancement does not."""
     own = classes[step].min()
-    slack = max(log(RULES.least_step) / 2, abs(own) / 3)
+    slack = max(log(RULES.least_step) / 2, abs(own) / (3 if fast else 2))
     if (classes[step].max() if fast else np.median(classes[step])) - own > slack:
         return False
     if fast:

@@ -61,6 +61,8 @@ class ConsistencyRules:
     blank_share: float = 0.08
     """A first phase with less of the others' brightness was subtracted from itself."""
 
+    backward_fade: float = 1.08
+    """Most tissue never fades so much while the most enhancing tissue brightens."""
     peak_dip: float = 1.06
     total_dip: float = 1.03
     """After the arrival, no phase is so much darker than both an earlier and a later one, in its

@@ -43,8 +43,11 @@ def assemble(finding: FoundExam, source: Source) -> Steps[Exam]:
     notes += yield from _clear_invalid(signal)
     verdict = check_signal(signal, source.answers)
     alike = sorted(verdict.phases)
+    warnings = ["The phases were not checked against each other."] * source.answers.as_stored
     if len(alike) < len(kept):
-        notes.append(_unlike_note([p for at, p in enumerate(kept) if at not in alike], finding))
+        # A scanner's maps follow the phases. A stranger among them is worth a look.
+        told = notes if alike[-1] == len(alike) - 1 else warnings
+        told.append(_unlike_note([p for at, p in enumerate(kept) if at not in alike], finding))
         kept = [kept[place] for place in alike]
         signal = _only(signal, alike, finding.dtype(kept))
     source = replace(source, digest=digest_of(signal, grid))
@@ -63,6 +66,7 @@ def assemble(finding: FoundExam, source: Source) -> Steps[Exam]:
     )
     questions = (*exam.questions, *_questions(verdict, finding, arrival, source.answers))
     cautions = (*exam.cautions, *_doubts(arrival, len(kept)), *_rescaling_note(verdict.gains))
+    cautions += tuple(warnings)
     cautions += tuple(q.text for q in questions if q.missing is not Missing.BASELINE)
     return replace(
         exam,

@@ -30,12 +30,12 @@ def test_one_field_gives_the_times_and_details_show_each_phase(empty, tmp_path):
     QTest.keyClick(type_into(empty.window.notices, "soon"), Qt.Key.Key_Return)
     empty.settle()
     assert empty.window.notices.texts["times"].startswith("Enter the seconds")
-    untimed = empty.state.case.colouring
+    assert empty.state.case.colouring.name == "peak"
     QTest.keyClick(type_into(empty.window.notices, "80"), Qt.Key.Key_Return)
     empty.settle()
     assert empty.state.case.exam.times_s == (-40, 40, 120, 200, 280)
     assert "times" not in empty.window.notices.texts
-    assert type(empty.state.case.colouring) is not type(untimed)
+    assert empty.state.case.colouring.name == "3tp"
 
     empty.press("Ctrl+I")
     details = shown(empty, Details)
