@@ -39,7 +39,7 @@ class Preprocessing:
     @cached_property
     def presentation(self) -> Presentation | None:
         """None unless the exam is of a breast."""
-        return self.anatomy and present(self.denoised, self.anatomy)
+        return present(self.denoised, self.anatomy) if self.anatomy else None
 
     def curves(self, exam: Exam, voxels: Array) -> Floats:
         """The denoised curves (n, t) of the voxels with these flat indices."""
