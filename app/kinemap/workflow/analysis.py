@@ -16,6 +16,7 @@ from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.mappings import prepare_colouring
 from kinemap.imaging.mappings.base import Colouring, ColourSettings, MappingInput
 from kinemap.imaging.preprocessing import Preprocessing, preprocess_exam
+from kinemap.learning.nearest.search import nearest
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.learning.som.training import train_som
 from kinemap.progress import Progress, Steps, relay, span
@@ -134,7 +135,21 @@ def train_map(sample: Floats, settings: MapSettings) -> Steps[PrototypeMap]:
         from kinemap.learning.gcs.training import train_gcs
 
         return train_gcs(sample, settings.cells, steps=settings.steps, seed=settings.seed)
-    return train_som(sample, settings.rows, settings.cols, steps=settings.steps, seed=settings.seed)
+    som = train_som(sample, settings.rows, settings.cols, steps=settings.steps, seed=settings.seed)
+    return _centred(som, sample)
+
+
+def _centred(training: Steps[PrototypeMap], sample: Floats) -> Steps[PrototypeMap]:
+    """End with one step of Lloyd's algorithm: each prototype becomes the mean of its own curves.
+
+    A SOM's neighbours pull its outer prototypes inward, and those are a tumour's curves.
+    """
+    trained = yield from training
+    tiles = nearest(sample, trained.weights)
+    counts = np.bincount(tiles, minlength=len(trained))[:, None]
+    sums = np.column_stack([np.bincount(tiles, phase, len(trained)) for phase in sample.T])
+    means = np.where(counts > 0, sums / np.maximum(counts, 1), trained.weights)
+    return replace(trained, weights=means.astype(np.float32))
 
 
 def counted(case: Case) -> Case:
