@@ -27,7 +27,7 @@ def install_python(system):
         install_conda_packages(pins, folder, "win-64" if system == "windows" else "linux-64")
         run(
             *(sys.executable, "-m", "pip", "install", "--requirement", wheels, "--no-deps"),
-            *("--only-binary=:all:", "--no-compile", "--python-version=3.11"),
+            *("--only-binary=:all:", "--no-compile", "--python-version=3.11.5"),
             *["--platform=win_amd64"] * (system == "windows"),
             f"--target={site_packages(system)}",
         )
