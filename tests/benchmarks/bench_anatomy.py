@@ -4,6 +4,7 @@ import nibabel as nib
 import numpy as np
 from scipy import ndimage
 
+from kinemap.api.exams import open_exam
 from kinemap.imaging.anatomy.labels import TissueLabel
 from kinemap.imaging.anatomy.overview import Overview
 from kinemap.imaging.anatomy.segmentation import segment_body
@@ -12,7 +13,6 @@ from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.preprocessing import preprocess_exam
 from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.progress import finish
-from kinemap.workflow.api import open_exam
 from tests.benchmarks.harness import Row, best_s, within
 from tests.samples import sample, trial
 

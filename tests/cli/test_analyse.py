@@ -128,7 +128,7 @@ def test_an_unknown_option_value_gets_one_line(folder, tmp_path, capsys):
 
 
 def test_running_out_of_memory_gets_a_message(folder, tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("kinemap.workflow.api.analysis_steps", lambda *_: bytearray(2**62))
+    monkeypatch.setattr("kinemap.api.maps.analysis_steps", lambda *_: bytearray(2**62))
     code, error = analyse(capsys, tmp_path, folder)
     assert code == 2
     assert "not enough memory" in error
@@ -158,4 +158,4 @@ def test_the_api_takes_numpy_numbers_and_names_a_wrong_size(tmp_path):
     kinemap.analyse(exam, size=np.array([2, 3]), seed=np.int64(4), out=tmp_path)
     assert json.loads((tmp_path / "summary.json").read_text())["size"] == [2, 3]
     with pytest.raises(kinemap.InputError, match="two whole numbers"):
-        kinemap.analyse(exam, size="4x4")
+        kinemap.analyse(exam, size=4)

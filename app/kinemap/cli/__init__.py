@@ -1,7 +1,8 @@
 """The `kinemap` command.
 
-Each command is a module with `add_arguments(parser)` and `run(arguments) -> exit code`. A module
-imports its workflow inside `run`, so that asking for help loads no Qt, numba or scikit-learn.
+Each command is a module with `add_arguments(parser)` and `run(arguments) -> exit code`. Its
+options are those of its function in `kinemap.api`, which it imports inside `run`, so that
+asking for help loads no Qt, numba or scikit-learn.
 """
 
 import argparse
@@ -24,7 +25,7 @@ COMMANDS = {
     "measure": "measure a lesion or a functional tumour volume",
     "report": "write a PDF report",
     "project": "project the rows of a table onto a plane",
-    "cohort": "analyse every exam below a folder",
+    "cohort": "run a study from a table of exams and masks, or analyse a folder of exams",
     "self-test": "check that this installation works",
 }
 

@@ -1,28 +1,24 @@
 """`kinemap find`: the masses, non-mass enhancement, foci and nodes that stand out in an exam."""
 
-import argparse
+from argparse import ArgumentParser, Namespace
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from kinemap.cli.exam_options import add_exam_arguments, exam_from
-from kinemap.cli.terminal import show_result, with_progress
+from kinemap.api.command_options import FindOptions
+from kinemap.cli.arguments import add_exam, add_options, given
+from kinemap.cli.terminal import show_result
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_exam_arguments(parser, motion=True)
-    add = parser.add_argument
-    add("--out", type=Path, metavar="DIR", help="also write the findings' mask and their table")
-    add("--json", action="store_true", help="print JSON")
+def add_arguments(parser: ArgumentParser) -> None:
+    add_exam(parser)
+    add_options(parser, FindOptions, json="the findings")
 
 
-def run(arguments: argparse.Namespace) -> int:
+def run(arguments: Namespace) -> int:
+    from kinemap.api.lesions import find
     from kinemap.imaging.findings.listing import NOTHING_LISTED
-    from kinemap.workflow.analysis import prepare_case
-    from kinemap.workflow.findings import finding_steps
 
-    case = with_progress(prepare_case(exam_from(arguments)))
-    summary = with_progress(finding_steps(case, arguments.out))
+    summary = find(arguments.exam, **given(arguments, FindOptions))
     if arguments.json:
         show_result(summary, as_json=True)
         return 0

@@ -1,34 +1,19 @@
 """`kinemap info`: what an exam is, without a word about whose it is."""
 
-import argparse
-from dataclasses import asdict
+from argparse import ArgumentParser, Namespace
 
-from kinemap.cli.exam_options import add_exam_arguments, exam_from
+from kinemap.api.exam_options import ReadingOptions
+from kinemap.cli.arguments import add_exam, add_options, given
 from kinemap.cli.terminal import show_result
 
 
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_exam_arguments(parser)
-    parser.add_argument("--json", action="store_true", help="print JSON")
+def add_arguments(parser: ArgumentParser) -> None:
+    add_exam(parser)
+    add_options(parser, ReadingOptions, json="it")
 
 
-def run(arguments: argparse.Namespace) -> int:
-    from kinemap.imaging.consistency.questions import OpenQuestion, open_questions
+def run(arguments: Namespace) -> int:
+    from kinemap.api.exams import info
 
-    exam = exam_from(arguments)
-    grid = exam.grid
-    result = {
-        "shape": exam.signal.shape,
-        "spacing_mm": grid.spacing_mm if grid.sized else None,
-        "plane": grid.plane if grid.oriented else None,
-        "first_voxel_mm": grid.point((0, 0, 0)) if grid.oriented and grid.sized else None,
-        "times_s": exam.times_s,
-        "time_source": exam.timing.source,
-        "baseline_frames": exam.timing.baseline_frames,
-        **asdict(exam.acquisition),
-        "gains": exam.gains or None,
-        "questions": [OpenQuestion(q, exam).for_command for q in open_questions(exam)],
-        "notes": exam.notes,
-    }
-    show_result(result, arguments.json)
+    show_result(info(arguments.exam, **given(arguments, ReadingOptions)), arguments.json)
     return 0

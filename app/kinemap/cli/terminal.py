@@ -1,26 +1,7 @@
-"""What commands show: a progress bar, and results as text or JSON."""
+"""A command's result, as text or JSON."""
 
 import json
 from collections.abc import Mapping
-from typing import TypeVar
-
-from kinemap.progress import Progress, Steps, finish
-
-T = TypeVar("T")
-
-
-def with_progress(steps: Steps[T]) -> T:
-    """Run a job, with a bar on standard error if that is a terminal."""
-    from tqdm import tqdm
-
-    shape = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
-    with tqdm(total=1.0, disable=None, leave=False, bar_format=shape) as bar:
-
-        def show(progress: Progress) -> None:
-            bar.set_description_str(progress.stage, refresh=False)
-            bar.update(min(progress.fraction, 1.0) - bar.n)
-
-        return finish(steps, show)
 
 
 def show_result(result: Mapping[str, object], as_json: bool) -> None:

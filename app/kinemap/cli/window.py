@@ -4,7 +4,8 @@ from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
 from kinemap import __version__
-from kinemap.cli.exam_options import add_exam_arguments, source_from
+from kinemap.api.exam_options import CorrectedOptions, source_from
+from kinemap.cli.arguments import add_exam, add_options, given
 from kinemap.errors import InputError
 from kinemap.system_libraries import check_window_libraries
 
@@ -13,7 +14,8 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_exam_arguments(parser, motion=True, required=False)
+    add_exam(parser, required=False)
+    add_options(parser, CorrectedOptions)
     parser.add_argument("--demo", action="store_true", help="open a synthetic breast exam")
     parser.add_argument("--version", action="version", version=f"kinemap {__version__}")
 
@@ -27,11 +29,13 @@ def run(arguments: Namespace) -> int:
     check_window_libraries()
     from kinemap.gui.application import run_window
 
+    options = given(arguments, CorrectedOptions)
+
     def begin(workstation: "Workstation") -> None:
-        workstation.session.runner.correct_motion = arguments.correct_motion
+        workstation.session.runner.correct_motion = options.get("correct_motion", True)
         if arguments.demo:
             workstation.features.files.open_demo()
         elif arguments.exam:
-            workstation.session.runner.open(source_from(arguments))
+            workstation.session.runner.open(source_from(arguments.exam, options))
 
     return run_window(begin)

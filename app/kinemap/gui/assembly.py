@@ -18,6 +18,7 @@ from kinemap.gui.features import (
     preferences,
     projection,
     report,
+    study,
     tables,
     viewing,
     workspaces,
@@ -57,6 +58,7 @@ class Features:
         self.workspaces = workspaces.install(window, session, self.opening.recent.remember)
         self.projection = projection.install(window, session, views)
         tables.install(window, session)
+        study.install(window, session)
         self.help = help.install(window)
         preferences.install(window, session)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -188,6 +189,10 @@ class Exam:
             *map(str.lower, self.flags),
         )
         return f"<Exam: {', '.join(parts)}>"
+
+    def _repr_png_(self) -> bytes:
+        """For notebooks. Drawing lies in a higher layer, so it is found by name."""
+        return bytes(import_module("kinemap.api.notebook").exam_png(self))
 
     @property
     def flags(self) -> tuple[str, ...]:

@@ -1,37 +1,19 @@
 """The findings of an exam as records and files: `kinemap find` and `kinemap.find`."""
 
 from collections.abc import Sequence
-from os import PathLike
 from pathlib import Path
 
 from kinemap import __version__
 from kinemap.imaging.case.case import Case
-from kinemap.imaging.exam import Exam
 from kinemap.imaging.findings.listing import NOTHING_LISTED, find_findings, sides_in_view
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.lesions.staging import Measured, extent, in_breast
 from kinemap.io.csv_output import write_csv
 from kinemap.io.filesystem.atomic import write_json
-from kinemap.progress import Progress, Steps, finish, span
+from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.export.lesion_files import write_mask
 from kinemap.workflow.export.service import export_folder
-from kinemap.workflow.measurement import COLUMNS, Record, as_case, record
-
-
-def find(
-    exam: Exam | Case | str | PathLike[str],
-    *,
-    out: str | PathLike[str] | None = None,
-    correct_motion: bool = True,
-) -> Record:
-    """List what stands out in an exam, and give what `kinemap find --json` prints.
-
-    exam: an exam, its path, or the case that `analyse` gave, whose work is then reused.
-    out: a folder for candidates.nii.gz, candidates.csv and summary.json.
-    correct_motion: whether to align the phases of an exam that moved. A case is taken as it is.
-    """
-    case = finish(as_case(exam, correct_motion))
-    return finish(finding_steps(case, None if out is None else Path(out)))
+from kinemap.workflow.measurement import COLUMNS, Record, record
 
 
 def finding_steps(case: Case, folder: Path | None) -> Steps[Record]:

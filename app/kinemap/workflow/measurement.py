@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,7 +10,7 @@ import numpy as np
 from kinemap import __version__
 from kinemap.arrays import Array, Floats
 from kinemap.errors import InputError
-from kinemap.imaging.case.case import Case, MapSettings
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.tile_statistics import habitat_shares
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.findings.edges import subtraction
@@ -22,16 +20,13 @@ from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS, Ftv, lesion_from_box, m
 from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion, Origin
 from kinemap.imaging.lesions.lesion_kinetics import LesionKinetics
 from kinemap.imaging.lesions.measurements import DIAMETERS, DISTANCES, Measurements, measured
-from kinemap.imaging.mappings.base import Colouring, ColourSettings
-from kinemap.imaging.registration.motion_correction import corrected_exam, correction_of
-from kinemap.progress import Steps, finish, span
-from kinemap.workflow.analysis import prepare_case, recolour, train
+from kinemap.imaging.mappings.base import Colouring
+from kinemap.imaging.registration.motion_correction import correction_of
 
 if TYPE_CHECKING:
     from kinemap.io.masks.reading import MaskSource, Segment
 
 Numbers = Sequence[float] | Array
-FilePath = str | PathLike[str]
 Record = dict[str, Any]
 
 COLUMNS = (
@@ -52,83 +47,6 @@ _BETTER_FIT = 1.03
 """A mask is shifted only if it then holds this much more enhancement."""
 
 
-def measure(
-    exam: Exam | Case | FilePath,
-    *,
-    box: Numbers | None = None,
-    at: Numbers | None = None,
-    mask: "MaskSource | None" = None,
-    segment: str | int | None = None,
-    neighbours: int = FtvRule.neighbours,
-    enhancement: float = FtvRule.enhancement_percent,
-    background: float = FtvRule.background_percent,
-    ser: float = FtvRule.minimum_ser,
-    omit: Sequence[Numbers] = (),
-    nipple: Numbers | None = None,
-    mapping: str | ColourSettings | None = None,
-    scale: FilePath | None = None,
-    correct_motion: bool = True,
-    out: FilePath | None = None,
-) -> Record:
-    """Measure one lesion, and give what `kinemap measure --json` prints.
-
-    exam: an exam, its path, or the case that `analyse` gave, whose work is then reused.
-    box: (x0, y0, z0, x1, y1, z1) in LPS mm. The lesion is the functional tumour volume in it.
-    at: (x, y, z) in LPS mm. The lesion is the enhancing area there.
-    mask: a file, an image, or an array (z, y, x) on the exam's grid.
-    segment: the name or number of one of the mask's segments.
-    neighbours, enhancement, background, ser, omit: the rule for functional tumour volume.
-    nipple: (x, y, z) in place of the estimate.
-    mapping: adds statistics of that mapping's values. Its settings also give the time points.
-    scale: a saved scale. It adds the lesion's shares of that scale's habitats.
-    correct_motion: whether to align the phases of an exam that moved. A case is taken as it is.
-    out: a folder for the files of `kinemap measure --out`.
-    """
-    thresholds = {"enhancement_percent": enhancement, "background_percent": background}
-    rule = ftv_rule(box, omit, neighbours=neighbours, minimum_ser=ser, **thresholds)
-    colours = ColourSettings(mapping) if isinstance(mapping, str) else mapping
-    case = finish(as_case(exam, correct_motion, colours, scale))
-    lesion = chosen_lesion(case, rule, at, mask, segment)
-    found = measure_chosen(case, lesion, nipple)
-    extras: Record = {}
-    if colours and colours.name:
-        voxels = np.ravel_multi_index(tuple(lesion.indices().T), case.exam.grid.shape)
-        extras = mapping_statistics(case.colouring, case.curves(voxels), voxels)
-    extras |= habitat_percentages(case, lesion) if scale else {}
-    summary = {**record(case.exam, lesion, found), **extras, "notes": list(case.exam.notes)}
-    if out is not None:
-        from kinemap.workflow.export.lesion_files import write_all
-
-        inputs = [Path(each) for each in (mask, scale) if isinstance(each, str | PathLike)]
-        finish(write_all(Path(out), case, lesion, found, extras, inputs))
-    return summary
-
-
-def as_case(
-    exam: Exam | Case | FilePath,
-    correct_motion: bool,
-    colours: ColourSettings | None = None,
-    scale: FilePath | None = None,
-) -> Steps[Case]:
-    """A case to measure on. It gets a map only from a `scale`, or if its mapping needs one."""
-    from kinemap.workflow.api import open_exam
-
-    if isinstance(exam, Case):
-        case = (yield from recolour(exam, colours)) if colours else exam
-    else:
-        exam = exam if isinstance(exam, Exam) else open_exam(exam)
-        exam = yield from span(corrected_exam(exam, correct_motion), 0, 0.6)
-        case = yield from span(prepare_case(exam, colours), 0.6, 0.9)
-    if scale is not None:
-        from kinemap.io.formats.scale_file import read_scale
-        from kinemap.workflow.scales import apply_scale
-
-        return (yield from apply_scale(case, read_scale(Path(scale))))
-    if case.training is None and case.colouring.on_map is not None:
-        return (yield from train(case, MapSettings()))
-    return case
-
-
 def ftv_rule(box: Numbers | None, omit: Sequence[Numbers], **thresholds: Any) -> FtvRule:
     rule = FtvRule(None if box is None else as_box(box), tuple(map(as_box, omit)), **thresholds)
     if rule.neighbours not in range(MOST_NEIGHBOURS + 1):
@@ -140,6 +58,14 @@ def ftv_rule(box: Numbers | None, omit: Sequence[Numbers], **thresholds: Any) ->
     return rule
 
 
+def check_choice(rule: FtvRule, at: object, mask: object, segment: object) -> None:
+    """Refuse options that do not stand for one lesion."""
+    if sum(way is not None for way in (rule.box, at, mask)) != 1:
+        raise InputError("Say what to measure with exactly one of a box, a point (at) and a mask.")
+    if segment is not None and mask is None:
+        raise InputError("A segment is part of a mask, so give a mask with it.")
+
+
 def chosen_lesion(
     case: Case,
     rule: FtvRule,
@@ -148,10 +74,6 @@ def chosen_lesion(
     segment: str | int | None = None,
 ) -> Lesion:
     """The lesion that the rule's box, a point or a mask stands for."""
-    if sum(way is not None for way in (rule.box, at, mask)) != 1:
-        raise InputError("Say what to measure with exactly one of a box, a point (at) and a mask.")
-    if segment is not None and mask is None:
-        raise InputError("A segment is part of a mask, so give a mask with it.")
     if at is not None:
         lesion = grow_lesion(case.exam, case.preprocessing, as_point(at))
     elif mask is not None:

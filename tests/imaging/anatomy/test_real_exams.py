@@ -4,13 +4,13 @@ import math
 
 import pytest
 
+from kinemap.api.exams import open_exam
 from kinemap.imaging.anatomy.labels import TissueLabel
 from kinemap.imaging.anatomy.overview import Overview
 from kinemap.imaging.anatomy.segmentation import segment_body
 from kinemap.imaging.filters.noise import estimate_noise
 from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.progress import finish
-from kinemap.workflow.api import open_exam
 from tests.samples import sample
 
 POINTS_MM = {

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
+from kinemap.api.exams import open_exam
 from kinemap.imaging.case.tile_statistics import by_peak, by_wash_out, tile_spread
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
-from kinemap.workflow.api import open_exam
 from tests.cases import small_case
 from tests.samples import sample
 

@@ -3,7 +3,6 @@
 import csv
 import shutil
 import sys
-from concurrent.futures import Future
 from dataclasses import replace
 
 from kinemap.imaging.exam import Identity
@@ -43,17 +42,3 @@ def command(folder, out, *options):
 def rows(path):
     with path.open(newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
-
-
-class InThisProcess:
-    """Workers that spare a test the start of a process."""
-
-    def room(self):
-        return 1
-
-    def submit(self, task):
-        (future := Future()).set_result(task())
-        return future
-
-    def was_lost(self, future):
-        return False

@@ -21,9 +21,10 @@ from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
 from kinemap.workflow.cohort.reasons import neutral_reason
 from kinemap.workflow.cohort.run import run_cohort
-from kinemap.workflow.cohort.tasks import CohortSettings
+from kinemap.workflow.cohort.settings import CohortSettings
+from kinemap.workflow.cohort.workers import InThisProcess
 from tests.io.exam_files import cut, opened
-from tests.workflow.cohort.making import PRIVATE, InThisProcess, make_exam, rows
+from tests.workflow.cohort.making import PRIVATE, make_exam, rows
 
 pytestmark = pytest.mark.usefixtures("qapp")
 

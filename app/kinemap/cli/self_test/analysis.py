@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from kinemap.api.exams import open_exam
+from kinemap.api.maps import analyse
 from kinemap.cli.self_test.material import (
     SMALL,
     cases,
@@ -22,7 +24,6 @@ from kinemap.imaging.mappings.inputs import Lesson
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.imaging.registration.motion_correction import correct_motion
 from kinemap.progress import finish
-from kinemap.workflow.api import analyse, open_exam
 from kinemap.workflow.colour_inputs import teach_and_recolour
 from kinemap.workflow.follow_up import visits as comparing
 from kinemap.workflow.saving.saved_case import saved_case

@@ -9,6 +9,7 @@ import pydicom
 from pynetdicom import AE
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
+from kinemap.api.maps import analyse
 from kinemap.cli.self_test.material import cases, command, exam_file, require
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
@@ -17,7 +18,6 @@ from kinemap.io.masks.reading import read_mask
 from kinemap.io.pacs.search import echo
 from kinemap.io.pacs.server import Server
 from kinemap.progress import finish
-from kinemap.workflow.api import analyse
 from kinemap.workflow.dicom_export import dicom_objects, write_objects
 from kinemap.workflow.report import report_pdf
 

@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from kinemap.api.maps import analyse
 from kinemap.cli import main
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.phantom.synthetic_exam import Phantom, make_phantom, phantom_grid
 from kinemap.io.nifti_output import write_exam
-from kinemap.workflow.api import analyse
 
 SIGNAL_TYPES = (np.int16, np.uint16, np.float32)
 SMALL = (36, 112, 160)

@@ -9,13 +9,13 @@ import nrrd
 import numpy as np
 from pydicom import uid
 
+from kinemap.api.exams import open_exam
 from kinemap.cli.self_test.material import command, in_each_type, require
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from kinemap.io.nifti_output import write_exam
 from kinemap.io.volumes.formats import read_volumes
-from kinemap.workflow.api import open_exam
 
 _SYNTAXES = (
     uid.ImplicitVRLittleEndian,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QBuffer, QIODevice, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
-from kinemap.drawing.primitives.canvas import RIGHT, draw_text, faded, font, pen, saved
+from kinemap.drawing.primitives.canvas import RIGHT, draw_text, faded, font, pen, saved, text_width
 from kinemap.drawing.primitives.figure import Figure, ensure_fonts
 from kinemap.drawing.primitives.ink import HIGHLIGHT, REGION, SCREEN
 from kinemap.drawing.primitives.legend import draw_legend, legend_height
@@ -23,11 +23,6 @@ PER_SHEET = 36
 _COLUMNS, _SIDE, _CAPTION, _GAP, _RING = 6, 300, 24, 10, 7
 _FAILED, _CAUTION = "#ff9d8a", "#ffd479"
 _WRAPPED = Qt.AlignmentFlag.AlignCenter.value | Qt.TextFlag.TextWordWrap.value
-_ABOUT = (
-    "Ring: the first automatic candidate, which is not a diagnosis. Line: the region that the "
-    "tiles count. No colour does not mean benign. Each exam's rule and times are in summary.json. "
-    "For research use only."
-)
 
 
 @dataclass(frozen=True)
@@ -62,21 +57,25 @@ def thumbnail(case: Case, point_mm: Point, candidate: Lesion | None) -> bytes:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(pen(HIGHLIGHT, 1.5))
             painter.drawEllipse(box.center(), 0.6 * box.width() + _RING, 0.6 * box.height() + _RING)
+    return png_of(image)
+
+
+def png_of(image: QImage) -> bytes:
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     image.save(buffer, "PNG", 80)  # type: ignore[call-overload]
     return bytes(buffer.data().data())
 
 
-def contact_sheet(entries: Sequence[Entry], motion_corrected: bool) -> Figure:
+def contact_sheet(entries: Sequence[Entry], about: str) -> Figure:
+    """`about` says, below the legends, what the pictures show."""
     ensure_fonts()
     columns = min(_COLUMNS, max(3, len(entries)))
     width = _GAP + columns * (_SIDE + _GAP)
     bottom = _GAP + -(-len(entries) // columns) * (_SIDE + _CAPTION + _GAP)
     legends = _legends(entries)
     if legends:
-        motion = "Motion corrected." if motion_corrected else "Not motion corrected."
-        legends[-1] = replace(legends[-1], rule=f"{motion} {_ABOUT}")
+        legends[-1] = replace(legends[-1], rule=about)
     heights = [legend_height(legend, width - 2 * _GAP) for legend in legends]
 
     def draw(painter: QPainter, _: QRectF) -> None:
@@ -103,7 +102,8 @@ def _legends(entries: Sequence[Entry]) -> list[Legend]:
 
 def _draw_entry(painter: QPainter, rect: QRectF, entry: Entry) -> None:
     line = QRectF(rect.left(), rect.bottom(), rect.width(), _CAPTION)
-    draw_text(painter, line, entry.name, SCREEN.text, bold=True)
+    room = line.adjusted(0, 0, -8 - text_width(entry.caption if entry.picture else "failed"), 0)
+    draw_text(painter, room, entry.name, SCREEN.text, bold=True)
     if entry.picture:
         painter.drawImage(rect, QImage.fromData(entry.picture))
         draw_sides(painter, rect, *entry.sides)

@@ -12,7 +12,7 @@ from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import files_to_open, folder_to_use
 from kinemap.imaging.exam import Source
 from kinemap.progress import single_step
-from kinemap.workflow.api import demo_exam
+from kinemap.workflow.demo import demo_exam
 
 
 class ExamFiles(QObject):

@@ -1,7 +1,8 @@
 """An exam and the work on it: the unit of undo and of saving."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from importlib import import_module
 from typing import Any, Literal
 from weakref import WeakKeyDictionary
 
@@ -24,7 +25,14 @@ from kinemap.imaging.habitats.clustering import (
     find_habitats,
 )
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.mappings.base import Colouring, ColourSettings, LabelledMap
+from kinemap.imaging.mappings import prepare_colouring
+from kinemap.imaging.mappings.base import (
+    Colouring,
+    ColourSettings,
+    LabelledMap,
+    Legend,
+    MappingInput,
+)
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.imaging.timing.phase_times import Timing
 from kinemap.learning.prototype_map import PrototypeMap
@@ -99,6 +107,10 @@ class Training:
         default_factory=WeakKeyDictionary, init=False
     )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is pickled without what it has counted."""
+        return Training, tuple(getattr(self, each.name) for each in fields(self) if each.init)
+
     def with_habitats(self, count: int) -> "Training":
         """The same map and labels, in another number of habitats."""
         changed = replace(self, settings=replace(self.settings, habitats=count))
@@ -145,7 +157,7 @@ class Training:
         return label_counts
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Case:
     """`enhancing` is the voxels that pass the colour gate, whether or not it is switched on.
 
@@ -172,6 +184,20 @@ class Case:
             tiles = self.training.labelled(self.exam.timing) if self.training else None
             if self.colouring.tiles is not tiles:
                 object.__setattr__(self, "colouring", self.colouring.on_map(tiles))
+
+    def __repr__(self) -> str:
+        """Short, and with nothing about the patient."""
+        trained = self.training.settings.title if self.training else "no map"
+        return f"<Case: {trained}, {self.colouring.name} colours, of {self.exam!r}>"
+
+    def _repr_png_(self) -> bytes:
+        """For notebooks. Drawing lies in a higher layer, so it is found by name."""
+        return bytes(import_module("kinemap.api.notebook").case_png(self))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A colouring holds functions, so it is prepared again from the settings."""
+        kept = {each.name: getattr(self, each.name) for each in fields(self)}
+        return _unpickled_case, (kept.pop("colouring").legend, kept)
 
     @property
     def trained(self) -> Training:
@@ -230,3 +256,8 @@ class Case:
     def colourable(self) -> Mask:
         """The voxels that the overlay colours."""
         return self.enhancing if self.colour_settings.gated else self.preprocessing.tissue
+
+
+def _unpickled_case(legend: Legend, kept: dict[str, Any]) -> Case:
+    given = MappingInput(kept["exam"], kept["colour_settings"], kept["colour_sample"])
+    return Case(colouring=replace(prepare_colouring(given), legend=legend), **kept)

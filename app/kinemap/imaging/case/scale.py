@@ -16,7 +16,7 @@ LEAST_SHARE = 0.7
 """An exam that ends before this share of a scale's time cannot tell its tiles apart."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Scale:
     """`map.weights` is (n, len(times_s)) % enhancement at post-contrast times from injection.
 
@@ -28,6 +28,9 @@ class Scale:
     times_s: tuple[float, ...]
     exams: int = 1
     habitats: int = DEFAULT_HABITATS
+
+    def __repr__(self) -> str:
+        return f"<Scale: {len(self.map)} tiles at {span_label(self.times_s)}>"
 
     @property
     def timing(self) -> Timing:

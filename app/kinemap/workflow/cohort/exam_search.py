@@ -4,7 +4,7 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -18,6 +18,7 @@ from kinemap.io.volumes.found_volumes import phase_file
 from kinemap.io.volumes.reader import exams_among
 from kinemap.progress import Progress, Steps
 from kinemap.workflow.cohort.workers import Failure, Workers, run_tasks
+from kinemap.workflow.study.layouts import Layouts
 
 STATE_FOLDER = ".kinemap-cohort"
 """A folder that holds this is the output of a cohort, and need hold no exam."""
@@ -43,6 +44,8 @@ class Found:
     patient_id: str = ""
     images: set[str] = field(default_factory=set)
     has_mr: bool = True
+    mask: Path | None = None
+    """Its lesions, if it lies in the layout of a public data set."""
 
     def paths(self) -> list[Path]:
         inside = (path for folder in self.folders for path in _files_in(folder))
@@ -55,6 +58,28 @@ class Found:
         self.folders += other.folders
         self.images |= other.images
         self.has_mr |= other.has_mr
+
+
+class Stamps:
+    """Tells when the files of named exams change. It lists each folder of files once."""
+
+    def __init__(self) -> None:
+        self._beside: dict[Path, dict[str, list[Path]]] = {}
+
+    def of(self, paths: Iterable[Path]) -> list[int]:
+        """A number for each file with its sidecars, or folder; 0 if it cannot be looked at."""
+        return list(map(self._one, paths))
+
+    def _one(self, path: Path) -> int:
+        try:
+            if path.is_dir():
+                return _stamp(path, [f for own in _folders_below(path) for f in _files_in(own)])
+            if path.parent not in self._beside:
+                self._beside[path.parent] = _by_stem(_files_in(path.parent))
+            own = self._beside[path.parent][formats.stem_of(path)]
+            return _stamp(path.parent, sorted({path, *own}))
+        except OSError:
+            return 0
 
 
 def find_exams(root: Path, workers: Workers) -> Steps[list[Found]]:
@@ -80,7 +105,14 @@ def find_exams(root: Path, workers: Workers) -> Steps[list[Found]]:
     pieces = [piece for piece in _with_ruins(_joined(root, pieces)) if piece.has_mr]
     if not pieces:
         raise InputError(f"No exam was found below {root}.")
+    layouts = Layouts()
+    for piece in pieces:
+        mask = layouts.mask_of(piece.files[0]) if piece.files else None
+        if mask is not None:
+            piece.mask, piece.stamp = mask, piece.stamp ^ _stamp(mask.parent, [mask])
+    masks = [piece.mask for piece in pieces if piece.mask and piece.mask.is_relative_to(root)]
     used = {_branch(root, path) for one in pieces for path in (one.place, *one.folders, *one.files)}
+    used |= {_branch(root, mask) for mask in masks}
     # Unlike Path.exists, this does not raise for a folder that we may not enter.
     used |= {_branch(root, one) for one in folders if os.path.exists(one / STATE_FOLDER)}  # noqa: PTH110
     pieces += [

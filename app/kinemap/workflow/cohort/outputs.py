@@ -3,42 +3,55 @@
 import base64
 import codecs
 import json
-import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from kinemap import __version__
-from kinemap.drawing.figures.contact_sheet import PER_SHEET, Entry, contact_sheet
-from kinemap.drawing.primitives.figure import save_figure
+from kinemap.drawing.figures.contact_sheet import Entry
 from kinemap.errors import InputError
 from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.mappings.base import Key, Legend
 from kinemap.io.csv_output import write_csv
 from kinemap.io.filesystem.atomic import write_json
-from kinemap.io.formats.scale_file import SUFFIX, write_scale
-from kinemap.progress import Progress, Steps, finish
-from kinemap.workflow.cohort.exam_search import STATE_FOLDER, Found
-from kinemap.workflow.cohort.tasks import CANDIDATE_COLUMNS, EXAM_COLUMNS, CohortSettings, Work
+from kinemap.io.formats.scale_file import write_scale
+from kinemap.progress import Steps, finish
+from kinemap.workflow.cohort.exam_search import Found
+from kinemap.workflow.cohort.result_names import (
+    LESION_SCALE,
+    SCALE,
+    SUMMARY,
+    TABLE,
+    check_folder,
+    earlier_results,
+    is_result,
+)
+from kinemap.workflow.cohort.settings import CohortSettings
+from kinemap.workflow.cohort.sheets import write_sheets
+from kinemap.workflow.cohort.stages import Work
+from kinemap.workflow.cohort.tasks import CANDIDATE_COLUMNS, EXAM_COLUMNS
 from kinemap.workflow.cohort.workers import Failure
 from kinemap.workflow.export.service import export_file, export_folder
+from kinemap.workflow.study.lesion_table import LesionRow, LesionTable
+from kinemap.workflow.study.result_files import rounded, write_features
 
 Results = Callable[[], Iterator[tuple[str, Work | Failure]]]
 
-TABLE, SUMMARY, SCALE = "cohort.csv", "summary.json", f"scale{SUFFIX}"
 _KEY_COLUMNS = ("exam", "path", "patient_id", "study_uid")
-_SHEET = re.compile(r"contact-sheet(-[0-9]+)?\.png")
+_ABOUT = (
+    "Ring: the first automatic candidate, which is not a diagnosis. Line: the region that the "
+    "tiles count. No colour does not mean benign. Each exam's rule and times are in summary.json. "
+    "For research use only."
+)
 
 
 def check_places(out: Path, key: Path | None) -> None:
     """Neither the results nor the key may replace a file that no cohort wrote."""
-    first_run = out.is_dir() and not (out / STATE_FOLDER).exists()
-    if first_run and (clash := sorted(filter(_is_result, out.iterdir()))):
-        raise InputError(f"The results would replace {clash[0]}. Choose another folder.")
+    check_folder(out)
     if key is None:
         return
-    if key.resolve().parent == out.resolve() and _is_result(key):
+    if key.resolve().parent == out.resolve() and is_result(key):
         raise InputError(f"The key cannot be called {key.name}: that is one of the results.")
     if key.is_file():
         with key.open("rb") as file:
@@ -47,10 +60,6 @@ def check_places(out: Path, key: Path | None) -> None:
                 ",".join(_KEY_COLUMNS).encode(),
             ):
                 raise InputError(f"{key} exists, and is no earlier key. Name another file.")
-
-
-def _is_result(path: Path) -> bool:
-    return path.name in (TABLE, SUMMARY, SCALE) or bool(_SHEET.fullmatch(path.name))
 
 
 def write_key(path: Path, exams: Mapping[str, Found]) -> None:
@@ -62,21 +71,26 @@ def write_key(path: Path, exams: Mapping[str, Found]) -> None:
 
 
 def write_outputs(
-    out: Path, results: Results, recipe: CohortSettings, scale: Scale | None
+    out: Path,
+    results: Results,
+    recipe: CohortSettings,
+    scale: Scale | None,
+    lesions: LesionTable | None = None,
 ) -> Steps[None]:
-    """Replace an earlier run's results, as one set."""
-
-    def earlier(folder: Path) -> list[str]:
-        return [path.name for path in folder.iterdir() if _SHEET.fullmatch(path.name)]
-
-    write = partial(_write_results, results=results, recipe=recipe, scale=scale)
-    return export_folder(out, write, inputs=(), earlier=earlier)
+    """Replace an earlier run's results, as one set. `lesions` are those of a data set's masks."""
+    write = partial(_write_results, results=results, recipe=recipe, scale=scale, lesions=lesions)
+    return export_folder(out, write, inputs=(), earlier=earlier_results)
 
 
 def _write_results(
-    out: Path, results: Results, recipe: CohortSettings, scale: Scale | None
+    out: Path,
+    results: Results,
+    recipe: CohortSettings,
+    scale: Scale | None,
+    lesions: LesionTable | None,
 ) -> Steps[None]:
-    yield from _write_sheets(out, results, recipe.correct_motion)
+    motion = "Motion corrected." if recipe.correct_motion else "Not motion corrected."
+    yield from write_sheets(out, (_entry(*result) for result in results()), f"{motion} {_ABOUT}")
     if scale is not None:
         write_scale(out / SCALE, scale)
     details, tiles = {}, 0
@@ -99,27 +113,34 @@ def _write_results(
         *(f"candidate_{column}" for column in CANDIDATE_COLUMNS),
         *(f"{'tile' if scale else 'tile_rank'}_{n:03d}" for n in range(1, tiles + 1)),
     ]
-    write_csv(out / TABLE, header, (_row(*result, len(header)) for result in results()))
+    by_exam: dict[str, list[LesionRow]] = defaultdict(list)
+    added = []
+    if lesions is not None:
+        write_features(out, lesions, recipe.colours, LESION_SCALE)
+        added = ["lesion", *(name for name in lesions.columns if name not in header)]
+        for lesion in lesions.rows:
+            by_exam[lesion.exam].append(lesion)
+    rows = (
+        _row(name, result, len(header), lesion, added)
+        for name, result in results()
+        for lesion in by_exam.get(name, [None])
+    )
+    write_csv(out / TABLE, header + added, rows)
 
 
-def _row(name: str, result: Work | Failure, length: int) -> list[object]:
+def _row(
+    name: str, result: Work | Failure, length: int, lesion: LesionRow | None, added: list[str]
+) -> list[object]:
+    """`length` cells on the exam, and then those `added` on its lesion."""
     if isinstance(result, Failure):
         row: list[object] = [name, "failed", result.reason]
     else:
-        cells = [*result["cells"], *result["shares_percent"]]
-        rounded = (float(f"{cell:.6g}") if isinstance(cell, float) else cell for cell in cells)
-        row = [name, "ok", "", result["caution"], *rounded]
-    return row + [None] * (length - len(row))
-
-
-def _write_sheets(out: Path, results: Results, motion_corrected: bool) -> Steps[None]:
-    entries = (_entry(*result) for result in results())
-    written: set[str] = set()
-    while page := list(islice(entries, PER_SHEET)):
-        yield Progress("Drawing contact sheets", 0.0)
-        name = f"contact-sheet-{len(written) + 1}.png" if written else "contact-sheet.png"
-        save_figure(contact_sheet(page, motion_corrected), out / name, scale=1)
-        written.add(name)
+        # A mask that gave no lesion has its reason in that place.
+        refused = result["lesions"]["outlines"][0] if result["lesions"] and not lesion else ""
+        caution = lesion.caution if lesion else f"{refused} {result['caution']}".strip()
+        row = [name, "ok", "", caution, *result["cells"], *result["shares_percent"]]
+    cells = {"lesion": lesion.number, **lesion.cells} if lesion else {}
+    return rounded([*row, *[None] * (length - len(row)), *map(cells.get, added)])
 
 
 def _entry(name: str, result: Work | Failure) -> Entry:

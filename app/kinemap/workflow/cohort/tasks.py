@@ -4,39 +4,32 @@ Results are plain JSON values that say nothing of whose exam it is.
 """
 
 import base64
-import hashlib
-import json
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from kinemap.drawing.figures.contact_sheet import thumbnail
-from kinemap.errors import InputError, anonymous_form
-from kinemap.imaging.case.case import Case, MapSettings
+from kinemap.errors import anonymous_form
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import measured
-from kinemap.imaging.mappings.base import ColourSettings
+from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.io.exams.opening import read_exam
 from kinemap.progress import Steps, finish
 from kinemap.workflow.analysis import prepare_case, train
 from kinemap.workflow.cohort.exam_search import Found
-from kinemap.workflow.cohort.reasons import neutral_reason
-from kinemap.workflow.cohort.workers import Failure
+from kinemap.workflow.cohort.settings import CohortSettings
+from kinemap.workflow.cohort.stages import Work
 from kinemap.workflow.first_look import most_enhancing_point
 from kinemap.workflow.measurement import record
 from kinemap.workflow.scales import apply_scale, draw_curves
+from kinemap.workflow.study.extraction import OutlineSource, extract_lesions
 
-Work = dict[str, Any]
-Task = Callable[[list[Path]], Work]
-
-EXAM_COLUMNS = ("motion_corrected", "region_cc", "enhancing_cc", "candidates")
+EXAM_COLUMNS = ("motion_corrected", "rescaled", "region_cc", "enhancing_cc", "candidates")
 CANDIDATE_COLUMNS = (
     "side",
     "volume_cc",
@@ -50,44 +43,16 @@ CANDIDATE_COLUMNS = (
 """Keys of `record`, for the first candidate."""
 
 
-@dataclass(frozen=True)
-class CohortSettings:
-    """What is done to every exam."""
-
-    map: MapSettings = field(default_factory=MapSettings)
-    colours: ColourSettings = field(default_factory=ColourSettings)
-    times_s: tuple[float, ...] | None = None
-    series: tuple[int, ...] = ()
-    correct_motion: bool = True
-
-    def __post_init__(self) -> None:
-        if self.colours.t1_map is not None:
-            raise InputError("A T1 map belongs to one exam. For a cohort, give --t1 a number.")
-
-    def as_json(self) -> str:
-        """The arrays of a classifier or an input function appear as their SHA-256."""
-        return json.dumps(
-            asdict(self), default=lambda array: hashlib.sha256(array.tobytes()).hexdigest()
-        )
-
-
-def attempt(task: Task, exam: Found) -> Work | Failure:
-    """No fault in one exam may stop the others, nor carry its name into a log."""
-    try:
-        return task(exam.paths())
-    except Exception as error:
-        return Failure(neutral_reason(error))
-
-
-def sample_exam(recipe: CohortSettings, most: int, paths: list[Path]) -> Work:
+def sample_exam(recipe: CohortSettings, most: int, given: Found) -> Work:
     """Its share of the curves that a common scale is trained on."""
-    times_s, curves = finish(draw_curves(partial(_read, recipe, paths), recipe.map, most))
+    times_s, curves = finish(draw_curves(partial(_read, recipe, given.paths()), recipe.map, most))
     packed = base64.b64encode(curves.astype("<f4").tobytes()).decode()
     return {"times_s": list(times_s), "curves": packed}
 
 
-def analyse_one(recipe: CohortSettings, scale: Scale | None, paths: list[Path]) -> Work:
-    case = finish(prepare_case(finish(_read(recipe, paths)), recipe.colours))
+def analyse_one(recipe: CohortSettings, scale: Scale | None, given: Found) -> Work:
+    """Its row and picture and, if it has a mask, what a study needs of its "lesions"."""
+    case = finish(prepare_case(finish(_read(recipe, given.paths())), recipe.colours))
     case = finish(apply_scale(case, scale) if scale else train(case, recipe.map))
     candidates = finish(find_findings(case.exam, case.preprocessing))
     first = candidates[0] if candidates else None
@@ -96,14 +61,16 @@ def analyse_one(recipe: CohortSettings, scale: Scale | None, paths: list[Path]) 
     if scale is None:
         # Tile 7 of one map has nothing to do with tile 7 of another, but their ranks compare.
         counts = counts[case.map.weights.mean(axis=1).argsort(kind="stable")]
-    voxel_cc = case.exam.grid.voxel_mm3 / 1000
     enhancing = np.count_nonzero(case.enhancing & case.region.mask)
-    legend = case.colouring.legend
+    legend, outlines = case.colouring.legend, [OutlineSource(given.mask)]
     return {
+        "lesions": given.mask
+        and extract_lesions(case.exam, case.preprocessing, outlines, recipe.colours),
         "cells": [
             "yes" if case.exam.motion_corrected else "no",
-            float(counts.sum() * voxel_cc),
-            float(enhancing * voxel_cc),
+            "yes" if case.exam.gains else "no",
+            case.exam.grid.volume_cc(int(counts.sum())),
+            case.exam.grid.volume_cc(int(enhancing)),
             len(candidates),
             *map(found.get, CANDIDATE_COLUMNS),
         ],
@@ -127,11 +94,7 @@ def analyse_one(recipe: CohortSettings, scale: Scale | None, paths: list[Path]) 
 
 def _read(recipe: CohortSettings, paths: list[Path]) -> Steps[Exam]:
     exam = yield from read_exam(paths, series=recipe.series, times_s=recipe.times_s)
-    if recipe.correct_motion:
-        from kinemap.imaging.registration.motion_correction import correct_motion
-
-        exam = (yield from correct_motion(exam)).exam
-    return exam
+    return (yield from corrected_exam(exam, recipe.correct_motion))
 
 
 def _no_candidate(case: Case) -> Work:

@@ -59,9 +59,16 @@ class Workers(Protocol):
 
 @contextmanager
 def open_workers(count: int | None, scheduler: str | None) -> Iterator[Workers]:
-    local = count or min(cores(), MOST_BY_DEFAULT)
-    with closing(Cluster(scheduler) if scheduler else Processes(local)) as workers:
+    """A cluster, `count` processes, or with neither this process itself."""
+    workers: Workers = (
+        Cluster(scheduler) if scheduler else Processes(count) if count else InThisProcess()
+    )
+    with closing(workers):
         yield workers
+
+
+def usual_count() -> int:
+    return min(cores(), MOST_BY_DEFAULT)
 
 
 def run_tasks(
@@ -87,6 +94,24 @@ def run_tasks(
             else:
                 keep(item, LOST if lost else future.result())
                 done += 1
+
+
+class InThisProcess:
+    """Does each task as it is handed in, with all the cores."""
+
+    def room(self) -> int:
+        return 1
+
+    def submit(self, task: Callable[[], T]) -> Future[T]:
+        future: Future[T] = Future()
+        future.set_result(task())
+        return future
+
+    def was_lost(self, future: Future[Any]) -> bool:
+        return False
+
+    def close(self) -> None:
+        pass
 
 
 class Processes:

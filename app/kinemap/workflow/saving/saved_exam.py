@@ -11,7 +11,7 @@ from kinemap.imaging.exam import Answers, Corrections, Exam, Source
 from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.io.formats.schema import Schema, same_fields
 from kinemap.progress import Steps, single_step
-from kinemap.workflow.api import demo_exam
+from kinemap.workflow.demo import demo_exam
 from kinemap.workflow.saving.version_1 import CorrectionsV1, ExamV1
 
 

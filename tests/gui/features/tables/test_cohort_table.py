@@ -1,8 +1,9 @@
 from kinemap.gui.features.tables.window import TableWindow
 from kinemap.progress import finish
 from kinemap.workflow.cohort.run import run_cohort
-from kinemap.workflow.cohort.tasks import CohortSettings
-from tests.workflow.cohort.making import InThisProcess, make_exam
+from kinemap.workflow.cohort.settings import CohortSettings
+from kinemap.workflow.cohort.workers import InThisProcess
+from tests.workflow.cohort.making import make_exam
 
 
 def test_a_cohorts_table_opens_with_no_question(empty, tmp_path):

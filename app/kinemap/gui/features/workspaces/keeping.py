@@ -21,7 +21,7 @@ from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.io.filesystem.user_folders import data_folder, is_lasting
 from kinemap.progress import Steps, single_step
-from kinemap.workflow.api import demo_exam
+from kinemap.workflow.demo import demo_exam
 from kinemap.workflow.saving import kept_work
 from kinemap.workflow.saving.merging import has_work, merge, same_reading, same_work
 from kinemap.workflow.saving.saved_case import blank_entries

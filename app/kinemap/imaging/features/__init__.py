@@ -1,0 +1,1 @@
+"""What a study measures on each lesion, and how it compares groups of patients."""

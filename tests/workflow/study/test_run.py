@@ -1,0 +1,171 @@
+import json
+import os
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import kinemap
+from kinemap.cli import main
+from kinemap.errors import InputError
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.io.exams.opening import read_exam
+from kinemap.io.formats.scale_file import read_scale
+from kinemap.io.nifti_output import write_exam, write_volume
+from kinemap.progress import finish
+from kinemap.workflow.measurement import COLUMNS
+from kinemap.workflow.saving.saved_case import saved_case
+from kinemap.workflow.saving.workspace import Workspace, write_workspace
+from tests.samples import BREAST_EXAMS, data_file, sample
+from tests.workflow.cohort.making import rows
+from tests.workflow.study.making import make_study
+
+pytestmark = pytest.mark.usefixtures("qapp")
+QUICK = {"size": (5, 5), "correct_motion": False}
+
+
+@pytest.fixture(scope="module")
+def manifest(tmp_path_factory):
+    return make_study(tmp_path_factory.mktemp("study"))
+
+
+@pytest.fixture(scope="module")
+def done(manifest, qapp):
+    return kinemap.cohort(
+        manifest, out=manifest.parent / "out", compare="kind", mapping="ser", **QUICK
+    )
+
+
+def run(manifest, tmp_path, text, **options):
+    (path := manifest.with_name(f"{tmp_path.name}.csv")).write_text(text)
+    result = kinemap.cohort(path, out=tmp_path / "out", **QUICK | options)
+    return result, rows(result.out / "cohort.csv")
+
+
+def test_mixed_protocols_give_one_table_at_common_times(done):
+    table = done.table
+    assert list(table.id) == [f"P{n:02d}" for n in range(12)] and not done.failed
+    assert set(COLUMNS) | {"kind", "ser_median", "contact_1_2_percent"} <= set(table)
+    assert list(table.clinical_side) == list(range(-3, 9))
+    assert set(table.kinetic_times_s) == {"100 360"} and table.kinetic_rule.nunique() == 1
+    assert table.filter(regex=r"habitat_\d_percent").sum(axis=1).values == pytest.approx(100, 1e-4)
+    assert read_scale(done.out / "scale.kscale").times_s == (100, 360)
+
+
+def test_the_planted_difference_is_found(done):
+    found = done.comparison.set_index("feature")
+    assert found.effect["washout_percent"] == 1 and found.group["washout_percent"] == "malignant"
+    assert "washout_percent" in done.significant and (found.q >= found.p).all()
+    assert min(float(r["corrected_p"]) for r in rows(done.out / "comparison-tiles.csv")) < 0.05
+
+
+def test_each_feature_is_defined_and_retested(done):
+    features = {row["feature"]: row for row in rows(done.out / "features.csv")}
+    assert set(done.comparison.feature) <= set(features)
+    assert all(row["definition"] for row in features.values())
+    assert 0.8 < float(features["mean_delayed_percent"]["repeatability_icc"]) < 1
+    assert features["volume_cc"]["repeatability_icc"] == ""
+
+
+def test_no_result_names_a_file(done):
+    for path in set(done.out.rglob("*.*")) - {done.out / ".kinemap-cohort"}:
+        assert b"Zzyzx" not in path.read_bytes()
+
+
+def test_a_row_is_what_measure_gives_on_the_studys_scale(manifest, tmp_path):
+    _, found = run(manifest, tmp_path, "id,exam,mask\na,Zzyzx 0/exam.nii,Zzyzx 0/mask.nii\n")
+    assert [row["lesion"] for row in found] == ["1", "2"]
+    files = (manifest.parent / "Zzyzx 0" / name for name in ("exam.nii", "mask.nii"))
+    options = {"segment": 2, "scale": tmp_path / "out/scale.kscale", "correct_motion": False}
+    alone = kinemap.measure(next(files), mask=next(files), **options)
+    for name, value in alone.items():
+        if isinstance(value, float):
+            assert float(found[1][name]) == pytest.approx(value, 1e-4, 1e-4), name
+
+
+def test_a_small_lesion_has_as_many_tiles_as_a_large_one(done):
+    lesions = json.loads((done.out / "study.kstudy").read_text())["lesions"]
+    small, large = (np.mean([e["tile_percent"] for e in lesions[at::2]], 0) for at in (0, 1))
+    assert lesions[-1]["volume_cc"] > 3 * lesions[0]["volume_cc"]
+    assert 0.3 < np.mean(small[small + large > 0] > large[small + large > 0]) < 0.7
+
+
+def test_bad_rows_fail_alone_and_a_rerun_reads_only_what_changed(manifest, tmp_path):
+    shutil.copy(manifest.parent / "Zzyzx 1/mask.nii", mask := tmp_path / "m.nii")
+    text = (
+        "id,exam,mask,segment,times\n=a,Zzyzx 0/exam.nii,,,\n"
+        f"b,Zzyzx 1/exam.nii,{mask},2,\nc,Zzyzx gone,,,\nd,Zzyzx 2/exam.nii,Zzyzx gone.nii,,\n"
+        "e,Zzyzx 3/exam.nii,Zzyzx 3/mask.nii,2,-9 10 20 30 40\n"
+        "f,Zzyzx 4/exam.nii,Zzyzx 4/mask.nii,2,\n"
+    )
+    first, found = run(manifest, tmp_path, text)
+    assert [row["status"] for row in found] == ["ok", "ok", "failed", "failed", "ok", "ok"]
+    assert found[0]["id"] == "'=a" and "first automatic finding" in found[0]["caution"]
+    assert found[4]["volume_cc"] and "do not cover" in found[4]["caution"]
+    assert found[4]["mean_early_percent"] == found[4]["habitat_1_percent"] == ""
+    assert "Zzyzx" not in str(first.failed)
+    os.utime(mask, (1, 1))
+    second, again = run(manifest, tmp_path, text)
+    assert (first.resumed, second.resumed, again) == (0, 4, found)
+
+
+def test_a_workspace_gives_its_outlines(manifest, tmp_path):
+    exam = finish(read_exam([manifest.parent / "Zzyzx 0/exam.nii"]))
+    mended = Lesion("Mrs Zzyzx", (9, 20, 22), np.ones((2, 3, 4), bool))
+    case = replace(kinemap.analyse(exam, **QUICK), lesions=(mended,))
+    write_workspace(saved := tmp_path / "w.kinemap", Workspace(saved_case(case, tmp_path)))
+    _, found = run(manifest, tmp_path, f"id,exam,mask\na,{saved},\nb,Zzyzx 0/exam.nii,{saved}\n")
+    assert [row["voxels"] for row in found] == ["24", "24"] and "Zzyzx" not in str(found)
+
+
+def test_tofts_is_fitted_on_each_exams_own_frames(manifest, tmp_path):
+    phantom = make_phantom(phantom_grid((12, 48, 64)), times_s=range(-25, 300, 10))
+    write_exam(exam := tmp_path / "fast.nii", phantom.exam)
+    write_volume(mask := tmp_path / "m.nii", phantom.cancer.astype(np.uint8), phantom.exam.grid)
+    text = f"id,exam,mask\na,{exam},{mask}\nb,Zzyzx 1/exam.nii,Zzyzx 1/mask.nii\n"
+    options = {"mapping": "tofts", "t1": 1200, "set": {"tr_ms": 5, "flip_deg": 15}}
+    row, sparse = run(manifest, tmp_path, text, **options)[1]
+    assert "It needs 10 phases" in sparse["reason"]
+    alone = kinemap.measure(exam, mask=mask, correct_motion=False, **options)
+    assert float(row["ktrans_median"]) == pytest.approx(alone["ktrans_median"], 0.02)
+
+
+def test_a_folder_in_a_public_layout_gains_its_masks(tmp_path):
+    for number in (1, 2):
+        phantom = make_phantom(phantom_grid((20, 64, 88)), times_s=(-45, 90, 400), seed=number)
+        for name, volume in {
+            **{f"imagesTr/Zzyzx{number}_000{t}": v for t, v in enumerate(phantom.exam.signal)},
+            f"labelsTr/Zzyzx{number}": phantom.cancer.astype(np.uint8),
+        }.items():
+            (path := tmp_path / f"set/{name}.nii").parent.mkdir(parents=True, exist_ok=True)
+            write_volume(path, volume, phantom.exam.grid)
+    table = kinemap.cohort(
+        tmp_path / "set", out=tmp_path / "out", times=(-45, 90, 400), **QUICK
+    ).table
+    assert list(table.exam) == ["exam-001", "exam-002"] and set(table.voxels) == {
+        phantom.cancer.sum()
+    }
+    assert {"candidate_volume_cc", "tile_rank_001", "habitat_1_percent"} <= set(table)
+
+
+def test_the_manifest_is_never_replaced(manifest, tmp_path):
+    shutil.copy(manifest, tmp_path / "cohort.csv")
+    with pytest.raises(InputError, match="would replace"):
+        kinemap.cohort(tmp_path / "cohort.csv", out=tmp_path)
+
+
+def test_the_three_real_cancers_share_one_scale(tmp_path):
+    lines = [
+        f"{name},{sample(name)},{data_file(f'lesions/{name}.nii.gz')}" for name in BREAST_EXAMS
+    ]
+    (tmp_path / "m.csv").write_text("\n".join(["id,exam,mask", *lines]))
+    words = ["cohort", tmp_path / "m.csv", "--out", tmp_path / "out", "--no-correct-motion"]
+    assert main([*map(str, words), "--workers", "1"]) == 0
+    found = rows(tmp_path / "out/cohort.csv")
+    assert [(row["side"], row["voxels"]) for row in found] == [
+        *[("right", "6871"), ("right", "4350"), ("left", "41105")]
+    ]
+    assert len({row["kinetic_times_s"] for row in found}) == 1
+    assert all(row["habitat_1_percent"] and row["washout_percent"] for row in found)
