@@ -11,6 +11,9 @@ from kinemap.arrays import Array, Doubles, Floats, Mask
 _BLOCKS_ACROSS = 56
 _MOST_SLICES = 10
 _MOST_VALUES = 5_000_000
+_VALUES_AT_ONCE = 60_000
+_COUNTED_VALUES = 20_000
+_MEDIAN_BLOCKS = 4000
 _BRIGHT_PERCENTILE = 95
 _TEXT_EDGES = 2.0
 _MOST_TEXT = 0.05
@@ -42,26 +45,34 @@ class BlockSample:
         shape = (count, rows // height, columns // width)
         levels, noise = np.empty((2, phases, *shape), np.float32)
         zero, negative, distinct = np.empty((3, phases))
+        parts = signal[:, :, : shape[1] * height : stride, : shape[2] * width]
         across = np.full(width, stride / (height * width), np.float32)
+        within = np.append(across[1:] * width / max(1, width - 1), np.float32(0))
+        # These are used again for each few slices, so that the work stays in the processor's cache.
+        together = min(count, max(1, _VALUES_AT_ONCE // parts[0, 0].size))
+        values, steps = np.zeros((2, together, *parts.shape[2:]), np.float32)
 
-        def means(values: Floats, weights: Floats) -> Floats:
-            bands = values.reshape(*shape[:2], -1, values.shape[-1]).sum(2)
-            return np.asarray(bands.reshape(*shape, width) @ weights)
+        def means(fine: Floats, weights: Floats) -> Floats:
+            bands = fine.reshape(-1, height // stride, fine.shape[-1]).sum(1)
+            return np.asarray(bands.reshape(-1, width) @ weights).reshape(-1, *shape[1:])
 
-        for phase, volume in enumerate(signal):
-            part = volume[chosen, : shape[1] * height : stride, : shape[2] * width]
-            values = part.astype(np.float32)
-            levels[phase] = means(values, across)
-            flat = values.reshape(-1)
-            few = flat[:: flat.size // 20_000 | 1]
-            zero[phase], negative[phase] = np.mean(few == 0), np.mean(few < 0)
-            distinct[phase] = np.count_nonzero(np.diff(np.sort(few))) + 1
-            steps = np.zeros_like(flat)
-            np.abs(np.subtract(flat[1:], flat[:-1], out=steps[:-1]), out=steps[:-1])
-            within = np.append(across[1:] * width / max(1, width - 1), np.float32(0))
-            noise[phase] = means(steps.reshape(values.shape), within)
+        for phase, part in enumerate(parts):
+            few = []
+            for first in range(0, count, together):
+                own = chosen[first : first + together].tolist()
+                for place, z in enumerate(own):
+                    values[place] = part[z]
+                flat, differences = (each[: len(own)].reshape(-1) for each in (values, steps))
+                np.subtract(flat[1:], flat[:-1], out=differences[:-1])
+                np.abs(differences, out=differences)
+                levels[phase, first : first + together] = means(values[: len(own)], across)
+                noise[phase, first : first + together] = means(steps[: len(own)], within)
+                few.append(flat[:: count * part[0].size // _COUNTED_VALUES | 1].copy())
+            counted = np.sort(np.concatenate(few))
+            zero[phase], negative[phase] = np.mean(counted == 0), np.mean(counted < 0)
+            distinct[phase] = np.count_nonzero(np.diff(counted)) + 1
         # Burnt-in text has far sharper edges than any tissue, and a clock in it changes.
-        bright = np.percentile(np.abs(levels), _BRIGHT_PERCENTILE, axis=(1, 2, 3), keepdims=True)
+        bright = _bright_levels(levels).reshape(-1, 1, 1, 1)
         text = (noise > _TEXT_EDGES * np.maximum(bright, np.median(bright))).any(0)
         if 0 < text.mean() < _MOST_TEXT and bright.all():
             levels[:, text], noise[:, text] = 0, 0
@@ -71,12 +82,18 @@ class BlockSample:
         return len(self.levels)
 
     def phases(self, kept: list[int]) -> "BlockSample":
+        if kept == list(range(len(self))):
+            return self
         shares = self.zero[kept], self.negative[kept]
         return BlockSample(self.levels[kept], self.noise[kept], *shares, self.distinct[kept])
 
     def divided(self, gains: Doubles) -> Self:
         by = gains.astype(np.float32).reshape(-1, 1, 1, 1)
-        return replace(self, levels=self.levels / by, noise=self.noise / by)
+        scaled = replace(self, levels=self.levels / by, noise=self.noise / by)
+        # No scale changes which blocks are air and tissue.
+        vars(scaled).update(typical=self.typical, air=self.air, tissue=self.tissue)
+        vars(scaled).update(bright=self.bright / gains, brightest_near=self.brightest_near / by)
+        return scaled
 
     @property
     def blocks(self) -> int:
@@ -85,16 +102,28 @@ class BlockSample:
     @cached_property
     def bright(self) -> Doubles:
         """The level (t,) of each phase's bright tissue."""
-        sizes = np.abs(self.levels).reshape(len(self), -1)
-        bright: Doubles = np.percentile(sizes, _BRIGHT_PERCENTILE, axis=1)
-        return np.where(bright > 0, bright, np.maximum(sizes.max(1), 1e-30))
+        bright = _bright_levels(self.levels)
+        return np.where(bright > 0, bright, np.maximum(np.abs(self.levels).max((1, 2, 3)), 1e-30))
+
+    @cached_property
+    def brightest_near(self) -> Floats:
+        """The `levels`, each raised to that of its brightest neighbour."""
+        return dilated(self.levels)
+
+    @cached_property
+    def equalised(self) -> "BlockSample":
+        """With the same median tissue in every phase, which takes any change of scale out."""
+        if not self.tissue.any():
+            return replace(self)
+        few = self.levels[:, self.tissue][:, :: self.tissue.sum() // _MEDIAN_BLOCKS + 1]
+        return self.divided(np.maximum(np.median(few, axis=1), 1e-9))
 
     @cached_property
     def typical(self) -> Floats:
         """Each block's level over the phases, as a share of the bright tissue's."""
         shares: Floats = self.levels / self.bright.astype(np.float32).reshape(-1, 1, 1, 1)
-        few = shares[:: len(self) // 16 + 1]
-        return np.asarray(np.sort(few, axis=0)[(len(few) - 1) // 2])
+        few = np.ascontiguousarray(np.moveaxis(shares[:: len(self) // 16 + 1], 0, -1))
+        return np.ascontiguousarray(np.sort(few)[..., (few.shape[-1] - 1) // 2])
 
     @cached_property
     def air(self) -> Mask:
@@ -119,8 +148,17 @@ class BlockSample:
         return tissue
 
 
+def _bright_levels(levels: Floats) -> Doubles:
+    sizes = np.sort(np.abs(levels).reshape(len(levels), -1))
+    return sizes[:, (sizes.shape[1] - 1) * _BRIGHT_PERCENTILE // 100].astype(np.float64)
+
+
 def dilated(blocks: Floats) -> Floats:
     """The greatest of each block and its eight neighbours in the slice."""
-    padded = np.pad(blocks, [(0, 0)] * (blocks.ndim - 2) + [(1, 1)] * 2, "edge")
-    rows = np.maximum(np.maximum(padded[..., :-2, :], padded[..., 2:, :]), padded[..., 1:-1, :])
-    return np.maximum(np.maximum(rows[..., :-2], rows[..., 2:]), rows[..., 1:-1])
+    rows = blocks.copy()
+    np.maximum(rows[..., 1:, :], blocks[..., :-1, :], out=rows[..., 1:, :])
+    np.maximum(rows[..., :-1, :], blocks[..., 1:, :], out=rows[..., :-1, :])
+    both = rows.copy()
+    np.maximum(both[..., 1:], rows[..., :-1], out=both[..., 1:])
+    np.maximum(both[..., :-1], rows[..., 1:], out=both[..., :-1])
+    return both

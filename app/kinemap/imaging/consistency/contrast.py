@@ -3,7 +3,7 @@
 import numpy as np
 
 from kinemap.arrays import Array, Mask
-from kinemap.imaging.consistency.blocks import BlockSample, dilated
+from kinemap.imaging.consistency.blocks import BlockSample
 from kinemap.imaging.consistency.rules import RULES
 from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
 
@@ -41,7 +41,7 @@ def starts_blank(sample: BlockSample) -> bool:
 
 def first_enhanced(sample: BlockSample) -> int:
     """The phase at which the strongest enhancement stands out most anew, whatever the scales."""
-    sample = _equalised(sample)
+    sample = sample.equalised
     gains = [_gain(sample, phase, phase + 1) for phase in range(min(len(sample), _MOST_STEPS) - 1)]
     return int(np.argmax(gains)) + 1
 
@@ -59,7 +59,7 @@ def lacks_baseline(sample: BlockSample) -> bool:
 
 def misplaced_baseline(sample: BlockSample) -> int | None:
     """A later phase against which the first has clearly enhanced, if there is one."""
-    stored, sample = sample, _equalised(sample)
+    stored, sample = sample, sample.equalised
     gains = {later: _gain(sample, later, 0) for later in _later(sample)}
     phase = max(gains, key=gains.__getitem__)
     strong = min(gains[phase], _gain(stored, phase, 0)) >= RULES.reversed_gain
@@ -78,7 +78,7 @@ def dipping_phase(sample: BlockSample, arrival: int) -> int | None:
     totals, top = levels.mean((1, 2, 3)), _most_enhancing(sample, arrival)
     dips = np.zeros(len(levels), np.bool_)
     if top.any():
-        peaks = dilated(levels)[:, top] / totals[:, np.newaxis]
+        peaks = sample.brightest_near[arrival:, top] / totals[:, np.newaxis]
         dips |= _dips(peaks, RULES.peak_dip).mean(1) > 0.5
     if sample.air.any():  # A dip that the air shares is a small change of scale.
         noise = sample.noise[arrival:, sample.air].mean(1)
@@ -112,13 +112,6 @@ def _dips(curves: Array, depth: float) -> Mask:
     return np.asarray(sides > depth * np.abs(curves))
 
 
-def _equalised(sample: BlockSample) -> BlockSample:
-    """With the same median tissue in every phase, which takes any change of scale out."""
-    if not sample.tissue.any():
-        return sample
-    return sample.divided(np.maximum(np.median(sample.levels[:, sample.tissue], axis=1), 1e-9))
-
-
 def _later(sample: BlockSample) -> list[int]:
     return sorted(set(np.linspace(1, len(sample) - 1, _MOST_COMPARED).round().astype(int).tolist()))
 
@@ -136,9 +129,10 @@ def _gain(sample: BlockSample, before: int, after: int) -> float:
 
 def _rise(sample: BlockSample, before: int, after: int) -> tuple[float, float]:
     """The gain and the base of the blocks that rise most above their brightest neighbour."""
-    base = dilated(sample.levels[before])[sample.tissue]
+    base = sample.brightest_near[before][sample.tissue]
     if not base.size:
         return 0.0, 0.0
     gain = sample.levels[after][sample.tissue] - base
-    top = gain.argsort()[-max(3, round(_TOP_SHARE * base.size)) :]
+    count = min(base.size, max(3, round(_TOP_SHARE * base.size)))
+    top = gain.argpartition(-count)[-count:]
     return float(gain[top].mean()), float(base[top].mean())

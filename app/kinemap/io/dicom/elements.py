@@ -60,7 +60,7 @@ class _CutOff(Exception):
 
 def open_file(path: Path) -> BinaryIO:
     """A DICOM file's bytes. One that was gzipped by itself (.dcm.gz) is unpacked in memory."""
-    if not path.name.lower().endswith(".gz"):
+    if not str(path).endswith((".gz", ".GZ")):
         return path.open("rb", buffering=0)
     try:
         with gzip.open(path) as file:
@@ -85,8 +85,11 @@ def read_header(path: Path) -> Header | None:
         data = file.read(_FIRST_BYTES)
         if not _may_be_dicom(data):
             return None
-        size = file.seek(0, os.SEEK_END)
-        file.seek(len(data))
+        size = (
+            len(file.getvalue())
+            if isinstance(file, io.BytesIO)
+            else os.fstat(file.fileno()).st_size
+        )
         while True:
             header = Header(path, size)
             try:

@@ -102,9 +102,10 @@ class PixelData:
             return file.read(-1 if deflated else self.header.pixel_element_at)
 
     def _open(self) -> BinaryIO:
-        packed = self.header.syntax == elements.DEFLATED or self.header.path.suffix == ".gz"
+        path = self.header.path
+        packed = self.header.syntax == elements.DEFLATED or str(path).endswith((".gz", ".GZ"))
         if not packed:
-            return elements.open_file(self.header.path)
+            return path.open("rb", buffering=0)
         return io.BytesIO(self._kept if self.frames > 1 else self._unpacked())
 
     def _unpacked(self) -> bytes:
