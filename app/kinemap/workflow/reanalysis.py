@@ -44,6 +44,7 @@ def reanalyse(before: Case, exam: Exam) -> Steps[Case]:
         nipples_mm=before.nipples_mm,
         marks=before.marks,
         key_images=before.key_images,
+        report=before.report,
         breast_classes=before.breast_classes,
     )
     if before.training is None:

@@ -5,15 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from kinemap.imaging.case.key_images import KeyImage
 
 from kinemap import open_exam
 from kinemap.imaging.anatomy.composition import BreastClasses
+from kinemap.imaging.case.key_images import KeyImage
 from kinemap.imaging.exam import Corrections
 from kinemap.imaging.geometry.shapes import Mark
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mappings.inputs import Lesson
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.reporting.entries import ReportEntries, Wording
 from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.io.nifti_output import write_exam
 from kinemap.progress import finish
@@ -97,6 +98,7 @@ def test_every_kind_of_entry_counts_as_work_and_is_joined(case, path):
         "marks": (Mark("point", "axial", (0, 0, 0), (0, 0, 0)),),
         "breast_classes": {"left": BreastClasses("a", "mild")},
         "key_images": (KeyImage(b"\x89PNG", "Axial 3/9", (1, 2, 3)),),
+        "report": ReportEntries({"indication": Wording("Staging")}, features={"1": ("a",)}),
     }
     assert examples.keys() == blank_entries().keys()
     blank = replace(case, **blank_entries())

@@ -34,6 +34,7 @@ from kinemap.imaging.mappings.base import (
     MappingInput,
 )
 from kinemap.imaging.preprocessing import Preprocessing
+from kinemap.imaging.reporting.entries import ReportEntries
 from kinemap.imaging.timing.phase_times import Timing
 from kinemap.learning.prototype_map import PrototypeMap
 
@@ -178,6 +179,7 @@ class Case:
     marks: tuple[Mark, ...] = ()
     breast_classes: dict[str, BreastClasses] = field(default_factory=dict)
     key_images: tuple[KeyImage, ...] = ()
+    report: ReportEntries = field(default_factory=ReportEntries)
 
     def __post_init__(self) -> None:
         if self.colouring.on_map is not None:

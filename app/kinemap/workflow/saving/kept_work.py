@@ -23,6 +23,7 @@ from kinemap.workflow.saving.merging import same_reading
 from kinemap.workflow.saving.saved_case import fits, lay_work, restore_case
 from kinemap.workflow.saving.saved_exam import save_exam
 from kinemap.workflow.saving.saved_motion import SavedMotion
+from kinemap.workflow.saving.saved_report import SavedReport
 from kinemap.workflow.saving.workspace import Workspace, read_workspace
 from kinemap.workflow.saving.workspace_file import WorkspaceFile, set_aside
 
@@ -131,6 +132,7 @@ def contents(workspace: Workspace) -> str:
         "lesion": len(case.findings.lesions),
         "mark": len(case.findings.marks) + len(case.findings.nipples_mm),
         "key image": len(case.key_images),
+        "report": int(case.report != SavedReport()),
         "pairing": len(prior.picks_mm) if prior else 0,
     }
     parts = [f"{number} {name}{'s' * (number > 1)}" for name, number in counts.items() if number]

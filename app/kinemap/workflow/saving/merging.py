@@ -103,14 +103,14 @@ def _entered(case: SavedCase | None) -> dict[str, Any]:
 
 
 def _by_hand(workspace: Workspace, blank: bool = False) -> tuple[object, ...]:
-    """What was made by hand, other than the entries; or, if `blank`, what stands for nothing."""
+    """What was made by hand, and may not find room in a merge; or, if `blank`, its absence."""
     case, prior, exam = workspace.case, workspace.prior, workspace.case.exam
     if blank:
-        return SavedCorrections(), SavedAnswers(), (), None, None, None
+        return SavedCorrections(), SavedAnswers(), (), None, None, None, {}
     picked = (prior.exam.digest, prior.picks_mm) if prior and prior.picks_mm else None
     colours = case.colours
     taught = colours.lessons, colours.input_function
-    return exam.corrections, exam.answers, *taught, case.region_mask, picked
+    return exam.corrections, exam.answers, *taught, case.region_mask, picked, case.report.wordings
 
 
 def _chosen(base: T, mine: T, theirs: T) -> T:

@@ -24,6 +24,7 @@ from kinemap.workflow.saving import (
     saved_lesions,
     saved_maps,
     saved_motion,
+    saved_report,
 )
 from kinemap.workflow.saving.changed_figures import changed_figures
 from kinemap.workflow.saving.version_1 import CaseV1, Millimetres
@@ -60,6 +61,7 @@ class SavedCase(Schema, frozen=True):
     affine: Array | None = None
     breasts: dict[str, SavedBreast] = field(default_factory=dict)
     key_images: tuple[SavedKeyImage, ...] = ()
+    report: saved_report.SavedReport = field(default_factory=saved_report.SavedReport)
 
 
 def blank_entries() -> dict[str, Any]:
@@ -89,6 +91,7 @@ def saved_case(case: Case, folder: Path, provisional: bool = False) -> SavedCase
             for side, each in case.breast_classes.items()
         },
         key_images=tuple(same_fields(SavedKeyImage, each) for each in case.key_images),
+        report=saved_report.save_report(case.report),
     )
 
 
@@ -131,7 +134,8 @@ def lay_work(saved: SavedCase, exam: Exam) -> Steps[Case]:
         side: BreastClasses(each.gland, each.background) for side, each in saved.breasts.items()
     }
     key_images = tuple(same_fields(KeyImage, each) for each in saved.key_images)
-    case = replace(case, breast_classes=classes, key_images=key_images)
+    report = saved_report.restore_report(saved.report)
+    case = replace(case, breast_classes=classes, key_images=key_images, report=report)
     return (yield from span(saved_maps.restore_maps(saved.maps, case), 0.85, 1))
 
 
