@@ -10,13 +10,14 @@ from PySide6.QtWidgets import QApplication
 from kinemap.imaging.findings.listing import find_findings
 from kinemap.progress import finish
 from kinemap.workflow.report import report_pdf
-from tests.benchmarks.bench_window import FRAME_S, longest_stall_s, typical_s
+from tests.benchmarks.bench_window import FRAME_S, typical_s
 from tests.benchmarks.harness import Row, best_s, duration, within
 from tests.gui.driver import LEFT, open_window
 from tests.samples import sample
 
 CLICKS = {"duke-153": ((-93.5, -107.6, -41.3), 0.3), "ucsf-br-06": ((107.0, -41.6, -17.8), None)}
 """Where to click, in LPS mm, and the time allowed, in seconds, if there is a target."""
+HEART_MM = (0.0, 75.0, -40.0)
 
 
 def timed(work, seconds, budget_s=None):
@@ -54,12 +55,15 @@ def rows_of(driver, name, point_mm, budget_s):
     driver.press("Esc")
 
     search_s = best_s(lambda: finish(find_findings(case.exam, case.preprocessing)), 2)
-    yield timed(f"{name}: candidates", search_s)
-    step = driver.action("Next candidate").trigger
-    yield within(f"{name}: longest stall while searching", longest_stall_s(driver, step), 0.1)
-    yield within(f"{name}: next candidate", typical_s(lambda _: step(), 24), FRAME_S)
+    yield within(f"{name}: findings, once the map is there", search_s, 0.5)
+    if name == "duke-153":
+        driver.press("L")
+        heart_s = click_s(driver, editor, HEART_MM)
+        yield within(f"{name}: click in the heart, to the measured outline", heart_s, 0.5)
+    step = driver.action("Next finding").trigger
+    yield within(f"{name}: next finding", typical_s(lambda _: step(), 24), FRAME_S)
     driver.trigger("Fingerprint")
-    yield within(f"{name}: next candidate's fingerprint", typical_s(lambda _: step(), 24), FRAME_S)
+    yield within(f"{name}: next finding's fingerprint", typical_s(lambda _: step(), 24), FRAME_S)
     feature.panel.turn_to("Details")
     QApplication.processEvents()
     report_s = best_s(lambda: finish(report_pdf(driver.state.case)), 2)

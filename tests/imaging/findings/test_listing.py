@@ -7,7 +7,7 @@ from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.progress import finish
 from tests.imaging.lesions import made
 from tests.imaging.lesions.made import THICK, THIN, dice, ellipsoid, scene, turned
-from tests.imaging.preprocessed import GRID, preprocessing
+from tests.imaging.preprocessed import GRID, ball, preprocessing, with_lesion
 
 
 def candidates(exam):
@@ -55,6 +55,47 @@ def test_a_vessel_is_no_candidate_and_a_quiet_exam_has_none():
     vessel = made.tube(THIN, (-30, -25, -20), (30, 25, 20), 1.5)
     assert candidates(scene(THIN, vessel, 2.0 * vessel).exam) == ()
     assert candidates(scene(THICK, np.zeros(THICK.shape, bool), np.zeros(THICK.shape)).exam) == ()
+
+
+def test_a_line_that_is_no_part_of_a_vessel_is_listed_as_non_mass():
+    line = made.tube(THIN, (-12, -15, 5), (12, -10, 12), 1.7)
+    vessel = made.tube(THIN, (-30, 20, -25), (30, 28, -10), 1.5)
+    (found,) = candidates(scene(THIN, line | vessel, 1.5 * (line | vessel)).exam)
+    assert found.kind == "non-mass" and dice(found, line) > 0.75
+
+
+@pytest.mark.parametrize(
+    ("radius_mm", "kind"), [(2.2, "focus"), (7, "mass")], ids=["focus", "mass"]
+)
+def test_size_tells_a_focus_from_a_mass(radius_mm, kind):
+    truth = ellipsoid(THIN, (0, 0, 0), radius_mm)
+    assert candidates(scene(THIN, truth, 2.0 * truth, background=0.05).exam)[0].kind == kind
+
+
+def test_clumps_are_one_non_mass_finding():
+    clumps = np.any([ellipsoid(THIN, (x, 5 * (x % 2), 0), 3.2) for x in range(-27, 28, 9)], axis=0)
+    (found,) = candidates(scene(THIN, clumps, 1.2 * clumps).exam)
+    assert found.kind == "non-mass" and dice(found, clumps) > 0.8
+
+
+def test_slow_late_enhancement_is_listed():
+    known = made.mass(THICK, background=0.05, course=(0, 0.08, 0.25, 0.4, 0.5))
+    assert dice(candidates(known.exam)[0], known.truth) > 0.85
+
+
+def test_a_large_round_mass_is_listed_though_specks_outshine_it():
+    truth, specks = ellipsoid(THIN, (0, 0, 0), 11), made.texture(THIN, 1.2, 3) > 2
+    known = scene(THIN, truth, np.where(truth, 0.4, 1.0 * specks), 0, course=(0, 0.5, 0.7, 0.9, 1))
+    assert max(dice(each, truth) for each in candidates(known.exam)) > 0.75
+
+
+def test_a_twin_in_the_other_breast_lowers_the_rank_and_removes_nothing():
+    phantom = make_phantom(GRID, cancer_scale=0.01)
+    twins = [ball(GRID, (x, -45, 22), 6) for x in (-72, 72)]
+    single = ball(GRID, (-70, -45, -25), 5.5)
+    found = candidates(with_lesion(phantom.exam, twins[0] | twins[1] | single))
+    ranks = [np.argmax([dice(each, one) for each in found]) for one in (single, *twins)]
+    assert len(set(ranks)) == 3 and ranks[0] == min(ranks)
 
 
 def test_larger_comes_before_smaller_and_washout_before_persistent():

@@ -5,9 +5,12 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from kinemap.errors import InputError
-from kinemap.imaging.filters.morphology import distance_to_mm, filled, part_at
-from kinemap.imaging.findings.outlines import grow_lesion, growing
+from kinemap.imaging.filters.morphology import distance_to_mm, filled
+from kinemap.imaging.findings.areas import find_areas
+from kinemap.imaging.findings.outlines import grow_lesion, growing, lassoed, readings
+from kinemap.imaging.lesions.measurements import measure_lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.progress import finish
 from tests.imaging.lesions import made
 from tests.imaging.lesions.made import THICK, THIN, dice, ellipsoid, scene
 from tests.imaging.preprocessed import GRID, ball, preprocessing, surveyed_phantom, with_lesion
@@ -56,6 +59,51 @@ def test_a_satellite_stays_apart_from_the_mass_beside_it():
     assert dice(grow_lesion(known.exam, known.preprocessing, (-10, 0, 0)), mass) > 0.9
 
 
+def strong_hot_spot():
+    whole, spot = ellipsoid(THIN, (0, 0, 0), (22, 18, 14)), ellipsoid(THIN, (4, 0, 0), 5)
+    return scene(THIN, whole, 0.8 * whole + 1.2 * spot), spot
+
+
+def test_a_hot_spot_gives_the_area_round_it_and_itself_as_another_reading():
+    known, spot = strong_hot_spot()
+    areas = finish(find_areas(known.exam, known.preprocessing))
+    first, *others = finish(readings(known.exam, known.preprocessing, (4, 0, 0), areas))
+    assert dice(first, known.truth) > 0.9
+    assert max(dice(other, spot) for other in others) > 0.8
+
+
+def test_a_mass_with_faint_enhancement_beside_it_has_a_wider_reading():
+    mass, beside = ellipsoid(THIN, (-12, 0, 0), 8), ellipsoid(THIN, (8, 0, 0), (16, 10, 10))
+    known = scene(THIN, mass | beside, np.where(mass, 2.0, 0.85 * beside))
+    areas = finish(find_areas(known.exam, known.preprocessing))
+    first, wider, *_ = finish(readings(known.exam, known.preprocessing, (-12, 0, 0), areas))
+    assert dice(first, mass) > 0.85 and dice(wider, known.truth) > 0.8
+
+
+@pytest.mark.parametrize("on_slice", [True, False])
+def test_a_lasso_takes_the_pieces_in_it_and_no_vessel(on_slice):
+    near = ellipsoid(THIN, (-12, -8, 0), 5) | ellipsoid(THIN, (10, 6, 3), 5)
+    deep, outside = ellipsoid(THIN, (0, 0, 30), 4), ellipsoid(THIN, (28, -25, 0), 5)
+    vessel = made.tube(THIN, (-35, 14, -3), (35, 16, -5), 1.4)
+    every = near | deep | outside | vessel
+    known = scene(THIN, every, 1.5 * every)
+    areas = finish(find_areas(known.exam, known.preprocessing))
+    loop_mm = np.array([(-22.0, -20, 0), (20, -20, 0), (20, 20, 0), (-22, 20, 0)])
+    lesion = finish(lassoed(known.exam, known.preprocessing, loop_mm, (0, 0, 1), areas, on_slice))
+    assert dice(lesion, near if on_slice else near | deep) > 0.88
+    with pytest.raises(InputError, match="lasso"):
+        finish(lassoed(known.exam, known.preprocessing, loop_mm + 200, (0, 0, 1), areas, True))
+
+
+def test_a_click_in_the_heart_is_cut_off_and_has_no_clock_position():
+    phantom, preprocessed = surveyed_phantom()
+    at_mm = GRID.point(np.argwhere(phantom.heart).mean(axis=0))
+    lesion = grow_lesion(phantom.exam, preprocessed, at_mm)
+    location = measure_lesion(phantom.exam, preprocessed, lesion).location
+    assert phantom.heart[lesion.crop][lesion.mask].mean() > 0.8 and "cut off" in lesion.origin_text
+    assert (location.part, location.clock, location.nipple_distance_mm) == ("chest", None, None)
+
+
 def test_a_slow_lesion_is_grown_on_the_late_phase():
     known = made.mass(THICK, background=0, course=(0, 0.03, 0.3, 0.5, 0.7))
     lesion = grow_lesion(known.exam, known.preprocessing, (0, 0, 0))
@@ -100,15 +148,13 @@ def test_growing_can_be_cancelled_between_outlines():
 
 
 @given(st.integers(0, 999), st.tuples(*[st.floats(0.5, 3)] * 3))
-def test_distances_and_parts_agree_with_scipy(seed, spacing_mm):
+def test_distances_agree_with_scipy(seed, spacing_mm):
     mask = np.random.default_rng(seed).random((5, 9, 11)) < 0.3
     mask[2, 4, 5] = True
     exact = ndimage.distance_transform_edt(~mask, sampling=spacing_mm)
     ours = distance_to_mm(mask, spacing_mm, 3.0)
     np.testing.assert_allclose(ours[exact < 2.999], exact[exact < 2.999], atol=1e-4)
     assert (ours[exact > 3] > 2.999).all()
-    labels, _ = ndimage.label(mask)
-    assert np.array_equal(part_at(mask, (2, 4, 5)), labels == labels[2, 4, 5])
 
 
 def test_a_rim_with_a_gap_is_filled_and_a_loop_is_not():

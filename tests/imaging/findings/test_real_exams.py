@@ -1,48 +1,67 @@
-"""Lesions on the three real exams, against their published figures and masks."""
+"""Findings and outlines on the real exams, against their published figures and masks."""
+
+from functools import lru_cache
 
 import numpy as np
 import pytest
 from scipy.ndimage import distance_transform_edt
 
 import kinemap
+from kinemap.imaging.findings.areas import find_areas
 from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.findings.outlines import grow_lesion
-from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.measurements import measure_lesion
-from kinemap.io.masks.reading import read_mask
+from kinemap.io.masks.reading import read_lesion
 from kinemap.progress import finish
-from tests.imaging.lesions.made import dice
+from kinemap.workflow.measurement import lesion_from_segment
 from tests.imaging.preprocessed import preprocessing
 from tests.samples import BREAST_EXAMS, data_file, sample
 
 SIDES = {"duke-153": "right", "ispy1-1002": "right", "ucsf-br-06": "left"}
 
 
-@pytest.fixture(scope="module", params=BREAST_EXAMS)
-def real(request):
-    exam = kinemap.open_exam(sample(request.param))
-    cancer = read_mask(data_file(f"lesions/{request.param}.nii.gz"), exam.grid)
-    return request.param, exam, preprocessing(exam), cancer
+@lru_cache(maxsize=1)
+def searched(name):
+    exam = kinemap.open_exam(sample(name), correct_motion=True)
+    preprocessed = preprocessing(exam)
+    areas = finish(find_areas(exam, preprocessed))
+    return exam, preprocessed, areas, finish(find_findings(exam, preprocessed, areas))
 
 
-def test_one_click_anywhere_in_the_core_gives_the_cancer(real):
-    name, exam, preprocessed, cancer = real
-    truth = Lesion.from_mask("", cancer)
-    depth_mm = distance_transform_edt(np.pad(truth.mask, 1), exam.grid.spacing_mm)
-    core = np.argwhere(depth_mm > 2) - 1 + truth.corner
-    for voxel in np.random.default_rng(3).choice(core, 40 if name == "duke-153" else 4):
-        lesion = grow_lesion(exam, preprocessed, exam.grid.point(voxel))
-        assert lesion.voxels == pytest.approx(truth.voxels, rel=1 / 3)
-        assert dice(lesion, cancer) >= 0.7
+def dice(one, other):
+    return 2 * one.shared_voxels(other) / (one.voxels + other.voxels)
 
 
-def test_the_cancer_is_the_first_candidate_and_none_is_an_organ(real):
-    name, exam, preprocessed, cancer = real
-    found = finish(find_findings(exam, preprocessed))
-    assert dice(found[0], cancer) >= 0.7
-    assert measure_lesion(exam, preprocessed, found[0]).location.side == SIDES[name]
+def cancer_of(name, exam):
+    return lesion_from_segment(exam, read_lesion(data_file(f"lesions/{name}.nii.gz"), exam))
+
+
+def spread_through(lesion, grid, count=10):
+    """Points at least 2 mm inside a lesion."""
+    depth_mm = distance_transform_edt(np.pad(lesion.mask, 1), grid.spacing_mm)
+    core = np.argwhere(depth_mm > 2) - 1 + lesion.corner
+    return map(grid.point, np.random.default_rng(3).choice(core, count))
+
+
+@pytest.mark.parametrize("name", BREAST_EXAMS)
+def test_the_cancer_is_first_and_any_click_in_it_gives_it(name):
+    exam, preprocessed, areas, found = searched(name)
+    cancer, first = cancer_of(name, exam), measure_lesion(exam, preprocessed, found[0])
+    assert dice(found[0], cancer) >= 0.8 and first.location.side == SIDES[name]
+    for point_mm in spread_through(cancer, exam.grid):
+        assert dice(grow_lesion(exam, preprocessed, point_mm, areas=areas), cancer) >= 0.8
+    if name == "ucsf-br-06":
+        assert first.ftv.volume_cc == pytest.approx(40.643, rel=0.1)
+    if name == "duke-153":
+        assert [each.kind for each in found[:3]] == ["mass", "mass", "non-mass"]
+        lengths_mm = [measure_lesion(exam, preprocessed, f).diameters_mm[0] for f in found[1:3]]
+        assert lengths_mm == pytest.approx((12, 70), rel=0.25)
+
+
+def test_an_exam_full_of_vessels_lists_none_and_no_muscle():
+    exam, preprocessed, _, found = searched("uta11-13")
     for each in found:
-        assert preprocessed.breast[each.crop][each.mask].mean() > 0.9
-        if name == "duke-153":
-            x, y, _ = exam.grid.to_mm(each.indices()).T
-            assert not ((x > -90) & (x < 77) & (y > 54)).any()
+        measured = measure_lesion(exam, preprocessed, each)
+        assert measured.volume_cc < 1 and measured.location.part != "chest"
+        assert each.kind == "node" or measured.diameters_mm[0] < 12
+        assert (each.kind == "node") == (measured.location.quadrant is None)

@@ -4,7 +4,7 @@ import numpy as np
 
 from kinemap.arrays import Floats, Mask
 from kinemap.imaging.filters.connected_components import find_components
-from kinemap.imaging.geometry.grid import Point, Voxel
+from kinemap.imaging.geometry.grid import Point
 from kinemap.jit import kernel
 
 
@@ -32,12 +32,6 @@ def _spread(squared: Floats, step_mm: float, limit_mm: float) -> Floats:
                 for inner in range(len(line)):
                     line[inner] = min(line[inner], other[inner] + cost)
     return result
-
-
-def part_at(mask: Mask, voxel: Voxel) -> Mask:
-    """The voxels that are joined to one by their faces; none if it is not in the mask."""
-    labels = find_components(mask).labels()
-    return np.asarray((labels == labels[voxel]) & mask)
 
 
 def filled(mask: Mask) -> Mask:

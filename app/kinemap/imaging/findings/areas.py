@@ -1,6 +1,6 @@
 """The enhancing areas of an exam. The list of findings and the one-click outline both read them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,10 +11,11 @@ from kinemap.imaging.filters.morphology import distance_to_mm
 from kinemap.imaging.findings.background import Background
 from kinemap.imaging.findings.block import Block
 from kinemap.imaging.findings.enhancement import relative_enhancement
+from kinemap.imaging.findings.faint_masses import faint_masses
 from kinemap.imaging.findings.grouping import Piece, as_piece, find_pieces, grouped
 from kinemap.imaging.findings.rules import RULES, FindingRules
 from kinemap.imaging.findings.standing import STAGE, Standing, find_standing
-from kinemap.imaging.geometry.grid import Point
+from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.imaging.lesions.lesion import Crop, Kind, Lesion, bounds
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.progress import Progress, Steps, span
@@ -69,6 +70,10 @@ def find_areas(
     return EnhancingAreas(standing.background, areas_of(standing, rules), rules)
 
 
+def block_of(grid: Grid, crop: Crop, rules: FindingRules) -> Block:
+    return Block(grid, crop, max(rules.vessel_reach_mm, rules.ball_mm))
+
+
 def standing_in(
     exam: Exam,
     preprocessing: Preprocessing,
@@ -78,20 +83,23 @@ def standing_in(
     rules: FindingRules,
 ) -> Steps[Standing]:
     """What stands out in a `mask` that is shaped as the `crop`."""
-    block = Block(exam.grid, crop, rules.frame_mm)
+    block = block_of(exam.grid, crop, rules)
     signal, floor = preprocessing.denoised, preprocessing.floor
     enhancement = relative_enhancement(signal, exam.timing, floor, mask, block, rules)
     return find_standing(enhancement, background, rules)
 
 
 def areas_of(standing: Standing, rules: FindingRules) -> tuple[Area, ...]:
-    block = standing.block
-    wholes = [
-        _joined(block, group) for group in grouped(block, find_pieces(standing, rules), rules)
-    ]
+    wholes = list(grouped(standing, find_pieces(standing, rules), rules))
     wholes = [whole for whole in wholes if whole.volume_mm3 >= rules.least_mm3]
     wholes = [_pruned(standing, whole, rules) for whole in wholes]
     areas = [_area(standing, whole, rules) for whole in _without_hot_spots(standing, wholes, rules)]
+    for piece in faint_masses(standing, rules) if rules.faint_height < 1 else ():
+        faint = _area(standing, piece, rules)
+        taken = sum(area.body.shared_voxels(faint.body) for area in areas if area.listed)
+        if taken < faint.body.voxels / 4:
+            evidence = rules.least_evidence * piece.volume_mm3 / rules.faint_mm3
+            areas.append(replace(faint, kind="mass", evidence=evidence, listed=True, late=True))
     return tuple(sorted(areas, key=lambda area: -area.evidence))
 
 
@@ -101,13 +109,6 @@ def body_of(block: Block, places: Array) -> Lesion:
     mask = np.zeros(np.ptp(voxels, axis=0) + 1, np.bool_)
     mask[*(voxels - (z, y, x)).T] = True
     return Lesion("", (z, y, x), mask)
-
-
-def _joined(block: Block, pieces: list[Piece]) -> Piece:
-    if len(pieces) == 1:
-        return pieces[0]
-    places, values = zip(*((piece.places, piece.values) for piece in pieces), strict=True)
-    return as_piece(block, np.concatenate(places), np.concatenate(values))
 
 
 def _pruned(standing: Standing, whole: Piece, rules: FindingRules) -> Piece:
@@ -135,35 +136,32 @@ def _is_wide(piece: Piece, rules: FindingRules) -> bool:
 
 
 def _without_hot_spots(standing: Standing, wholes: list[Piece], rules: FindingRules) -> list[Piece]:
-    """A wide area takes in the smaller ones that lie amid it, with the voxels round them."""
-    block, left = standing.block, sorted(wholes, key=lambda whole: -whole.volume_mm3)
-    kept = []
+    """A wide area takes in the stronger ones that lie amid it, with their skirts."""
+    block, places, values = standing.block, standing.places, standing.values
+    kept, left = [], sorted(wholes, key=lambda whole: -whole.volume_mm3)
     while left:
         wide = left.pop(0)
-        if _is_wide(wide, rules) and (
-            spots := [p for p in left if _is_amid(standing, p, wide, rules)]
-        ):
+        spots = (
+            [each for each in left if _is_amid(each, wide, rules)] if _is_wide(wide, rules) else []
+        )
+        if spots:
             left = [piece for piece in left if piece not in spots]
-            offsets_mm = block.offsets_mm(standing.places)
-            near = np.isin(standing.places, np.concatenate([p.places for p in (wide, *spots)]))
+            offsets_mm, skirts = block.offsets_mm(places), np.zeros(len(places), np.bool_)
             for spot in spots:
                 apart_mm = np.linalg.norm(offsets_mm - spot.centre_mm, axis=1)
-                near |= (apart_mm < spot.axes_mm[2] / 2 + rules.gap_mm) & (
-                    standing.values > wide.core / 2
-                )
-            wide = as_piece(block, standing.places[near], standing.values[near])
+                skirts |= apart_mm < spot.axes_mm[2] / 2 + rules.gap_mm
+            taken = np.isin(places, np.concatenate([each.places for each in (wide, *spots)]))
+            taken |= skirts & (values > wide.core / 2)
+            wide = as_piece(block, places[taken], values[taken])
         kept.append(wide)
     return kept
 
 
-def _is_amid(standing: Standing, spot: Piece, wide: Piece, rules: FindingRules) -> bool:
+def _is_amid(spot: Piece, wide: Piece, rules: FindingRules) -> bool:
     offset_mm = spot.centre_mm - wide.centre_mm
-    radius = np.sqrt(offset_mm @ np.linalg.solve(5 * wide.moments, offset_mm))
-    if radius > rules.hot_spot_within or 2 * spot.volume_mm3 > wide.volume_mm3:
-        return False
-    ratio = standing.course(spot.places) / standing.course(wide.places)
-    alike = 1 / rules.blood_course < ratio < rules.blood_course
-    return alike and wide.core < spot.core < rules.hot_spot_ratio * wide.core
+    radius = float(np.sqrt(offset_mm @ np.linalg.solve(5 * wide.moments, offset_mm)))
+    stronger = wide.core < spot.core < rules.hot_spot_ratio * wide.core
+    return stronger and radius <= rules.hot_spot_radius and 2 * spot.volume_mm3 <= wide.volume_mm3
 
 
 def _area(standing: Standing, whole: Piece, rules: FindingRules) -> Area:
@@ -171,8 +169,9 @@ def _area(standing: Standing, whole: Piece, rules: FindingRules) -> Area:
     rise = min(max(early, late / 2), 1.0)
     shortest, middle, longest = whole.axes_mm
     wide = _is_wide(whole, rules)
+    excess = max(whole.core, 1) - rules.evidence_from
     fill = min(max(whole.fill, rules.wide_credit * wide), 1)
-    evidence = (whole.core - 1) * whole.volume_mm3 * fill**rules.fill_power * rise**rules.rise_power
+    evidence = excess * whole.volume_mm3 * fill**rules.fill_power * rise**rules.rise_power
     if not wide:
         evidence *= np.clip((rules.slender_aspect * middle / longest) ** 2, rules.slender_weight, 1)
     kind: Kind = "non-mass"

@@ -34,25 +34,27 @@ def measure_background(
     block = enhancement.block
     size = np.maximum(np.rint(rules.cell_mm / np.array(block.grid.spacing_mm)), 1).astype(np.intp)
     size = np.minimum(size, block.shape)
-    cells = np.zeros((*-(-np.array(block.shape) // size), 3), np.float32)
+    cells = np.zeros((*-(-np.array(block.shape) // size), 4), np.float32)
+
+    course = 1.0 if enhancement.late is enhancement.early else rules.background_course
 
     def layer(z: int, _: int) -> None:
         slab = slice(z * size[0], (z + 1) * size[0])
         images = enhancement.early[slab], enhancement.late[slab], vessels[slab]
-        _peaks(*images, size[1], size[2], cells[z])
+        _peaks(*images, 1 / course, size[1], size[2], cells[z])
 
     in_parallel(layer, len(cells))
     full = cells[..., 2] > cells[..., 2].max() / 2
-    peaks = cells[full][:, :2]
+    peaks = cells[full]
     left_mm = block.grid.to_mm((np.argwhere(full) + 0.5) * size + block.corner)[:, 0]
     on_left = left_mm > (np.inf if landmarks.midline_mm is None else landmarks.midline_mm)
     sides, percentile = [peaks[on_left], peaks[~on_left]], rules.background_percentile
     if min(map(len, sides)) < max(_LEAST_CELLS, len(peaks) / 5):
-        sides = [peaks[peaks[:, 1] > rules.background_course * peaks[:, 0]]]
+        sides = [peaks[peaks[:, 1] >= course * peaks[:, 3]]]
         percentile = rules.one_breast_percentile
     levels = np.zeros(2)
     if len(sides[0]) >= _LEAST_CELLS:
-        levels = np.min([np.percentile(side, percentile, axis=0) for side in sides], axis=0)
+        levels = np.min([np.percentile(side[:, :2], percentile, axis=0) for side in sides], axis=0)
     early, late = (rules.background_margin * np.maximum(levels, rules.least_background)).tolist()
     return Background(early, late)
 
@@ -75,23 +77,31 @@ def heights(enhancement: Enhancement, background: Background, rules: FindingRule
 
 
 @kernel()
-def _peaks(early: Floats, late: Floats, vessels: Mask, rows: int, columns: int, out: Array) -> None:
-    """`out` (y, x, 3) gets each cell's early and late peak, and its count of voxels in the mask."""
+def _peaks(
+    early: Floats, late: Floats, vessels: Mask, share: float, rows: int, columns: int, out: Array
+) -> None:
+    """`out` (y, x, 4) gets each cell's peaks and its count of voxels in the mask.
+
+    The peaks are of the early image held to a `share` of the late, of the late, and of the early.
+    """
     depth, height, width = early.shape
-    line = np.empty((3, width), np.float32)
+    line = np.empty((4, width), np.float32)
     for row in range(len(out)):
         line[:] = 0
+        held, last, count, first = line[0], line[1], line[2], line[3]
         for z in range(depth):
             for y in range(row * rows, min((row + 1) * rows, height)):
+                one, other, hidden = early[z, y], late[z, y], vessels[z, y]
                 for x in range(width):
-                    clear = np.float32(0) if vessels[z, y, x] else np.float32(1)
-                    line[0, x] = max(line[0, x], clear * early[z, y, x])
-                    line[1, x] = max(line[1, x], clear * late[z, y, x])
-                    line[2, x] += np.float32((early[z, y, x] != 0) | (late[z, y, x] != 0))
+                    clear = np.float32(not hidden[x])
+                    held[x] = max(held[x], clear * min(one[x], np.float32(share) * other[x]))
+                    last[x] = max(last[x], clear * other[x])
+                    first[x] = max(first[x], clear * one[x])
+                    count[x] += np.float32((one[x] != 0) | (other[x] != 0))
         for x in range(width):
             cell = out[row, x // columns]
-            cell[0], cell[1] = max(cell[0], line[0, x]), max(cell[1], line[1, x])
-            cell[2] += line[2, x]
+            cell[0], cell[1] = max(cell[0], held[x]), max(cell[1], last[x])
+            cell[2], cell[3] = cell[2] + count[x], max(cell[3], first[x])
 
 
 @kernel()

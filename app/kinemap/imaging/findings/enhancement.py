@@ -58,13 +58,7 @@ def relative_enhancement(
 
     mask = np.ascontiguousarray(mask)
     in_parallel(slab, len(mask), 8)
-    if rules.smoothing_mm:
-        inside = early != 0
-        early, late = (
-            smooth(each, block.grid.spacing_mm, rules.smoothing_mm) * inside
-            for each in (early, late)
-        )
-    return Enhancement(block, early, late)
+    return Enhancement(block, early, early if phases[1] == phases[2] else late)
 
 
 def _coil_gain(

@@ -83,8 +83,9 @@ def _is_vessel(standing: Standing, piece: Piece, rules: FindingRules) -> bool:
     )
 
 
-def grouped(block: Block, pieces: list[Piece], rules: FindingRules) -> Iterator[list[Piece]]:
+def grouped(standing: Standing, pieces: list[Piece], rules: FindingRules) -> Iterator[Piece]:
     """Each piece that is still free, in turn, gathers its kin across gaps."""
+    block = standing.block
     neighbours, free = _neighbours(block, pieces, rules.gap_mm), set(range(len(pieces)))
 
     def is_mass(piece: Piece, beside_mm3: float) -> bool:
@@ -98,29 +99,45 @@ def grouped(block: Block, pieces: list[Piece], rules: FindingRules) -> Iterator[
         for member in group:
             kin = (neighbours[member] & free).difference(group)
             group += [other for other in sorted(kin) if pieces[other].core >= least]
-        group = [group[at] for at in _without_strays([pieces[member] for member in group], rules)]
-        if is_mass(seed, sum(pieces[member].volume_mm3 for member in group)):
-            group = [first]
+        group = [
+            group[at]
+            for at in _without_strays(standing, [pieces[member] for member in group], rules)
+        ]
+        whole = _joined(block, [pieces[member] for member in group])
+        if is_mass(seed, whole.volume_mm3) or whole.fill < rules.wide_fill:
+            group, whole = [first], seed
         free.difference_update(group)
-        yield [pieces[member] for member in group]
+        yield whole
 
 
-def _without_strays(group: list[Piece], rules: FindingRules) -> Array:
+def _joined(block: Block, pieces: list[Piece]) -> Piece:
+    if len(pieces) == 1:
+        return pieces[0]
+    places, values = zip(*((piece.places, piece.values) for piece in pieces), strict=True)
+    return as_piece(block, np.concatenate(places), np.concatenate(values))
+
+
+def _without_strays(standing: Standing, group: list[Piece], rules: FindingRules) -> Array:
     """The places of those that do not stick out of the rest, as a chain of vessel fragments does.
 
-    That is judged by Mahalanobis distance, again and again. The first piece always stays.
+    That is judged by Mahalanobis distance, again and again. The first piece always stays, and so
+    does a solid lobe with the same course.
     """
     kept = np.arange(len(group))
     volumes, centres, moments = (
         np.array([getattr(piece, name) for piece in group])
         for name in ("volume_mm3", "centre_mm", "moments")
     )
+    solid = [each.axes_mm[0] > 2 * rules.ball_mm and each.fill >= rules.mass_fill for each in group]
+    courses = np.array([standing.course(piece.places) for piece in group])
+    lobes = solid & (np.abs(courses - courses[0]) <= rules.lobe_course * abs(courses[0]))
+    lobes[0] = True
     while len(kept) > 1:
         offsets = centres[kept] - np.average(centres[kept], axis=0, weights=volumes[kept])
         spreads = moments[kept] + offsets[:, :, None] * offsets[:, None, :]
         whole = np.average(spreads, axis=0, weights=volumes[kept])
         radii = np.sqrt(np.einsum("nij,ij->n", spreads, np.linalg.inv(5 * whole)))
-        near = (radii <= rules.stray_radius) | (kept == 0)
+        near = (radii <= rules.stray_radius) | lobes[kept]
         if near.all():
             break
         kept = kept[near]

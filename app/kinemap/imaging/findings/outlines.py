@@ -12,13 +12,13 @@ from kinemap.imaging.findings.areas import (
     Area,
     EnhancingAreas,
     areas_of,
+    block_of,
     body_of,
     find_areas,
     search_region,
     standing_in,
 )
 from kinemap.imaging.findings.background import Background
-from kinemap.imaging.findings.block import Block
 from kinemap.imaging.findings.edges import LEVEL_PERCENT, outlined, subtraction
 from kinemap.imaging.findings.enhancement import relative_enhancement
 from kinemap.imaging.findings.grouping import find_pieces
@@ -64,6 +64,7 @@ def growing(
     exam.grid.require_size()
     if (voxel := exam.grid.voxel_at(point_mm)) is None:
         raise InputError("That point lies outside the exam.")
+    cut_off = False
     area, rules = None, areas.rules if areas else RULES
     if search_region(preprocessing)[block_around(voxel, rules.aim_mm, exam.grid)].any():
         areas = areas or (yield from find_areas(exam, preprocessing))
@@ -71,11 +72,13 @@ def growing(
     if area is None:
         crop = block_around(voxel, rules.local_reach_mm, exam.grid)
         area = yield from _local_area(exam, preprocessing, voxel, crop, rules.local_share, rules)
+        cut_off = area is not None and _reaches_face(area.body.crop, crop, exam.grid.shape)
     if area is None:
         raise InputError("Nothing enhances at that point. Choose an enhancing area, or draw it.")
     yield Progress("Outlining", 0.9)
     lesion = outlined(exam, preprocessing, area.body, area.late, level_percent, rules)
-    return replace(lesion, name=name, seed_mm=point_mm, kind=kind_of(area, preprocessing))
+    origin, kind = replace(lesion.origin, cut_off=cut_off), kind_of(area, preprocessing)
+    return replace(lesion, name=name, origin=origin, seed_mm=point_mm, kind=kind)
 
 
 def readings(
@@ -122,8 +125,9 @@ def lassoed(
     """
     grid, rules, region = exam.grid, areas.rules, search_region(preprocessing)
     crop = bounds(region) or crop_at((0, 0, 0), (1, 1, 1))
-    normal, *plane = np.linalg.svd([across])[2]
-    loop = loop_mm @ np.transpose(plane)
+    axes = np.linalg.svd([across])[2]
+    normal, plane = axes[0], axes[1:].T
+    loop = loop_mm @ plane
     half_width_mm = np.ptp(loop @ np.linalg.eigh(np.cov(loop.T))[1], axis=0).min() / 2
     for share in (1.0, 0.5):
         background = Background(share * areas.background.early, share * areas.background.late)
@@ -133,25 +137,35 @@ def lassoed(
         taken = []
         for piece in find_pieces(standing, rules):
             points_mm = grid.to_mm(standing.block.voxels(piece.places))
-            inside = _in_loop(points_mm @ np.transpose(plane), loop)
+            inside = _in_loop(points_mm @ plane, loop)
             depths_mm = np.abs((points_mm[inside] - loop_mm[0]) @ normal)
             if inside.any() and (not on_slice or depths_mm.min() <= half_width_mm):
-                taken.append(
-                    (preprocessing.landmarks.side(tuple(points_mm[0])), piece.places[inside])
-                )
-        if taken:
-            # Seen from the side, one breast lies behind the other.
-            side = max(taken, key=lambda one: sum(len(p) for s, p in taken if s == one[0]))[0]
-            places = np.concatenate([places for own, places in taken if own == side])
-            late = standing.is_late(places)
-            lesion = outlined(
-                exam, preprocessing, body_of(standing.block, places), late, rules=rules
-            )
-            mask = lesion.mask.copy()
-            mask[mask] = _in_loop(grid.to_mm(lesion.indices()) @ np.transpose(plane), loop)
-            lesion = lesion.with_mask(mask, lesion.corner)
-            return replace(lesion, origin=Origin("lasso"), level_percent=None, kind="non-mass")
+                side = preprocessing.landmarks.side(tuple(points_mm[0]))
+                taken.append((piece, side, piece.places[inside]))
+        if not taken:
+            continue
+        # Seen from the side, one breast lies behind the other. The weightiest piece comes first.
+        sideways = abs(normal[0]) > 0.5 and not on_slice
+        least, wanted = min(taken[0][0].core, rules.wide_height), taken[0][1]
+        parts = [
+            part
+            for piece, side, part in taken
+            if piece.core >= least and (side == wanted or not sideways)
+        ]
+        places = np.concatenate(parts)
+        body = body_of(standing.block, places)
+        lesion = outlined(exam, preprocessing, body, standing.is_late(places), rules=rules)
+        mask = lesion.mask.copy()
+        mask[mask] = _in_loop(grid.to_mm(lesion.indices()) @ plane, loop)
+        lesion = lesion.with_mask(mask, lesion.corner) if mask.any() else body
+        return replace(lesion, origin=Origin("lasso"), level_percent=None, kind="non-mass")
     raise InputError("Nothing enhances within the lasso.")
+
+
+def _reaches_face(inner: Crop, outer: Crop, shape: Voxel) -> bool:
+    """Whether a block touches a face of another beyond which the grid goes on."""
+    sides = zip(inner, outer, shape, strict=True)
+    return any(0 < a.start == b.start or a.stop == b.stop < size for a, b, size in sides)
 
 
 def _in_loop(points: Doubles, loop: Doubles) -> Mask:
@@ -174,18 +188,25 @@ def _area_at(
     voxel: Voxel,
     rules: FindingRules,
 ) -> Area | None:
-    """The listed area whose outline holds the voxel, or else the nearest within the aim."""
-    grid = exam.grid
-    crop = block_around(voxel, rules.aim_mm, grid)
+    """The nearest area within the aim, with a listed one first.
+
+    Non-mass enhancement is hit from half a gap away, since it takes in what lies between its parts.
+    """
+    grid, far_mm = exam.grid, max(rules.aim_mm, rules.gap_mm / 2)
+    crop = block_around(voxel, far_mm, grid)
     apart_mm = distances_mm(grid.point(voxel), grid, crop)
-    nearby: list[tuple[tuple[float, int], Area]] = []
+    nearby: dict[Area, tuple[bool, float]] = {}
     for area in areas:
         if all(part.stop > part.start for part in overlap(area.body.crop, crop)):
-            shape = outlined(exam, preprocessing, area.body, area.late, rules=rules)
-            seen = shape.mask_in(crop) | area.body.mask_in(crop)
-            if (gap_mm := apart_mm[seen].min(initial=np.inf)) <= rules.aim_mm:
-                nearby.append(((gap_mm + rules.aim_mm * (not area.listed), len(nearby)), area))
-    return min(nearby)[1] if nearby else None
+            seen = area.body.mask_in(crop)
+            if not area.body.holds(voxel):
+                seen |= outlined(exam, preprocessing, area.body, area.late, rules=rules).mask_in(
+                    crop
+                )
+            gap_mm = apart_mm[seen].min(initial=np.inf)
+            if gap_mm <= (far_mm if area.listed and area.kind == "non-mass" else rules.aim_mm):
+                nearby[area] = not area.listed, gap_mm
+    return min(nearby, key=nearby.__getitem__, default=None)
 
 
 def _local_area(
@@ -212,7 +233,7 @@ def _local_area(
     least = max(rules.least_background * float(np.median(before)), preprocessing.floor / 2)
     if max(early, late) < least:
         return None
-    block = Block(grid, crop, rules.frame_mm)
+    block = block_of(grid, crop, rules)
     enhancement = relative_enhancement(
         signal, timing, preprocessing.floor, region[crop], block, rules
     )
@@ -222,7 +243,11 @@ def _local_area(
     level = share * float(np.percentile(image.take(places), 75))
     background = Background(level, _NEVER) if on_early else Background(_NEVER, level)
     rules = replace(
-        rules, early_bonus=0.0, least_mm3=0.0, least_piece_mm3=rules.least_piece_mm3 / 2
+        rules,
+        early_bonus=0.0,
+        faint_height=1.0,
+        least_mm3=0.0,
+        least_piece_mm3=rules.least_piece_mm3 / 2,
     )
     # The reader may mean the very vessel.
     for own in (rules, replace(rules, vessel_mm=np.inf)):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinemap.arrays import Array, Doubles, Floats, Mask
+from kinemap.imaging.filters.connected_components import find_components
 from kinemap.imaging.filters.gaussian import smooth
 from kinemap.imaging.findings.block import Block
 from kinemap.imaging.findings.component_tree import cut_pieces
@@ -50,11 +51,12 @@ def find_runs(enhancement: Enhancement, places: Array) -> Runs:
 
 def in_networks(block: Block, places: Array, rules: FindingRules) -> Array:
     """Those of some runs' voxels that, across small gaps, reach as far as a vessel does."""
-    near = np.flatnonzero(around(block, places, rules.network_gap_mm / 2))
-    networks = cut_pieces(block, near, np.ones(len(near), np.float32), 0.0)
-    return np.asarray(
-        places[_extents_mm(block, places, networks[near.searchsorted(places)]) > rules.network_mm]
-    )
+    size = np.ceil(rules.vessel_reach_mm / np.array(block.grid.spacing_mm)).astype(np.intp)
+    cells = tuple((block.indices(places) // size).T)
+    used = np.zeros(block.shape // size + 1, np.bool_)
+    used[cells] = True
+    networks = find_components(used, corners=True).labels()[cells]
+    return np.asarray(places[_extents_mm(block, places, networks) > rules.network_mm])
 
 
 def _extents_mm(block: Block, places: Array, numbers: Array) -> Doubles:

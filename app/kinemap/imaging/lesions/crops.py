@@ -31,12 +31,6 @@ def block_around(voxel: Voxel, reach_mm: float, grid: Grid) -> Crop:
     return with_margin(crop_at(voxel, (1, 1, 1)), reach_mm, grid)
 
 
-def spot_at(voxel: Voxel, grid: Grid) -> Lesion:
-    """A voxel and its neighbours, whose mean curve is not one voxel's noise."""
-    crop = widened(crop_at(voxel, (1, 1, 1)), 1, grid.shape)
-    return Lesion("", corner_of(crop), np.ones(shape_of(crop), bool))
-
-
 def union(first: Crop, second: Crop) -> Crop:
     pairs = zip(first, second, strict=True)
     return tuple(slice(min(a.start, b.start), max(a.stop, b.stop)) for a, b in pairs)

@@ -8,7 +8,7 @@ import numpy as np
 from kinemap.arrays import Bytes, Mask
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.filters.connected_components import drop_small
+from kinemap.imaging.filters.connected_components import drop_small, find_components
 from kinemap.imaging.filters.morphology import dilate
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.lesions.crops import coordinates_mm, crop_of, in_box, mean_signal, widened
@@ -41,6 +41,9 @@ class Ftv:
 def measure_ftv(exam: Exam, lesion: Lesion) -> Ftv:
     """Count by `lesion.ftv`, in its box or else within the lesion's outline.
 
+    The trials count in a box, so an outline that was grown and not corrected gets one round it, in
+    which all that is joined to the outline counts.
+
     With S0 the baseline, and S1 and S2 the phases nearest 150 s and 450 s, a voxel passes if S0
     reaches a share of the box's 95th percentile and 100 (S1 − S0) / S0 reaches a threshold. It
     counts if it lies in the box and in no omit box, SER = (S1 − S0) / (S2 − S0) reaches its
@@ -54,18 +57,25 @@ def measure_ftv(exam: Exam, lesion: Lesion) -> Ftv:
     two_times = late.start >= early.stop
     if rule.minimum_ser and not two_times:
         raise InputError("No phase follows the early one, so SER has no value. Set its limit to 0.")
-    crop = widened(crop_of(rule.box, grid) if rule.box else lesion.crop, 1, grid.shape)
-    counted = in_box(rule.box, grid, crop) if rule.box else lesion.mask_in(crop)
+    automatic = lesion.origin.method == "grown" and not lesion.origin.corrected
+    voi = rule.box or (box_around([lesion], grid) if automatic else None)
+    crop = widened(crop_of(voi, grid) if voi else lesion.crop, 1, grid.shape)
+    counted = in_box(voi, grid, crop) if voi else lesion.mask_in(crop)
     passing = counted
     if counted.any():
         passing = _enhancing(exam, rule, crop, counted, early, late if two_times else None)
     for box in rule.omit:
         passing &= ~in_box(box, grid, crop)
     counted = counted & passing
+    where = "In the box" if rule.box else "Within the outline"
+    if automatic and not rule.box:
+        parts = find_components(counted, corners=True)
+        counted = parts.mask(parts.touching(lesion.mask_in(crop)))
+        where = "Joined to the outline, in a box round it"
     cuts = _cuts(rule.box, grid, crop, counted, passing) if rule.box and counted.any() else {}
     cut = np.any([np.zeros_like(counted), *cuts.values()], axis=0)
     words = (
-        f"{'In the box' if rule.box else 'Within the outline'}"
+        f"{where}"
         f"{f', less {len(rule.omit)} omitted' if rule.omit else ''}: "
         f"baseline ≥ {rule.background_percent:g}% of its 95th percentile, "
         f"enhancement ≥ {rule.enhancement_percent:g}% at {timing.label(early)}, "

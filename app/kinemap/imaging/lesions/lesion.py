@@ -38,13 +38,14 @@ class Origin:
     """How an outline was made, and whether the reader has `corrected` it since.
 
     `phase` names the phase that a grown outline was taken from, for people to read, and `late`
-    is whether that was the late one.
+    is whether that was the late one. It is `cut_off` if the enhancement goes on past its reach.
     """
 
     method: Method = "unknown"
     phase: str = ""
     corrected: bool = False
     late: bool = False
+    cut_off: bool = False
 
 
 @dataclass(frozen=True)
@@ -147,6 +148,7 @@ class Lesion:
         origin = self.origin
         words = _METHOD_WORDS[origin.method]
         words = words.format(level_percent=self.level_percent or 0, phase=origin.phase)
+        words += ", and cut off where the enhancement goes on" * origin.cut_off
         return words + ", corrected by hand" * origin.corrected
 
     @property

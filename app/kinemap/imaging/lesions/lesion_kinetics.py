@@ -1,6 +1,5 @@
 """What a lesion is made of: its curves and their BI-RADS classes, from each voxel's own signal."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,7 +17,6 @@ from kinemap.imaging.lesions.lesion import Lesion
 ENHANCING_FROM_PERCENT = 20.0
 """A curve that stays below this at both time points is flat, which is not a plateau."""
 NEIGHBOURHOOD_MM = 3.0
-OTHER_COURSE = 0.5
 UNCLASSED = -1
 _CHUNK = 2**16
 
@@ -93,22 +91,6 @@ def measure_kinetics(
     return LesionKinetics(
         classed(lesion), classed(spot), spot_mm, classes, shares, _rule(exam, settings)
     )
-
-
-def course(exam: Exam, area: Lesion) -> float:
-    """Late over early enhancement: 1 for a plateau, and NaN if it cannot be told."""
-    timing = exam.timing
-    phases = slice(timing.baseline_frames), timing.early(), timing.late()
-    before, early, late = (
-        float(mean_signal(exam.signal, frames, area.crop)[area.mask].mean()) for frames in phases
-    )
-    known = early > before and phases[1] != phases[2]
-    return (late - before) / (early - before) if known else math.nan
-
-
-def akin(exam: Exam, area: Lesion, other: Lesion) -> bool:
-    """Unless they are seen to differ in time, as a cancer and the gland beside it do."""
-    return not abs(course(exam, area) - course(exam, other)) > OTHER_COURSE
 
 
 def _rises(settings: KineticSettings) -> tuple[float, float]:

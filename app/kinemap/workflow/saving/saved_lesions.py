@@ -51,6 +51,7 @@ class SavedOrigin(Schema, frozen=True):
     phase: str = ""
     corrected: bool = False
     late: bool = False
+    cut_off: bool = False
 
 
 class SavedCaliper(Schema, frozen=True):

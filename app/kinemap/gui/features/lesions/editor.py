@@ -244,6 +244,8 @@ class Editor(QObject):
                 self.change("Extend lesion", lesion, editing.joined(lesion, grown))
             else:
                 self.add("Grow lesion", grown)
+            if grown.origin.cut_off:
+                self.window.tell("The enhancement goes on beyond this outline, which was cut off.")
 
         grow = partial(growing, case.exam, case.preprocessing, point_mm)
         return self.with_areas(GROWING, case, lambda areas: grow(areas=areas), done)
