@@ -53,7 +53,8 @@ def write_volume(
     header = Nifti1Header()
     header.set_data_dtype(values.dtype)
     header.set_data_shape(values.shape[::-1])
-    code = "scanner" if grid.oriented else "unknown"
+    # An identity affine is written back as it came. Nothing else that is unknown may look real.
+    code = "scanner" if grid.oriented and grid.sized else "aligned" if grid.is_bare else "unknown"
     header.set_qform(grid.ras_affine, code)
     header.set_sform(grid.ras_affine, code)
     header.set_xyzt_units("mm", "sec")

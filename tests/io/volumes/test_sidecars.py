@@ -162,6 +162,8 @@ def test_an_identity_affine_gives_no_side_and_no_size_until_the_user_does(tmp_pa
         grid.require_size()
     assert "--spacing" in caught.value.for_command
     assert "--" not in str(caught.value)
+    write_on_exam(mask := tmp_path / "mask.nii", np.ones(grid.shape, bool), opened(tmp_path))
+    assert np.array_equal(nibabel.load(mask).affine, np.diag(signs))
     sized = opened(tmp_path, answers=Answers((2.5, 0.8, 1.1))).grid
     assert (sized.oriented, sized.volume_cc(1000)) == (False, pytest.approx(2.2))
     exam = opened(tmp_path, answers=Answers((2.5, 0.8, 1.1), "IPR"))

@@ -67,6 +67,11 @@ class Grid:
         return cls(shape, affine, oriented=False, sized=set(spacing_mm) != {1.0})
 
     @property
+    def is_bare(self) -> bool:
+        """Whether the affine is the identity, in RAS or LPS, with which bare arrays are saved."""
+        return any(np.allclose(self.ras_affine, np.diag([s, s, 1, 1]), atol=1e-6) for s in (1, -1))
+
+    @property
     def ras_affine(self) -> Doubles:
         return (_SWAP_RAS_AND_LPS @ self.affine)[:, [2, 1, 0, 3]]
 

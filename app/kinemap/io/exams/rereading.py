@@ -113,11 +113,6 @@ def _carried(corrections: Corrections, former: Exam, exam: Exam) -> Corrections:
     return carried
 
 
-def _is_identity(exam: Exam) -> bool:
-    stored = exam.grid.stored
-    return stored is not None and not stored.sized and not stored.affine[:3, 3].any()
-
-
 def _as_first_released(exam: Exam, corrections: Corrections) -> Exam:
     """It believed every affine and every mean time step, and asked nothing."""
     timing = exam.timing
@@ -126,6 +121,7 @@ def _as_first_released(exam: Exam, corrections: Corrections) -> Exam:
         part = phase_file(file)
         if part.sidecar.scanner and part.volume and part.phases == timing.phases:
             timing = timing_from(part.volume.clock, range(timing.phases), timing.baseline_frames)
-    grid = replace(exam.grid, sized=True, oriented=exam.grid.oriented or _is_identity(exam))
+    oriented = exam.grid.oriented or (exam.grid.stored or exam.grid).is_bare
+    grid = replace(exam.grid, sized=True, oriented=oriented)
     exam = apply_corrections(replace(exam, grid=grid, timing=timing, questions=()), corrections)
     return replace(exam, timing=replace(exam.timing, injection=Injection.GIVEN))

@@ -155,8 +155,7 @@ def checked_grid(shape: Voxel, ras_affine: Doubles) -> Grid:
     if lengths.min() < 1e-4 or abs(np.linalg.det(axes / lengths)) < 0.1:
         raise Malformed("its geometry is malformed")
     grid = Grid.from_ras(shape, affine)
-    bare = any(np.allclose(affine, np.diag([s, s, 1, 1]), atol=1e-6) for s in (1, -1))
-    return replace(grid, oriented=False, sized=False) if bare else grid
+    return replace(grid, oriented=False, sized=False) if grid.is_bare else grid
 
 
 def lps_grid(shape: Voxel, axes: ArrayLike, origin_mm: Sequence[float]) -> Grid:
