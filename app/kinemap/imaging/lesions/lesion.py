@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from kinemap.arrays import Array, Mask
 from kinemap.imaging.geometry.grid import Grid, Point, Voxel
+from kinemap.imaging.geometry.shapes import Mark
 
 Crop = tuple[slice, ...]
 """A block of a (z, y, x) volume."""
@@ -126,6 +127,8 @@ class Lesion:
     kind: Kind | None = None
     calipers: Mapping[str, Caliper] = field(default_factory=dict)
     id: str = field(default_factory=new_id)
+    ellipses: Mapping[str, Mark] = field(default_factory=dict)
+    """Where the reader moved the ellipse that measures it on another series: "adc" or "t2"."""
 
     @classmethod
     def from_mask(

@@ -59,6 +59,13 @@ class SavedCaliper(Schema, frozen=True):
     end_mm: Millimetres
 
 
+class SavedMark(Schema, frozen=True):
+    shape: Literal["point", "line", "ellipse", "circle", "arrow"]
+    plane: Literal["axial", "coronal", "sagittal"]
+    start_mm: Millimetres
+    end_mm: Millimetres
+
+
 class SavedLesion(Schema, frozen=True):
     """`mask` is cropped to its voxels, and `corner` is its first voxel's index (z, y, x)."""
 
@@ -74,13 +81,7 @@ class SavedLesion(Schema, frozen=True):
     level_percent: float | None
     kind: Literal["mass", "non-mass", "focus", "node"] | None = None
     calipers: dict[str, SavedCaliper] = field(default_factory=dict)
-
-
-class SavedMark(Schema, frozen=True):
-    shape: Literal["point", "line", "ellipse", "circle", "arrow"]
-    plane: Literal["axial", "coronal", "sagittal"]
-    start_mm: Millimetres
-    end_mm: Millimetres
+    ellipses: dict[str, SavedMark] = field(default_factory=dict)
 
 
 class SavedFindings(Schema, frozen=True):
@@ -121,6 +122,7 @@ def save_lesion(lesion: Lesion) -> SavedLesion:
         level_percent=lesion.level_percent,
         kind=lesion.kind,
         calipers={name: same_fields(SavedCaliper, each) for name, each in lesion.calipers.items()},
+        ellipses={role: same_fields(SavedMark, each) for role, each in lesion.ellipses.items()},
     )
 
 
@@ -146,6 +148,7 @@ def restore_lesion(saved: SavedLesion) -> Lesion:
         kind=saved.kind,
         calipers={name: same_fields(Caliper, each) for name, each in saved.calipers.items()},
         id=saved.id,
+        ellipses={role: same_fields(Mark, each) for role, each in saved.ellipses.items()},
     )
 
 
