@@ -1,6 +1,7 @@
 """From an exam to a coloured, trained case. Each step gives a new `Case`."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case, Magnification, MapSettings, Region, Training
 from kinemap.imaging.case.labelling import label_voxels
 from kinemap.imaging.case.map_orientation import orient_map
-from kinemap.imaging.case.sampling import draw_sample
+from kinemap.imaging.case.sampling import GCS_RULE, RULE, draw_sample
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.mappings import prepare_colouring
@@ -117,14 +118,16 @@ def training_sample(
 ) -> Floats:
     exam, preprocessing, region = case.exam, case.preprocessing, case.region.mask
     balanced, seed = settings.sampling == "balanced", settings.seed
-    if magnification is None:
-        if balanced and seed == 0 and region is choose_region(preprocessing, "auto").mask:
-            return case.colour_sample  # `prepare_case` has drawn this very sample.
-        return draw_sample(exam, preprocessing, region, balanced=balanced, seed=seed)
-    mask, strength = magnification.mask, magnification.strength
-    return draw_sample(
-        exam, preprocessing, region, balanced=balanced, seed=seed, magnify=mask, strength=strength
+    rule = GCS_RULE if settings.model == "gcs" else RULE
+    draw = partial(
+        draw_sample, exam, preprocessing, region, balanced=balanced, seed=seed, rule=rule
     )
+    if magnification is None:
+        usual = balanced and seed == 0 and rule is RULE
+        if usual and region is choose_region(preprocessing, "auto").mask:
+            return case.colour_sample  # `prepare_case` has drawn this very sample.
+        return draw()
+    return draw(magnify=magnification.mask, strength=magnification.strength)
 
 
 def train_map(sample: Floats, settings: MapSettings) -> Steps[PrototypeMap]:

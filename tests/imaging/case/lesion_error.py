@@ -21,8 +21,7 @@ def read_lesion(name, case):
 
 def lesion_errors(case, lesion, settings):
     """By default and magnified by the lesion, each over that of a uniform sample of all tissue."""
-    signal = case.exam.signal[:, lesion].T.astype(np.float32)
-    curves = 100 * (signal / signal[:, :1] - 1)
+    curves = case.curves(np.flatnonzero(lesion))  # Denoised, as those that get the labels are.
 
     def error(case, settings, magnification=None):
         sample = training_sample(case, settings, magnification)

@@ -27,6 +27,7 @@ class SamplingRule:
         drawn from the voxels that enhance together with their neighbours.
     least_noises: the least early rise of those, in standard deviations of one frame's noise.
     reach_mm: a voxel's neighbours count if they lie within this.
+    neighbour_share: this share of its face neighbours must rise too.
     bin_width: curves are binned by log(S1 / S0) in such steps, and by log(S2 / S1) in halves.
     top_percent, steepest: the outermost bins take all curves beyond this early rise and this
         log(S2 / S1). Those are mostly vessels in dark fat, whose ratios spread over many bins.
@@ -39,6 +40,7 @@ class SamplingRule:
     plain_share: float = 0.15
     least_noises: float = 3.0
     reach_mm: float = 3.0
+    neighbour_share: float = 0.5
     bin_width: float = 0.15
     top_percent: float = 200.0
     steepest: float = 0.3
@@ -48,6 +50,8 @@ class SamplingRule:
 
 
 RULE = SamplingRule()
+GCS_RULE = SamplingRule(least_noises=6.0, neighbour_share=1.0, flattening=0.3)
+"""A GCS grows where its error is largest, so it favours rare curves, and artefacts, by itself."""
 
 
 def draw_sample(
@@ -104,7 +108,7 @@ def _by_enhancement(
 ) -> Array:
     """`count` enhancing voxels, rare curves more often than common ones; none if none enhances.
 
-    A voxel counts if it rises with half of its face neighbours, which leaves out noise. Vessels
+    A voxel counts if it rises with enough of its face neighbours, which leaves out noise. Vessels
     do count: without tiles of their own, they would be specks in a cancer's tiles.
     """
     grid, inside = exam.grid, region.ravel()
@@ -131,7 +135,7 @@ def _by_enhancement(
             neighbours += 2
             for way in (-stride, stride):
                 failing += ~rises(np.clip(voxels + way, 0, len(inside) - 1))
-    voxels = voxels[2 * failing <= neighbours]
+    voxels = voxels[failing <= (1 - rule.neighbour_share) * neighbours]
     if not len(voxels):
         return voxels
     curves = to_curves(np.array([frame[voxels] for frame in frames]), 1, preprocessing.floor)

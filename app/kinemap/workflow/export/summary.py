@@ -23,7 +23,7 @@ def summary_of(case: Case) -> dict[str, object]:
     return {
         "kinemap": __version__,
         "shape": list(exam.signal.shape),
-        "spacing_mm": list(exam.grid.spacing_mm),
+        "spacing_mm": list(exam.grid.spacing_mm) if exam.grid.sized else None,
         "times_s": exam.times_s,
         "time_source": exam.timing.source,
         "baseline_frames": exam.timing.baseline_frames,
