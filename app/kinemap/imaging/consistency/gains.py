@@ -59,7 +59,7 @@ def estimate_gains(sample: BlockSample, arrival: int) -> GainEstimate | None:
                 steps[step] = air
                 unsure.append(step + 1)
         # Air of a count or two shows a step, but not its size.
-        elif not fast and quietest[step] >= least and own > log(RULES.fat_rise_at_arrival):
+        elif not fast and quietest[step] >= least and own > 2 * log(RULES.fat_rise_at_arrival):
             steps[step] = own
             unsure.append(step + 1)
         elif own < 0 and not arriving and whole[step] > own / 3:

@@ -45,6 +45,7 @@ _TEXT = {
     0x00101010: "PatientAge",
     0x00180020: "ScanningSequence",
     0x00180022: "ScanOptions",
+    0x00180024: "SequenceName",
     0x00180050: "SliceThickness",
     0x00180080: "RepetitionTime",
     0x00180081: "EchoTime",
@@ -115,8 +116,12 @@ _GROUPS = {
 }
 # Each in the block where its maker puts it; any block that the maker reserved will do.
 _PRIVATE = {
+    0x0019100C: Attribute("SiemensBValue", "", b"SIEMENS MR HEADER"),
     0x0019105A: Attribute("GeDuration", "f", b"GEMS_ACQU_01"),
     0x0043102F: Attribute("GeComponent", "h", b"GEMS_PARM_01"),
+    0x00431030: Attribute("GeDiffusionImage", "h", b"GEMS_PARM_01"),
+    0x00431039: Attribute("GeBValue", "", b"GEMS_PARM_01"),
+    0x20011003: Attribute("PhilipsBValue", "f", b"PHILIPS IMAGING DD 001"),
     0x2005100E: Attribute("PhilipsScaleSlope", "f", b"PHILIPS MR IMAGING DD 001"),
     0x200510A0: Attribute("PhilipsDynamicTime", "f", b"PHILIPS MR IMAGING DD 001"),
     0x2005140F: Attribute("PhilipsFrameSequence", PRIVATE_GROUP, b"PHILIPS MR IMAGING DD 005"),
