@@ -3,7 +3,7 @@ import shutil
 import numpy as np
 import pytest
 
-from kinemap.io.exams.companions import list_companions, read_companion
+from kinemap.io.exams.companions import read_other_series, read_study_series
 from kinemap.progress import finish
 from tests.io.exam_files import images, opened, phantom, save, save_nifti
 
@@ -21,20 +21,20 @@ def test_the_other_series_of_the_same_frame_of_reference(tmp_path, zipped):
     save(own, tmp_path / "study")
     path = shutil.make_archive(tmp_path / "a", "zip", tmp_path / "study") if zipped else tmp_path
     exam = opened(path)
-    companions = finish(list_companions(exam))
-    assert [companion.label for companion in companions] == [
-        "2: t2 tse, T2-weighted",
-        "5: dwi, diffusion, 1 of 2",
-        "5: dwi, diffusion, 2 of 2",
+    study = finish(read_study_series(exam))
+    assert [(each.label, each.role, each.frame_names) for each in study.listed] == [
+        ("2: t2 tse, T2-weighted", "t2", ()),
+        ("5: dwi, diffusion", "diffusion", ("image 1 of 2", "image 2 of 2")),
     ]
-    values, grid = finish(read_companion(exam, companions[0]))
-    assert np.array_equal(values, T2.signal[0])
-    assert grid.matches(T2.grid)
+    assert study.of("adc") is None
+    for series in (study.of("t2"), finish(read_other_series(exam, study.listed[0]))):
+        assert np.array_equal(series.values, T2.signal)
+        assert series.grid.matches(T2.grid)
 
 
 def test_none_without_dicom_or_once_the_files_have_gone(tmp_path):
-    assert finish(list_companions(opened(save_nifti(tmp_path / "a.nii")))) == ()
+    assert finish(read_study_series(opened(save_nifti(tmp_path / "a.nii")))).listed == ()
     save(images(), tmp_path / "study")
     exam = opened(tmp_path / "study")
     shutil.rmtree(tmp_path / "study")
-    assert finish(list_companions(exam)) == ()
+    assert finish(read_study_series(exam)).listed == ()
