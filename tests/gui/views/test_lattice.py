@@ -27,14 +27,17 @@ def train(driver, settings):
 
 
 def lit_voxels(driver):
-    """The voxels of the slice that are rendered in the highlight, by geometry of its own."""
-    exam, image = driver.state.case.exam, pixels(driver.view)
-    (_, rows, columns), (_, down_mm, across_mm) = exam.grid.shape, exam.grid.spacing_mm
-    height, width = image.shape[:2]
-    per_mm = min(width / (columns * across_mm), height / (rows * down_mm))
-    ys = height / 2 + (np.arange(rows) + 0.5 - rows / 2) * down_mm * per_mm
-    xs = width / 2 + (np.arange(columns) + 0.5 - columns / 2) * across_mm * per_mm
-    return has_colour(image, HIGHLIGHT)[np.ix_(ys.astype(int), xs.astype(int))]
+    """The voxels of the slice that are rendered in the highlight, with no outlines over them."""
+    driver.session.layers.draw_on_slice = lambda *_: None
+    grid, viewport = driver.state.case.exam.grid, driver.view.viewport()
+    z, (_, rows, columns) = viewport.section.index, grid.shape
+    first, last = (
+        viewport.to_screen(grid.point((z, *at))) for at in ((0, 0), (rows - 1, columns - 1))
+    )
+    ys = np.floor(np.linspace(first.y(), last.y(), rows)).astype(int)
+    xs = np.floor(np.linspace(first.x(), last.x(), columns)).astype(int)
+    lit = np.pad(has_colour(pixels(driver.view), HIGHLIGHT), 1)
+    return lit.take(ys + 1, axis=0, mode="clip").take(xs + 1, axis=1, mode="clip")
 
 
 @pytest.mark.parametrize("model", ["som", "gcs"])
@@ -123,16 +126,15 @@ def test_each_tile_is_drawn_on_its_colour_with_a_curve(driver, side):
     full = (tiles.presence == 1) & (tiles.colours[:, 3] > 0)
     assert (grounds.argmax(axis=1) == tiles.colours[:, :3].argmax(axis=1))[full].all()
     assert np.median(image.max(axis=2)) < 90
-    habitats = driver.state.case.habitats
     assert tiles.presence.min() < 1 or side == 4
-    unnumbered = 0
+    drawn = 0
     for tile, ground in enumerate(grounds.tolist()):
         rect = layout.rect(tile).toAlignedRect().adjusted(1, 1, -1, -1)
         inside = image[rect.top() : rect.bottom() + 1, rect.left() : rect.right() + 1]
         shown = has_colour(inside, QColor(*ground)).mean() > 0.35
-        unnumbered += shown and inside.min(axis=2).max() > (90 if tiles.presence[tile] == 1 else 40)
+        drawn += shown and inside.min(axis=2).max() > (90 if tiles.presence[tile] == 1 else 40)
         assert layout.tile_at(QPointF(rect.center())) == tile
-    assert unnumbered >= side * side - (len(habitats) if side == 30 else 0)
+    assert drawn >= side * side
 
 
 def test_hovering_over_a_tile_gives_its_count(driver):

@@ -14,7 +14,8 @@ from tests.gui.driver import CTRL, LEFT, has_colour, pixels
 
 
 def colours_of(driver, mask):
-    """(n, 3) the rendered colours of a mask's voxels on the slice in view."""
+    """(n, 3) the rendered colours of a mask's voxels on the slice in view, with no outlines."""
+    driver.session.layers.draw_on_slice = lambda *_: None
     viewport, grid, image = driver.view.viewport(), driver.state.case.exam.grid, pixels(driver.view)
     z = viewport.section.index
     places = [viewport.to_screen(grid.point((z, y, x))) for y, x in np.argwhere(mask[z])]
