@@ -11,8 +11,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from kinemap.imaging.case.case import MapSettings
-from tests.benchmarks.harness import Row, within
-from tests.gui.driver import CTRL, LEFT, SHIFT, open_window, wheel
+from tests.benchmarks.harness import within
+from tests.gui.driver import CTRL, LEFT, open_window, wheel
 from tests.samples import sample
 
 FRAME_S = 0.016
@@ -67,32 +67,18 @@ def pointer_actions(driver):
 def run():
     driver = open_window((1920, 1080))
     gc.freeze()  # As the application does.
-    state, view, runner, folder = (
-        driver.state,
-        driver.view,
-        driver.session.runner,
-        sample("duke-153"),
-    )
+    runner, folder = driver.session.runner, sample("duke-153")
     driver.settle()
 
     stall_s = longest_stall_s(driver, lambda: driver.features.files.open_paths([folder]))
     yield within("Longest stall while opening and training", stall_s, 0.1)
     yield within("Longest stall while retraining", longest_stall_s(driver, runner.retrain), 0.1)
-    home = state.cursor_mm
     for work, action in pointer_actions(driver):
         yield within(work, typical_s(action), FRAME_S)
 
-    planes = driver.features.image_tools.planes
-    stall_s = longest_stall_s(driver, planes.action.trigger)
+    stall_s = longest_stall_s(driver, partial(driver.features.image_tools.layouts.show, "mips"))
     yield within("Longest stall while the MIP is made", stall_s, 0.1)
-    start = driver.place(home)
-    QTest.mousePress(view, LEFT, SHIFT, start)
-    moving_s = typical_s(lambda n: QTest.mouseMove(view, start + QPoint(2 * n + 5, 3 * n)))
-    QTest.mouseRelease(view, LEFT, SHIFT, start)
-    yield within("Move the crosshair, three planes", moving_s, FRAME_S)
-    rate = 1 / typical_s(lambda _: planes.mip.turn_by(7))
-    yield Row("Turn the MIP", f"{rate:.0f} frames/s", "", "20 frames/s", rate >= 20)
-    planes.action.trigger()
+    driver.press("1")
 
     runner.map_settings = MapSettings("som", 40, 40)
     yield within("Longest stall while training 40x40", longest_stall_s(driver, runner.retrain), 0.1)

@@ -94,6 +94,6 @@ class Workstation:
         heading = None
         if (subject := state.subject()) is not None:
             who = subject.exam.identity
-            parts = who.readable_name, who.patient_id, who.date, who.description
+            parts = who.readable_name, who.date, who.patient_id, who.description
             heading = "  ·  ".join(dict.fromkeys(filter(None, parts)))
         self.window.show_exam(heading, met)

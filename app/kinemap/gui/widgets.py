@@ -1,6 +1,7 @@
 """Small widgets and dialogs. Text from users and files stays text in all of them."""
 
 import html
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -26,6 +27,7 @@ from kinemap.io.filesystem.user_folders import user_folder
 
 W = TypeVar("W", bound=QWidget)
 LAST_FOLDER = "files/folder"
+_LONGEST_NAME = 60
 _TEXT_FIELDS = (QLineEdit, QTextEdit, QPlainTextEdit, QAbstractSpinBox)
 
 
@@ -109,6 +111,15 @@ def file_to_save(parent: QWidget, title: str, suggestion: str, kinds: str) -> Pa
     dialog.filterSelected.connect(lambda kind: dialog.setDefaultSuffix(_suffix(kind)))
     dialog.deleteLater()
     return _chosen(dialog.selectedFiles()[0]) if dialog.exec() else None
+
+
+def named_for(name: str, *exam_words: str) -> str:
+    """A file's `name` after its patient and date, such as "Doe-Jane-2024-05-01-report.pdf".
+
+    Only for a file that names the patient anyway: the others must not do so by their names.
+    """
+    words = re.sub(r"[\W_]+", "-", " ".join(dict.fromkeys(exam_words)))[:_LONGEST_NAME].strip("-")
+    return f"{words}-{name}" if words else name
 
 
 def _suffix(kinds: str) -> str:

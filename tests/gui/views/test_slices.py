@@ -4,14 +4,13 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtTest import QTest
 
 from kinemap.drawing.primitives.ink import HIGHLIGHT, REGION
-from kinemap.drawing.slices.mip_picture import mip_transform
 from tests.cases import small_phantom
 from tests.gui.driver import CTRL, LEFT, SHIFT, drag, has_colour, pixels, wheel
 from tests.samples import sample
 
 
 def colourful(view):
-    return np.ptp(pixels(view), axis=2) > 60
+    return np.ptp(pixels(view)[30:], axis=2) > 60  # Below the title.
 
 
 def test_wheel_and_keys_step_through_slices_and_phases(driver):
@@ -54,6 +53,7 @@ def test_colours_subtraction_and_the_region_switch_by_key(driver):
     *_, blue = rgb = pixels(driver.view)[place.y(), place.x()].astype(int)
     assert blue > rgb[0] + 60
     driver.press("C")
+    driver.trigger("Lesion outlines")
     assert not colourful(driver.view).any()
     plain = pixels(driver.view)
     driver.press("S")
@@ -93,9 +93,9 @@ def test_double_click_maximises_and_restores(driver):
 
 
 def test_three_planes_share_the_crosshair_colours_and_highlight(driver):
-    phantom, planes = small_phantom(), driver.features.image_tools.planes
+    phantom = small_phantom()
     driver.press("3")
-    views = [driver.view, *(pane.view for pane in planes.panes)]
+    *views, mip = driver.views.viewer.views
     assert [view.viewport().section.grid.plane for view in views] == [
         "axial",
         "sagittal",
@@ -109,22 +109,21 @@ def test_three_planes_share_the_crosshair_colours_and_highlight(driver):
     QTest.mouseClick(driver.view, LEFT, pos=place)
     driver.settle()
     assert all(has_colour(pixels(view), HIGHLIGHT).any() for view in views)
-    red, green, blue = np.moveaxis(pixels(planes.mip).astype(int), 2, 0)
+    red, green, blue = np.moveaxis(pixels(mip).astype(int), 2, 0)
     assert ((red > blue + 60) & (green > blue + 60)).any()
-    driver.press("3")
+    driver.press("1")
     assert driver.views.viewer.panes == [driver.views.viewer.main]
 
 
 def test_the_projection_turns_and_a_click_goes_to_that_point(driver):
     phantom = small_phantom()
     driver.press("3")
-    mip = driver.features.image_tools.planes.mip
+    mip = driver.views.viewer.views[-1]
     before = pixels(mip)
     drag(mip, [QPoint(200, 100), QPoint(120, 100)])
     assert mip.angle_deg == 40
     assert not np.array_equal(pixels(mip), before)
-    row, column = mip.turn().place_of(phantom.benign_mm)
-    place = mip_transform(mip.turn(), mip.rect().toRectF()).map(QPointF(column, row))
+    place = mip.viewport().around([phantom.benign_mm]).center()
     QTest.mouseClick(mip, LEFT, pos=place.toPoint())
     assert phantom.benign[phantom.exam.grid.voxel_at(driver.state.cursor_mm)]
 
@@ -165,13 +164,14 @@ def test_ruler_ellipse_and_pins(driver):
 def test_the_t2_series_of_a_real_study_follows_the_crosshair(empty):
     empty.features.files.open_paths([sample("ispy1-1002")])
     empty.settle()
-    companions = empty.features.image_tools.companions
-    companions.menu.aboutToShow.emit()
+    empty.press("2")
+    pane, menu = empty.views.viewer.panes[1], empty.features.image_tools.layouts.pane_menu
+    QTest.mouseClick(pane.view, LEFT, pos=QPoint(20, 12))
     empty.settle()
-    (action,) = [each for each in companions.menu.actions() if "T2" in each.text()]
-    action.trigger()
+    next(each for each in menu.actions() if "T2" in each.text()).trigger()
+    menu.close()
     empty.settle()
-    (pane,) = companions.panes.values()
+    assert "T2" in pane.view.title()
     slices = set()
     for _ in range(4):
         wheel(empty.view, 3)

@@ -18,12 +18,13 @@ from kinemap.imaging.lesions.crops import crop_of, in_box, shape_of, slice_crop
 from kinemap.imaging.lesions.lesion import Box, Caliper, Lesion, corner_of, overlap, relative
 
 _NIPPLE_WITHIN_MM = 4.0
+_LARGE = 50
 
 
 def draw_lesion(
     painter: QPainter, viewport: Viewport, lesion: Lesion, colour: str, width: float = 1.5
 ) -> QRectF | None:
-    """Draw its smooth outline, and give the rectangle round it; None if it is off the slice."""
+    """Draw its smooth outline, and give the place for its label; None if it is off the slice."""
     own = viewport.exam_grid is None
     if (pieces := (_own_contour if own else _resampled_contour)(viewport, lesion)) is None:
         return None
@@ -40,7 +41,10 @@ def draw_lesion(
             painter.translate(right, down)
             painter.drawLines(lines)
             painter.translate(-right, -down)
-    return QRectF(QPointF(*placed.min(axis=(0, 1))), QPointF(*placed.max(axis=(0, 1))))
+    points = placed.reshape(-1, 2)
+    if np.ptp(points, axis=0).max() > _LARGE:  # The corner of its box may be far from it.
+        return QRectF(*points[(points @ (1, -1)).argmax()] - (0, 6), 1, 1)
+    return QRectF(QPointF(*points.min(axis=0)), QPointF(*points.max(axis=0)))
 
 
 def _own_contour(viewport: Viewport, lesion: Lesion) -> Doubles | None:

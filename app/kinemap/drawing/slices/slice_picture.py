@@ -21,6 +21,7 @@ from kinemap.imaging.preprocessing import Preprocessing
 
 _MARGIN = 8
 _LINE = 16
+_ROOM_FOR_SCALE = 150
 _SPECKLE_MM = 2.0
 
 
@@ -85,7 +86,7 @@ def draw_marks(
     )
     for corner in corners:
         viewport.labels.taken += draw_corner(painter, *corner)
-    if grid.sized:
+    if grid.sized and rect.width() >= _ROOM_FOR_SCALE:
         _draw_scale(painter, viewport)
 
 
@@ -187,6 +188,6 @@ def _draw_scale(painter: QPainter, viewport: Viewport) -> None:
     painter.setPen(pen(SCREEN.text))
     ends = [QLineF(x, y, x, y - 4) for x in (left, right)]
     painter.drawLines([QLineF(left, y, right, y), *ends])
-    label = QRectF(left, y - 21, 80, 16)
+    label = QRectF(left, y - 21, 50, 16)
     viewport.labels.taken.append(label.adjusted(0, 0, 0, 6))
     draw_text(painter, label, f"{length_mm} mm", SCREEN.text, size=11, shadow=True)

@@ -3,6 +3,8 @@
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QImage, QPainter
 
+from kinemap.drawing.primitives.canvas import faded, pen
+from kinemap.drawing.primitives.ink import REGION
 from kinemap.drawing.slices.key_images import draw_key_image
 from kinemap.drawing.slices.overlay import SliceStyle, white_level
 from kinemap.drawing.slices.slice_picture import draw_slice
@@ -28,6 +30,12 @@ def lesion_thumbnail(case: Case, lesion: Lesion) -> QImage:
     style, white = SliceStyle(subtraction=True), white_level(exam, True, case)
     with QPainter(image) as painter:
         draw_slice(painter, viewport, exam, None, style, white=white)
+        if max(around.size_mm) < _LEAST_VIEW_MM / 2:  # Something larger may lie beside it.
+            half = viewport.per_mm * max(around.size_mm) / 2 + 8
+            box = QRectF(_SIDE / 2 - half, _SIDE / 2 - half, 2 * half, 2 * half)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            painter.setPen(pen(faded(REGION, 0.7), 1.5))
+            painter.drawEllipse(box)
     return image
 
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWi
 
 from kinemap.gui.widgets import plain_label, unfocused
 
-_NARROWEST, _WIDEST, _CORNER_TEXT = 480, 760, 68
+_NARROWEST, _WIDEST, _CORNER_TEXT = 560, 900, 28
 _MOVES = (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.Hide)
 
 
@@ -89,10 +89,10 @@ class FloatingNotices(Notices):
 
     def place(self) -> None:
         over = self._over if self._over.isVisible() else self._page
-        width = min(_WIDEST, max(over.width() - 24, _NARROWEST))
+        width = min(_WIDEST, max(over.width() - 26, _NARROWEST))
         self._column.invalidate()
         height = max(self._column.totalHeightForWidth(width), 0)
-        corner = QPoint((over.width() - width) // 2, over.height() - height - _CORNER_TEXT)
+        corner = QPoint((over.width() - 18 - width) // 2, over.height() - height - _CORNER_TEXT)
         corner = over.mapTo(self._page, corner)
         self.setGeometry(max(corner.x(), 0), max(corner.y(), 0), width, height)
         self.setVisible(bool(self._shown))

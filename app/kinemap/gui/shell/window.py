@@ -21,7 +21,7 @@ from kinemap.errors import InputError
 from kinemap.gui.shell.menus import Menus
 from kinemap.gui.shell.notices import FloatingNotices
 from kinemap.gui.shell.welcome import Welcome
-from kinemap.gui.widgets import ElidedLabel, TypingGuard, is_typing, settings, show_error
+from kinemap.gui.widgets import ElidedLabel, TypingGuard, is_typing, plain_tip, settings, show_error
 
 if TYPE_CHECKING:
     from kinemap.gui.state.layers import Layers, Tool
@@ -89,6 +89,7 @@ class Window(QMainWindow):
         self._pages.setCurrentIndex(int(identity is not None))
         self.toolbar.setVisible(identity is not None)
         self.identity.setText(identity or "")
+        self.identity.setToolTip(plain_tip(identity or ""))
         self._met = met
         for control, needs in self._needs.items():
             control.setEnabled(needs in met)

@@ -90,7 +90,7 @@ class Views:
             self._folded = folded
             (self.overview if folded else self._side).addWidget(self.curve_plot)
             self._side.setSizes([8000, 3000])
-        self.overview.setSizes([3400, 3800, 2800] if folded else [3400, 6600])
+        self.overview.setSizes([3400, 3800, 2800] if folded else [3900, 6100])
         self.overview.setHidden(alone or (not folded and self.page.width() < _ROOM_FOR_ALL))
         self._side.setHidden(alone or folded)
         self.page.setSizes(self._sizes[folded])

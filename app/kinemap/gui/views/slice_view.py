@@ -169,9 +169,7 @@ class SliceView(PaneView):
             viewport.labels.taken.append(self.draw_title(painter))
             age = subject.exam.identity.age_years if self.tells_age else None
             about = [subject.title * (subject.title != self.title()), f"Age {age}" * bool(age)]
-            self._draw_over(
-                painter, viewport, subject, [" ", *about], self._readout(subject, style)
-            )
+            self._draw_over(painter, viewport, subject, [" ", *about], self.readout())
             if tool := self._held or self._tool():
                 with saved(painter):
                     tool.draw(painter, viewport)
@@ -341,8 +339,11 @@ class SliceView(PaneView):
             self._white = (key, frame), white
         return self._white[1]
 
-    def _readout(self, subject: Subject, style: SliceStyle) -> list[str]:
+    def readout(self) -> list[str]:
         """The value under the pointer, and the window's width and level."""
+        if (subject := self.subject()) is None:
+            return []
+        style = self.slice_style()
         white, value = self._white_of(subject, style), ""
         known = self._voxel is not None and all(np.less(self._voxel, subject.exam.grid.shape))
         if known and self._voxel is not None and not style.slab_mm:

@@ -123,8 +123,4 @@ class LesionLayers:
     def _traces(self) -> list[Trace]:
         shown = self._editor.shown
         found = self._editor.measurements(shown)
-        return (
-            lesion_traces(found, CHOSEN, shown.name)
-            if shown and found and self._editor.page
-            else []
-        )
+        return lesion_traces(found, CHOSEN, shown.name) if shown and found else []

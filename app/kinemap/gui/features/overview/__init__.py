@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QAction, QImage
 
 from kinemap.drawing.slices.thumbnails import key_thumbnail, lesion_thumbnail
 from kinemap.gui.features.lesions import Lesions
@@ -32,8 +32,12 @@ class FirstLook:
         self._lesions, self._editor = lesions, lesions.editor
         self.list = FindingsList()
         views.overview.addWidget(self.list)
-        self.lesion = lesions.tools["Grow"]
-        self.lesion.setIconText("Lesion")
+        grow = lesions.tools["Grow"]
+        self.lesion = QAction("Lesion", window, checkable=True, toolTip=grow.toolTip())
+        """The toolbar's button for growing one."""
+        self.lesion.triggered.connect(grow.trigger)
+        grow.toggled.connect(self.lesion.setChecked)
+        window.enable_with(self.lesion, "exam")
         self._pictures: dict[object, QImage] = {}
         self._extents: dict[tuple[object, ...], float] = {}
         self._moves: int | None = 0
@@ -146,7 +150,7 @@ class FirstLook:
         size = " × ".join(f"{mm:.0f}" for mm in found.diameters_mm[:2])
         place = [found.location.within_side.capitalize()]
         if short_mm is not None:
-            place.append(f"short axis {short_mm:.0f} mm")
+            place = [f"Short axis {short_mm:.0f} mm"]
         elif (to_nipple_mm := found.length_mm("to_nipple")) is not None:
             place.append(f"{to_nipple_mm:.0f} mm from nipple")
         row = replace(row, size=f"{size} mm", place=", ".join(filter(None, place)))
