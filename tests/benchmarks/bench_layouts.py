@@ -6,6 +6,7 @@ The time is the processor time of the window's own thread, so a busy machine cha
 import gc
 import statistics
 import time
+from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
@@ -13,7 +14,7 @@ from PySide6.QtWidgets import QApplication
 
 from kinemap.gui.views.contents import LAYOUTS
 from kinemap.gui.views.mip_view import MipView
-from tests.benchmarks.bench_window import FRAME_S
+from tests.benchmarks.bench_window import FRAME_S, click_some_tile
 from tests.benchmarks.harness import within
 from tests.gui.driver import CTRL, LEFT, PLAIN, SHIFT, open_window, wheel
 from tests.samples import sample
@@ -59,9 +60,18 @@ def measure(driver):
         state.move_cursor(home[0])
         state.move_camera(home[1])
         driver.settle()
+    state.restyle(slab_mm=10)
+    times["slice of a 10 mm slab"] = actions["slice"]()
+    state.restyle(slab_mm=0)
     driver.press("U")
     times["ruler"] = dragging_s(view, at)
     driver.press("Esc")
+    driver.press("N")
+    times["slice, zoomed on a finding"] = actions["slice"]()
+    if driver.lattice.isVisible():
+        times["click a tile"] = typical_s(partial(click_some_tile, driver))
+        driver.press("Esc")
+    driver.press("Home")
     return times
 
 
