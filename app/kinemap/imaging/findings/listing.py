@@ -25,7 +25,8 @@ def find_findings(
     if areas is None:
         areas = yield from span(find_areas(exam, preprocessing), 0, 0.9)
     rules, landmarks = areas.rules, preprocessing.landmarks
-    kinds = {area: kind_of(area, preprocessing) for area in areas.areas if area.listed}
+    listed = (area for area in areas.areas if _is_listed(area, preprocessing, rules))
+    kinds = {area: kind_of(area, preprocessing) for area in listed}
 
     def order(area: Area) -> tuple[bool, float]:
         mirrored = any(_mirrors(other, area, landmarks, rules) for other in areas.areas)
@@ -57,17 +58,25 @@ def sides_in_view(preprocessing: Preprocessing) -> list[str]:
 
 
 def kind_of(area: Area, preprocessing: Preprocessing) -> Kind:
-    anatomy = preprocessing.anatomy
-    point_mm = anatomy and innermost_point(area.body, anatomy.grid)
-    in_axilla = anatomy and point_mm and anatomy.place(point_mm).part == "axilla"
-    return "node" if in_axilla else area.kind
+    return "node" if area.kind != "non-mass" and _in_axilla(area, preprocessing) else area.kind
+
+
+def _in_axilla(area: Area, preprocessing: Preprocessing) -> bool:
+    if (anatomy := preprocessing.anatomy) is None:
+        return False
+    return anatomy.place(innermost_point(area.body, anatomy.grid)).part == "axilla"
+
+
+def _is_listed(area: Area, preprocessing: Preprocessing, rules: FindingRules) -> bool:
+    """In the axilla, what is small and has not the shape of a node is a bundle of vessels."""
+    small = area.kind == "non-mass" and area.volume_mm3 < rules.axillary_non_mass_mm3
+    return area.listed and not (small and _in_axilla(area, preprocessing))
 
 
 def _mirrors(other: Area, area: Area, landmarks: Landmarks, rules: FindingRules) -> bool:
     """Whether `other` is a like area at about the same place in the other breast."""
-    if landmarks.midline_mm is None or landmarks.side(other.centre_mm) == landmarks.side(
-        area.centre_mm
-    ):
+    same_side = landmarks.side(other.centre_mm) == landmarks.side(area.centre_mm)
+    if landmarks.midline_mm is None or same_side:
         return False
     left, *rest = other.centre_mm
     near = math.dist((2 * landmarks.midline_mm - left, *rest), area.centre_mm) <= rules.mirror_mm

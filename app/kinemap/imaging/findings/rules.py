@@ -104,6 +104,8 @@ class FindingRules:
     kind_fill: float = 0.45
     """With less fill, or with a longest axis over `kind_aspect` of the shortest, it is non-mass."""
     kind_aspect: float = 3.5
+    axillary_non_mass_mm3: float = 1500.0
+    """Smaller non-mass enhancement in the axilla is not listed."""
     most_per_side: int = 8
     most_nodes_per_side: int = 4
 

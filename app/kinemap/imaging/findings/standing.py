@@ -68,18 +68,8 @@ def find_standing(
         background = measure_background(enhancement, clutter, background, rules)
     yield Progress(STAGE, 0.7)
     image = heights(enhancement, background, rules)
-    runs = vessels.find_runs(enhancement, tubes[image.take(tubes) > rules.tube_height])
-    long = runs.length_mm > rules.vessel_mm
-    blood = 1.0
-    if long.any():
-        courses, weights = runs.course[long], enhancement.early.take(runs.places[long]) ** 2
-        blood = float(np.quantile(courses, 0.3, weights=weights, method="inverted_cdf"))
-    limit = rules.blood_course * blood
-    tissue = enhancement.late.take(runs.places) > limit * enhancement.early.take(runs.places)
-    # A vessel's chain may run on through a lesion that it touches. A vein may fill late throughout.
-    vessel = np.where(runs.course < limit, long & ~tissue, runs.length_mm > rules.network_mm)
-    lines = runs.places[vessel]
-    lines = vessels.in_networks(block, lines, rules)
+    bright = tubes[image.take(tubes) > rules.tube_height]
+    lines, blood = vessels.vessel_lines(enhancement, bright, rules)
     near = vessels.around(block, lines, rules.vessel_reach_mm)
     places = np.flatnonzero(image > 1)
     values, beside = image.take(places), near.take(places)

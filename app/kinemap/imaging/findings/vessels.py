@@ -14,6 +14,8 @@ from kinemap.imaging.findings.rules import FindingRules
 from kinemap.jit import kernel
 from kinemap.parallel import in_parallel
 
+_BLOOD_QUANTILE = 0.3
+
 
 @dataclass(frozen=True, eq=False)
 class Runs:
@@ -49,7 +51,27 @@ def find_runs(enhancement: Enhancement, places: Array) -> Runs:
     return Runs(places, _extents_mm(block, places, chains), (late / early)[chains])
 
 
-def in_networks(block: Block, places: Array, rules: FindingRules) -> Array:
+def vessel_lines(
+    enhancement: Enhancement, tubes: Array, rules: FindingRules
+) -> tuple[Array, float]:
+    """Those of some tubular voxels that are of vessels, and the blood's course.
+
+    That is the course of the long, bright runs that wash out most. A vessel's run may go on through
+    a lesion that it touches, which its voxels' own course shows. A vein may fill late throughout.
+    """
+    runs, blood = find_runs(enhancement, tubes), 1.0
+    early, late = enhancement.early.take(tubes), enhancement.late.take(tubes)
+    long = runs.length_mm > rules.vessel_mm
+    if long.any():
+        courses, weights = runs.course[long], early[long] ** 2
+        blood = float(np.quantile(courses, _BLOOD_QUANTILE, weights=weights, method="inverted_cdf"))
+    limit = rules.blood_course * blood
+    arterial, venous = long & (late <= limit * early), runs.length_mm > rules.network_mm
+    lines = tubes[np.where(runs.course < limit, arterial, venous)]
+    return _in_networks(enhancement.block, lines, rules), blood
+
+
+def _in_networks(block: Block, places: Array, rules: FindingRules) -> Array:
     """Those of some runs' voxels that, across small gaps, reach as far as a vessel does."""
     size = np.ceil(rules.vessel_reach_mm / np.array(block.grid.spacing_mm)).astype(np.intp)
     cells = tuple((block.indices(places) // size).T)

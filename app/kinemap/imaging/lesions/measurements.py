@@ -36,6 +36,7 @@ class Measurements:
     location: Location
     kinetics: LesionKinetics
     ftv: Ftv | None
+    is_node: bool
 
     def length_mm(self, name: str) -> float | None:
         return self.calipers[name].length_mm if name in self.calipers else None
@@ -48,7 +49,7 @@ class Measurements:
     @property
     def short_axis_mm(self) -> float | None:
         """Of a node: the longest diameter at right angles to its longest, as in RECIST 1.1."""
-        return self.diameters_mm[1] if self.location.part == "axilla" else None
+        return self.diameters_mm[1] if self.is_node else None
 
 
 def measure_lesion(
@@ -76,6 +77,7 @@ def measure_lesion(
         location,
         measure_kinetics(exam, preprocessing.floor, lesion, settings or KineticSettings()),
         None if exam.times_s is None else measure_ftv(exam, lesion),
+        location.part == "axilla" and lesion.kind != "non-mass",
     )
 
 

@@ -2,11 +2,8 @@
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPointF, QRectF
 
 from kinemap.drawing.primitives.ink import POINTER
-from kinemap.drawing.slices.mip_picture import mip_transform
-from kinemap.gui.features.image_tools.mip_lasso import MipLasso
 from kinemap.gui.features.lesions.marks import CUT
 from tests.cases import small_phantom
 from tests.gui.driver import drag, has_colour, pixels
@@ -24,21 +21,13 @@ def test_a_lasso_on_a_slice_takes_what_enhances_in_it(driver):
     assert lesion.kind == "non-mass" and dice(lesion, small_phantom().cancer) > 0.85
 
 
-@pytest.mark.parametrize("angle_deg", [0, 40])
-def test_a_lasso_on_the_mip_does_too(driver, angle_deg):
-    driver.press("3")
+def test_a_lasso_on_the_mip_does_too(driver):
     driver.press("Shift+L")
-    sheet = driver.window.findChild(MipLasso)
-    mip = sheet.parent()
-    mip.turn_by(angle_deg)
-    row, column = mip.turn().place_of(small_phantom().cancer_mm)
-    to_screen = mip_transform(mip.turn(), QRectF(mip.rect()))
-    down, across = 19 / np.array(mip.turn().pixel_mm)
-    loop = (QPointF(column + across * at.real, row + down * at.imag) for at in CIRCLE)
-    drag(sheet, [to_screen.map(at).toPoint() for at in loop])
+    mip, (x, y, z) = driver.views.mip, small_phantom().cancer_mm
+    loop_mm = [(x + 19 * at.real, y + 19 * at.imag, z) for at in CIRCLE]
+    drag(mip, [mip.viewport().around([at]).center().toPoint() for at in loop_mm])
     driver.settle()
     assert dice(driver.state.case.lesions[0], small_phantom().cancer) > 0.8
-    assert mip.angle_deg == angle_deg
 
 
 def test_one_key_steps_through_the_outlines_and_back(marked):

@@ -22,7 +22,8 @@ def test_a_click_outlines_the_lesion_and_undo_takes_it_away(marked):
     (lesion,) = marked.state.case.lesions
     assert dice(lesion, small_phantom().cancer) > 0.9
     at = marked.place(CANCER)
-    rows, columns = np.nonzero(has_colour(pixels(marked.view), CHOSEN))
+    lit = has_colour(pixels(marked.view), CHOSEN)
+    rows, columns = np.flatnonzero(lit[:, at.x()]), np.flatnonzero(lit[at.y()])
     assert (columns.mean(), rows.mean()) == pytest.approx((at.x(), at.y()), abs=6)
     marked.press("Ctrl+Z")
     assert not marked.state.case.lesions and not has_colour(pixels(marked.view), CHOSEN).any()

@@ -15,6 +15,7 @@ from kinemap.gui.state.session import Session
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.findings.areas import EnhancingAreas, find_areas
 from kinemap.imaging.findings.outlines import growing, lassoed, readings, whole_area
+from kinemap.imaging.geometry.framing import Framing
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions import editing
 from kinemap.imaging.lesions.crops import innermost_point
@@ -35,6 +36,8 @@ class Editor(QObject):
     """A candidate that is being looked at covers the chosen lesion, and cannot be changed."""
 
     changed = Signal()
+    planes_wanted = Signal()
+    """A caliper runs through the slices, so it is better seen in the other planes."""
 
     def __init__(self, window: Window, session: Session) -> None:
         super().__init__(window)
@@ -328,7 +331,9 @@ class Editor(QObject):
                 take = partial(self._take, case, due[0])
                 self.session.jobs.start(_MEASURE_JOB, steps, take, quiet=True)
         if go and case and shown:
-            self._state.reveal(innermost_point(shown, case.exam.grid))
+            grid = case.exam.grid
+            ends = [[part.start for part in shown.crop], [part.stop - 1 for part in shown.crop]]
+            self._state.go_to(innermost_point(shown, grid), Framing.around(grid.to_mm(ends)))
         self._redraw()
 
     def _take(self, case: Case, lesion: Lesion, found: Measurements) -> None:

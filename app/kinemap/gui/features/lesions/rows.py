@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QSize
-from PySide6.QtGui import QAction, QShowEvent
+from PySide6.QtCore import QEvent, QSize
+from PySide6.QtGui import QAction, QKeyEvent, QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
     QHBoxLayout,
@@ -79,9 +79,19 @@ class Table(QTreeWidget):
         return self.minimumSizeHint()
 
 
+class _Choice(QComboBox):
+    def event(self, event: QEvent) -> bool:
+        """A digit picks a BI-RADS category here, and not one of the window's layouts."""
+        typed = isinstance(event, QKeyEvent) and event.text().isdigit()
+        if typed and event.type() == QEvent.Type.ShortcutOverride:
+            event.accept()
+            return True
+        return super().event(event)
+
+
 def narrow_choice() -> QComboBox:
     """Its entries, which may be a user's names, do not widen the dock."""
-    choice = QComboBox(minimumContentsLength=20)
+    choice = _Choice(minimumContentsLength=20)
     choice.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     return choice
 

@@ -15,6 +15,7 @@ from kinemap.gui.features.lesions.editor import Editor
 from kinemap.gui.features.lesions.rows import LesionPage, Table, row_of
 from kinemap.gui.state.layers import Tool
 from kinemap.gui.widgets import plain_label
+from kinemap.imaging.geometry.framing import Framing
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions import staging
 from kinemap.imaging.lesions.lesion import Caliper
@@ -146,12 +147,11 @@ class StagingPage(LesionPage):
             return
         grid, ends_mm = case.exam.grid, np.array([span.caliper.start_mm, span.caliper.end_mm])
         across_mm = np.ptp(grid.to_index(ends_mm)[:, 0]) * grid.spacing_mm[0]
-        planes = session.switches["three_planes"]
-        steep = across_mm > max(_MOST_ACROSS * span.caliper.length_mm, grid.spacing_mm[0])
-        if steep and not planes.isChecked():
-            planes.trigger()
+        if across_mm > max(_MOST_ACROSS * span.caliper.length_mm, grid.spacing_mm[0]):
+            self.editor.planes_wanted.emit()
         self._layers.use(self.tool)
-        session.state.reveal(grid.point(grid.to_index(ends_mm.mean(axis=0))))
+        framing = Framing.around(ends_mm)
+        session.state.go_to(framing.centre_mm, framing)
 
     def _reset(self) -> None:
         if self.tool.span is not None:
