@@ -10,8 +10,16 @@ from kinemap.errors import InputError
 from kinemap.gui.features.workspaces.snapshot import Work, capture, show_view, work_of
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.session import Session
-from kinemap.gui.widgets import ask, file_to_open, file_to_save, files_to_open, folder_to_use
+from kinemap.gui.widgets import (
+    ask,
+    file_to_open,
+    file_to_save,
+    files_to_open,
+    folder_to_use,
+    named_for,
+)
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.exam import Identity
 from kinemap.progress import Progress, Steps
 from kinemap.workflow.saving.merging import merge
 from kinemap.workflow.saving.saved_case import restore_case
@@ -60,7 +68,9 @@ class Document(QObject):
         return self.save_as() if self.file is None else self.save_to(self.file.path)
 
     def save_as(self) -> bool:
-        suggestion = str(self.file.path) if self.file else f"workspace{SUFFIX}"
+        who = self._state.case.exam.identity if self._state.case else Identity()
+        named = named_for(f"workspace{SUFFIX}", who.readable_name, who.patient_id, who.date)
+        suggestion = str(self.file.path) if self.file else named
         path = file_to_save(self._window, "Save the workspace", suggestion, _KINDS)
         return path is not None and self.save_to(path)
 
