@@ -28,7 +28,7 @@ def report(*words):
 def test_an_anonymous_report_of_the_candidates(folder, tmp_path):
     assert report(folder, "--out", tmp_path / "report.pdf", "--anonymous") == 0
     text = " ".join(pages(tmp_path / "report.pdf"))
-    assert "Candidate 1" in text and "SECRET" not in text and "2031" not in text
+    assert "Not reviewed" in text and "SECRET" not in text and "2031" not in text
 
 
 def test_a_workspaces_lesions_are_reported(capsys, folder, tmp_path):
@@ -37,8 +37,8 @@ def test_a_workspaces_lesions_are_reported(capsys, folder, tmp_path):
     write_workspace(tmp_path / "work.kinemap", Workspace(saved_case(case, tmp_path)))
     words = folder, "--workspace", tmp_path / "work.kinemap", "--out", tmp_path / "report.pdf"
     assert report(*words) == 0
-    first, second = pages(tmp_path / "report.pdf")
-    assert "SOM of 20 tiles" in first and "Index mass" in second and "SECRET" in second
+    _, second, last = pages(tmp_path / "report.pdf")
+    assert "SOM of 20 tiles" in last and "Index mass" in second and "SECRET" in second
     assert report(*words, "--correct-motion") == 2
     assert "workspace sets" in capsys.readouterr().err
 

@@ -12,12 +12,14 @@ from kinemap.errors import InputError
 from kinemap.imaging.lesions.lesion import BiradsEntries, Lesion
 from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.reporting.entries import ReportEntries
 from kinemap.io.dicom_export.segmentation import segmentation
 from kinemap.io.dicom_export.study import SourceStudy
 from kinemap.io.masks.reading import read_mask
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
-from kinemap.workflow.dicom_export import Part, dicom_objects, write_objects
+from kinemap.workflow.dicom_export import Part, available_parts, dicom_objects, write_objects
+from kinemap.workflow.report import make_report
 from tests.io import exam_files
 from tests.io.exam_files import Volumes, enhanced, images, opened, save
 from tests.samples import BREAST_EXAMS, data_file, program, sample
@@ -136,6 +138,19 @@ def test_the_report_holds_the_measurements(tmp_path):
         )
     assert groups[0].tracking_identifier.startswith("<b>=Läsion/試験")
     assert "one\r\ntwo 試験" in [e.value for e in dcmread(report).iterall()]
+
+
+def test_a_normal_exam_has_a_valid_structured_report_with_its_text(tmp_path):
+    case = replace(phantom_case(tmp_path / "source"), lesions=())
+    assert Part.MEASUREMENTS not in available_parts(case)
+    entries = ReportEntries(categories=dict.fromkeys(("right", "left"), "1 negative"), dismissed=2)
+    case = replace(case, report=entries)
+    case = replace(case, report=replace(entries, read_as=finish(make_report(case)).digest))
+    (path,) = written(case, tmp_path, [Part.MEASUREMENTS])
+    document = dcmread(path)
+    text = " ".join(each.value for each in document.iterall() if each.keyword == "TextValue")
+    assert "Left breast: BI-RADS 1 negative." in text and "dismissed 2" in text
+    assert document.PreliminaryFlag == "FINAL" and not errors(path)
 
 
 def test_an_overlay_shows_the_lesion_on_its_side(tmp_path):

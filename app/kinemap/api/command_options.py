@@ -184,11 +184,11 @@ class MeasureOptions(CorrectedOptions, ColourOptions, total=False):
 
 
 class ReportOptions(CorrectedOptions, total=False):
-    out: Annotated[FilePath, Option("the report", "FILE.pdf", file)]
+    out: Annotated[FilePath, Option("the report: a PDF, or text if it ends in .txt", "FILE", file)]
     workspace: Annotated[
         FilePath | None, Option("report its lesions, map and corrections", "FILE", file)
     ]
-    anonymous: Annotated[bool, Option("leave out identity, lesion names and notes")]
+    anonymous: Annotated[bool, Option("leave out identity, dates and all that the reader typed")]
 
 
 class CohortOptions(ProtocolOptions, MotionOptions, MapOptions, ColourOptions, total=False):

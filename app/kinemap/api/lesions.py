@@ -72,7 +72,7 @@ def measure(exam: ExamInput | Case, **options: Unpack[MeasureOptions]) -> dict[s
 
 @takes(ReportOptions)
 def report(exam: ExamInput | Case, **options: Unpack[ReportOptions]) -> Case:
-    """Write the PDF `out` on an exam's lesions or its findings, and give the case that it shows.
+    """Write the report `out`, as a PDF or as text, and give the case that it shows.
 
     `exam` is an exam, anything that `open_exam` takes, or the case that `analyse` gave.
     """
@@ -83,8 +83,8 @@ def report(exam: ExamInput | Case, **options: Unpack[ReportOptions]) -> Case:
     if "out" not in given:
         raise TypeError("report() needs the option 'out'")
     out: Path = given["out"]
-    if out.suffix.lower() != ".pdf":
-        raise InputError(f"A report's name must end in .pdf: {out.name}")
+    if out.suffix.lower() not in (".pdf", ".txt"):
+        raise InputError(f"A report's name must end in .pdf or .txt: {out.name}")
     if "workspace" not in given:
         case = with_progress(_case_steps(exam, given))
         case = case if case.training else with_progress(train(case, MapSettings()))

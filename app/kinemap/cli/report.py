@@ -1,4 +1,4 @@
-"""`kinemap report`: a PDF of an exam's lesions, or of its leading candidates."""
+"""`kinemap report`: the report of an exam, as a PDF or as text."""
 
 import sys
 from argparse import ArgumentParser, Namespace

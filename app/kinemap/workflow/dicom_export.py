@@ -23,6 +23,8 @@ from kinemap.io.dicom_export.segmentation import segmentation
 from kinemap.io.dicom_export.study import SourceStudy, new_series
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.export.service import export_folder
+from kinemap.workflow.report import make_report, pdf_of
+from kinemap.workflow.report.facts import is_unreviewed
 
 
 class Part(Enum):
@@ -38,7 +40,9 @@ class Part(Enum):
 def available_parts(case: Case) -> list[Part]:
     absent = set() if case.training else {Part.LATTICE}
     if not any(lesion.voxels for lesion in case.lesions):
-        absent |= {Part.OUTLINES, Part.MEASUREMENTS}
+        absent.add(Part.OUTLINES)
+    if is_unreviewed(case):
+        absent.add(Part.MEASUREMENTS)
     return [part for part in Part if part not in absent]
 
 
@@ -52,22 +56,23 @@ def dicom_objects(
         raise InputError("Choose something to export.")
     objects: list[Dataset] = []
     lesions = [lesion for lesion in case.lesions if lesion.voxels]
-    if Part.OUTLINES in wanted or Part.MEASUREMENTS in wanted:
-        yield Progress("Encoding the outlines", 0.0)
+    report = None
+    if Part.MEASUREMENTS in wanted or Part.REPORT in wanted:
+        report = yield from span(make_report(case), 0, 0.05)
+    if lesions and (Part.OUTLINES in wanted or Part.MEASUREMENTS in wanted):
+        yield Progress("Encoding the outlines", 0.05)
         objects.append(segmentation(study, lesions))
-    if Part.MEASUREMENTS in wanted:
+    if report and Part.MEASUREMENTS in wanted:
         yield Progress("Encoding the measurements", 0.1)
-        objects.append(measurement_report(study, case, lesions, objects[0]))
+        objects.append(measurement_report(study, report, objects[0] if lesions else None))
     if Part.OVERLAY in wanted:
         objects += yield from span(_overlays(study, case, style or SliceStyle()), 0.2, 0.8)
     if Part.LATTICE in wanted:
         yield Progress("Drawing the lattice", 0.8)
         series, images = new_series(LATTICE_SERIES, "lattice"), [*chain(*case.exam.source.images)]
         objects.append(capture(study, series, 1, lattice_capture(case), images, _rule(case)))
-    if Part.REPORT in wanted:
-        from kinemap.workflow.report import report_pdf
-
-        objects.append(encapsulated_pdf(study, (yield from span(report_pdf(case), 0.85, 1))))
+    if report and Part.REPORT in wanted:
+        objects.append(encapsulated_pdf(study, (yield from span(pdf_of(report), 0.85, 1))))
     return objects
 
 

@@ -65,6 +65,9 @@ def font(size: int = 12, bold: bool = False) -> QFont:
     result = QFont()
     result.setPixelSize(size)
     result.setBold(bold)
+    # A ligature is one glyph, and "fi" would be copied from a PDF as one strange letter.
+    for feature in ("liga", "clig"):
+        result.setFeature(QFont.Tag(feature), 0)
     return result
 
 

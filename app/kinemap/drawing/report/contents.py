@@ -1,10 +1,10 @@
-"""What a report's pages hold: an overview with the lattice and the rules, then each lesion."""
+"""The pages of a report: page 1, each finding, the reader's pictures, and the method."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QRectF
 
+from kinemap import __version__
 from kinemap.drawing.lattice import fingerprint_picture as fingerprint
 from kinemap.drawing.lattice.lattice_picture import draw_lattice
 from kinemap.drawing.lattice.tiles import case_tiles
@@ -12,59 +12,89 @@ from kinemap.drawing.primitives.curves import draw_curves
 from kinemap.drawing.primitives.ink import PAPER
 from kinemap.drawing.primitives.legend import draw_legend, legend_height
 from kinemap.drawing.report import lesion_summary
-from kinemap.drawing.report.pages import WIDTH, Block, beside, entries, heading, line, wrapped
-from kinemap.drawing.report.pictures import PicturedLesion, lesion_pictures, overview_pictures
+from kinemap.drawing.report.first_page import first_page
+from kinemap.drawing.report.pages import (
+    WIDTH,
+    Block,
+    Document,
+    beside,
+    entries,
+    heading,
+    line,
+    paginate,
+    paragraph,
+    wrapped,
+)
+from kinemap.drawing.report.pictures import lesion_pictures, row_of, ruler_picture
+from kinemap.drawing.slices.key_images import draw_key_image
 from kinemap.drawing.slices.overlay import SliceStyle, legend_of
-from kinemap.imaging.anatomy.composition import composition_rows
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.lesions import birads
 from kinemap.imaging.lesions.fingerprint import fingerprint_of
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mappings.base import Legend
 from kinemap.imaging.mip import Columns
+from kinemap.imaging.reporting.record import RESEARCH_ONLY, Report, ReportedFinding
 
+PICTURED_AUTOMATIC = 3
+"""So many of the automatic findings get a page. Page 1 lists them all."""
 _TINT = fingerprint.PAPER_TINTS[0]
 _HALF = (WIDTH - 24) / 2
-_FINGERPRINT_HEIGHT = 280
-_CAUTION = "#9a5b00"
+_FINGERPRINT_HEIGHT = 190
+_LEFT_TO_RIGHT = "\N{LEFT-TO-RIGHT MARK}"
 
 
-def overview(
-    case: Case,
-    projection: Columns,
-    findings: Sequence[PicturedLesion],
-    caveat: str,
-    cautions: Sequence[str],
-    methods: Sequence[tuple[str, str]],
-) -> list[Block]:
-    blocks = [line("Kinemap report", 22, bold=True)]
-    blocks += [line(part, colour=PAPER.muted) for part in wrapped(caveat, WIDTH, 11)]
-    blocks += [
-        line(part, colour=_CAUTION) for text in cautions for part in wrapped(text, WIDTH, 11)
-    ]
-    blocks += [Block(8), overview_pictures(case, projection, findings)]
-    if breasts := composition_rows(case.measure_breasts(), case.breast_classes):
-        blocks += [Block(8), *entries(breasts)]
-    if findings:
-        titles = ("", "Name", "Location", "Diameters", "Volume", "Mean curve", "BI-RADS")
-        blocks += [Block(10), _table_row(titles, PAPER.muted)]
-        blocks += [_table_row(_brief(finding), PAPER.text) for finding in findings]
+def report_pages(report: Report, projection: Columns) -> Document:
+    case, facts = report.case, report.facts
+    pages = paginate(report.title, first_page(report, projection))
+    for finding in facts.findings[: PICTURED_AUTOMATIC if facts.automatic else None]:
+        pages += paginate(finding.label, _lesion_page(case, projection, finding, facts.automatic))
+    if own := _readers_pictures(case):
+        pages += paginate("The reader's pictures", own)
+    pages += paginate("Method", _method_page(report))
+    # Without the marks, a name in Arabic would turn round the date that follows it.
+    header = "  ·  ".join(f"{_LEFT_TO_RIGHT}{part}{_LEFT_TO_RIGHT}" for part in report.patient)
+    motion = lesion_summary.motion_text(case.exam)
+    return Document(
+        pages, header, f"{report.status}. Kinemap {__version__}. {RESEARCH_ONLY} {motion}."
+    )
+
+
+def _readers_pictures(case: Case) -> list[Block]:
+    keys = [(partial(draw_key_image, key=key), key.caption) for key in case.key_images]
+    rulers = []
+    for number, mark in enumerate((each for each in case.marks if each.shape == "line"), 1):
+        length = case.exam.grid.length_text(mark.length_mm, 1)
+        rulers.append(
+            (ruler_picture(case, mark, length), f"Ruler {number}: {length}, {mark.plane}")
+        )
+    blocks = []
+    for title, views, across, height in (("Key images", keys, 2, 290), ("Rulers", rulers, 3, 180)):
+        width = (WIDTH - 4 * (across - 1)) / across
+        for start in range(0, len(views), across):
+            row = views[start : start + across]
+            captions = beside(*((width, paragraph(text, width, 10)) for _, text in row), gap=4)
+            stack = [row_of([view for view, _ in row], across, height), captions, Block(8)]
+            blocks.append(beside((WIDTH, [heading(title)] * (not start) + stack), gap=0))
+    return blocks
+
+
+def _method_page(report: Report) -> list[Block]:
+    case, blocks = report.case, []
     if case.training is not None:
-        lattice = Block(320, partial(draw_lattice, tiles=case_tiles(case), ink=PAPER))
-        legend = _legend(case.colouring.legend, WIDTH - 480)
-        pair = beside((460, [lattice]), (WIDTH - 480, [legend]), gap=20)
-        blocks.append(beside((WIDTH, [heading("The exam's curve types"), pair]), gap=0))
-    return [*blocks, heading("How this was made"), *entries(methods, size=10)]
+        lattice = Block(420, partial(draw_lattice, tiles=case_tiles(case), ink=PAPER))
+        blocks = [heading("The exam's curve types"), lattice, _legend(case.colouring.legend, WIDTH)]
+    return [*blocks, heading("How this was made"), *entries(report.method, size=10)]
 
 
-def lesion_page(
-    case: Case, projection: Columns, finding: PicturedLesion, candidate: bool
+def _lesion_page(
+    case: Case, projection: Columns, finding: ReportedFinding, automatic: bool
 ) -> list[Block]:
     lesion, found, exam = finding.lesion, finding.found, case.exam
     clock = partial(lesion_summary.draw_clock, location=found.location, colour=_TINT, ink=PAPER)
     subtitle = f"{found.location.words}, {lesion_summary.size_text(found)}"
-    subtitle += ". Found by the program; not reviewed, and not a diagnosis." * candidate
-    title = [line(part, 18, bold=True) for part in wrapped(lesion.name, WIDTH - 76, 18, True)]
+    subtitle += ". Found by the program; not reviewed, and not a diagnosis." * automatic
+    title = [line(part, 18, bold=True) for part in wrapped(finding.label, WIDTH - 76, 18, True)]
     shares = partial(
         lesion_summary.draw_shares, found=found, settings=case.colour_settings, ink=PAPER
     )
@@ -88,32 +118,30 @@ def lesion_page(
         Block(6),
         *lesion_pictures(case, projection, finding),
         _legend(legend_of(case, SliceStyle()), WIDTH),
-        beside((_HALF, left), (_HALF, _fingerprint(case, lesion)), gap=24),
+        beside(
+            (_HALF, left), (_HALF, _habitats(case, finding) + _fingerprint(case, lesion)), gap=24
+        ),
         *([heading("The reader's entries"), *entries(rows)] if rows else []),
         Block(8),
         beside((WIDTH, entries([rule for rule in rules if rule[1]], size=9)), gap=0),
     ]
 
 
-def _brief(finding: PicturedLesion) -> list[str]:
-    found = finding.found
-    return [
-        str(finding.number),
-        finding.lesion.name,
-        found.location.words,
-        lesion_summary.size_text(found),
-        lesion_summary.volume_text(found.volume_cc),
-        found.kinetics.mean.words,
-        finding.lesion.reading.category[:1],
-    ]
-
-
-def _table_row(cells: Sequence[str], colour: str) -> Block:
-    columns = [
-        (width, [*(line(part, colour=colour) for part in wrapped(cell, width, 11)), Block(2)])
-        for width, cell in zip((20, 135, 110, 120, 62, 200, 56), cells, strict=True)
-    ]
-    return beside(*columns, gap=6)
+def _habitats(case: Case, finding: ReportedFinding) -> list[Block]:
+    """Those that hold at least 1% of it, from the largest down."""
+    if not finding.habitats_percent:
+        return []
+    shares = sorted(enumerate(finding.habitats_percent), key=lambda pair: -pair[1])
+    rows = (
+        beside(
+            (40, [line(f"{percent:.0f}%", bold=True)]),
+            (_HALF - 40, [line(f"Habitat {habitat + 1}: {case.habitats.names[habitat]}")]),
+            gap=0,
+        )
+        for habitat, percent in shares
+        if percent >= 1
+    )
+    return [heading("Habitats"), *rows]
 
 
 def _legend(legend: Legend, width: float) -> Block:

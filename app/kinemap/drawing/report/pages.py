@@ -1,20 +1,22 @@
 """Blocks that flow over A4 pages, and the pages as a PDF."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from PySide6.QtCore import QBuffer, QIODevice, QLineF, QMarginsF, QRectF
-from PySide6.QtGui import QPageSize, QPainter, QPdfWriter, QTextLayout
+from PySide6.QtGui import QImage, QPageSize, QPainter, QPdfWriter, QTextLayout
 
 from kinemap.drawing.primitives.canvas import LEFT, RIGHT, draw_text, font, pen, saved
 from kinemap.drawing.primitives.figure import PRINT_SCALE, UNITS_PER_INCH
 from kinemap.drawing.primitives.ink import PAPER
 from kinemap.progress import Progress, Steps
 
-WIDTH = 739
+WIDTH, HEIGHT = 739, 1052
 """Of the text, in hundredths of an inch."""
-_BODY = QRectF(44, 68, WIDTH, 1052)
+_PAGE, _BODY = QRectF(0, 0, 827, 1169), QRectF(44, 68, WIDTH, HEIGHT)
 _LABEL_WIDTH = 112
+_BEFORE_UNIT = re.compile(r"(?<=\d) (?=mm|cc)")
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,30 @@ def line(text: str, size: int = 11, colour: str = PAPER.text, bold: bool = False
     return Block(
         1.4 * size, lambda painter, rect: draw_text(painter, rect, text, colour, LEFT, size, bold)
     )
+
+
+def paragraph(
+    text: str, width: float, size: int = 11, colour: str = PAPER.text, bold: bool = False
+) -> list[Block]:
+    return [line(part, size, colour, bold) for part in wrapped(text, width, size, bold)]
+
+
+def rule() -> Block:
+    def draw(painter: QPainter, rect: QRectF) -> None:
+        painter.setPen(pen(PAPER.line, 0.6))
+        painter.drawLine(QLineF(rect.topLeft(), rect.topRight()).translated(0, 2))
+
+    return Block(6, draw)
+
+
+def table(rows: Sequence[Sequence[str]], widths: Sequence[float], size: int = 11) -> list[Block]:
+    """The first row is the heading."""
+    blocks = []
+    for number, row in enumerate(rows):
+        cells = zip(widths, row, strict=True)
+        columns = ((width, paragraph(cell, width, size, bold=not number)) for width, cell in cells)
+        blocks += [beside(*columns, gap=0), rule()]
+    return blocks
 
 
 def heading(text: str) -> Block:
@@ -67,7 +93,7 @@ def wrapped(text: str, width: float, size: int, bold: bool = False) -> Iterator[
     for paragraph in text.splitlines() or [""]:
         # Qt counts in UTF-16 units, and Python in characters.
         units = paragraph.encode("utf-16-le", "replace")
-        layout = QTextLayout(paragraph, font(size, bold))
+        layout = QTextLayout(_BEFORE_UNIT.sub("\N{NO-BREAK SPACE}", paragraph), font(size, bold))
         option = layout.textOption()
         option.setWrapMode(option.WrapMode.WrapAtWordBoundaryOrAnywhere)
         layout.setTextOption(option)
@@ -89,8 +115,37 @@ def paginate(title: str, blocks: Iterable[Block]) -> list[list[Block]]:
     return pages
 
 
-def as_pdf(pages: Sequence[Sequence[Block]], header: str, footer: str) -> Steps[bytes]:
-    """The header is on every page, and nowhere in the file's metadata."""
+@dataclass(frozen=True, eq=False)
+class Document:
+    """The header is on every page, and nowhere in a file's metadata."""
+
+    pages: Sequence[Sequence[Block]]
+    header: str
+    footer: str
+
+    def draw_page(self, painter: QPainter, number: int) -> None:
+        """Draw a page, counted from 0, in hundredths of an inch."""
+        top = QRectF(_BODY.left(), _BODY.top() - 32, WIDTH, 18)
+        draw_text(painter, top, self.header, PAPER.text, size=11, bold=True)
+        bottom = QRectF(_BODY.left(), _BODY.bottom() + 6, WIDTH, 16)
+        draw_text(painter, bottom, self.footer, PAPER.muted, size=9)
+        draw_text(painter, bottom, f"{number + 1} of {len(self.pages)}", PAPER.muted, RIGHT, 9)
+        painter.setPen(pen(PAPER.muted, 0.7))
+        painter.drawLine(QLineF(top.bottomLeft(), top.bottomRight()).translated(0, 3))
+        _draw_stack(painter, _BODY, self.pages[number])
+
+    def image(self, number: int, width: int) -> QImage:
+        """A page as it will be printed, so many pixels wide."""
+        scale = width / _PAGE.width()
+        image = QImage(width, round(scale * _PAGE.height()), QImage.Format.Format_RGB32)
+        image.fill(PAPER.background)
+        with QPainter(image) as painter:
+            painter.scale(scale, scale)
+            self.draw_page(painter, number)
+        return image
+
+
+def as_pdf(document: Document) -> Steps[bytes]:
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)
@@ -102,18 +157,11 @@ def as_pdf(pages: Sequence[Sequence[Block]], header: str, footer: str) -> Steps[
     with QPainter(writer) as painter:
         painter.setRenderHint(QPainter.RenderHint.LosslessImageRendering)
         painter.scale(PRINT_SCALE, PRINT_SCALE)
-        for number, blocks in enumerate(pages):
-            yield Progress("Drawing the report", number / len(pages))
+        for number in range(len(document.pages)):
+            yield Progress("Drawing the report", number / len(document.pages))
             if number:
                 writer.newPage()
-            top = QRectF(_BODY.left(), _BODY.top() - 32, WIDTH, 18)
-            draw_text(painter, top, header, PAPER.text, size=11, bold=True)
-            bottom = QRectF(_BODY.left(), _BODY.bottom() + 6, WIDTH, 16)
-            draw_text(painter, bottom, footer, PAPER.muted, size=9)
-            draw_text(painter, bottom, f"{number + 1} of {len(pages)}", PAPER.muted, RIGHT, 9)
-            painter.setPen(pen(PAPER.muted, 0.7))
-            painter.drawLine(QLineF(top.bottomLeft(), top.bottomRight()).translated(0, 3))
-            _draw_stack(painter, _BODY, blocks)
+            document.draw_page(painter, number)
     return bytes(buffer.data().data())
 
 

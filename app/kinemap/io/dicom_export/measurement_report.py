@@ -1,6 +1,7 @@
-"""Measurements as a structured report (TID 1500), with a group for each segment."""
+"""The report as a DICOM SR (TID 1500): a group for each finding and each breast, and the text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import highdicom as hd
 from highdicom import sr
@@ -14,7 +15,8 @@ from kinemap.imaging.exam import ImageReference
 from kinemap.imaging.kinetics.classes import DELAYED_NAMES
 from kinemap.imaging.lesions.birads import entered
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.measurements import DISTANCES, Measurements, measured
+from kinemap.imaging.lesions.measurements import DISTANCES, Measurements
+from kinemap.imaging.reporting.record import Report, ReportedBreast, ReportedFinding
 from kinemap.io.dicom_export.segmentation import outlined_images
 from kinemap.io.dicom_export.study import (
     SourceStudy,
@@ -39,35 +41,48 @@ _DISTANCES = (
     codes.DCM.DistanceFromSkin,
     codes.DCM.DistanceFromChestWall,
 )
+_EVALUATIONS = Code("C0034375", "UMLS", "Qualitative Evaluations")
+_SIDES = {"right": codes.SCT.Right, "left": codes.SCT.Left}
 _SHARES = ("PERSISTENT", "PLATEAU", "WASHOUT")
 
 
 def measurement_report(
-    study: SourceStudy, case: Case, lesions: Sequence[Lesion], segmentation: Dataset
+    study: SourceStudy, report: Report, segmentation: Dataset | None
 ) -> sr.ComprehensiveSR:
-    """`segmentation` was made of these `lesions`. The report is marked unverified."""
+    """`segmentation` was made of the report's findings, if it has any.
+
+    The document is preliminary until the report is read, and is never marked as verified.
+    """
+    case = report.case
     images = outlined_images(case.exam)
     device = sr.DeviceObserverIdentifyingAttributes(
         uid.generate_uid(entropy_srcs=["Kinemap", __version__]), name="Kinemap"
     )
-    groups = []
-    for lesion, segment in zip(lesions, segmentation.SegmentSequence, strict=True):
-        used = [images[z] for z in sorted(set(lesion.indices()[:, 0].tolist()))]
-        groups.append(_group(study, case, lesion, _link(segmentation, segment, used), segment))
+    groups: list[Any] = []
+    if segmentation is not None:
+        for finding, segment in zip(
+            report.facts.findings, segmentation.SegmentSequence, strict=True
+        ):
+            used = [images[z] for z in sorted(set(finding.lesion.indices()[:, 0].tolist()))]
+            groups.append(_group(study, case, finding, _link(segmentation, segment, used), segment))
+    groups += [_breast_group(each, report.categories[each.side]) for each in report.facts.breasts]
     content = sr.MeasurementReport(
         sr.ObservationContext(observer_device_context=sr.ObserverContext(codes.DCM.Device, device)),
         codes.SCT.MRIOfBreast if _is_breast(case) else codes.LN.MRIUnspecifiedBodyRegion,
-        groups,
+        groups
+        or [sr.MeasurementsAndQualitativeEvaluations(sr.TrackingIdentifier(hd.UID(), "Exam"))],
         codes.DCM.ImagingMeasurementReport,
     )
+    content[0].ContentSequence.append(_narrative(study, report))
     scheme = hd.coding_schemes.CodingSchemeIdentificationItem(SCHEME, name="Kinemap")
     return study.adopt(
         sr.ComprehensiveSR(
-            evidence=[*map(study.stand_in, images), segmentation],
+            evidence=[*map(study.stand_in, images), *filter(None, [segmentation])],
             content=content,
             sop_instance_uid=hd.UID(),
             instance_number=1,
             is_complete=True,
+            is_final=report.read,
             coding_schemes=[scheme],
             **new_series(SERIES_NUMBER, "measurements"),
         )
@@ -94,10 +109,14 @@ def _link(
 
 
 def _group(
-    study: SourceStudy, case: Case, lesion: Lesion, link: sr.ReferencedSegment, segment: Dataset
+    study: SourceStudy,
+    case: Case,
+    finding: ReportedFinding,
+    link: sr.ReferencedSegment,
+    segment: Dataset,
 ) -> sr.VolumetricROIMeasurementsAndQualitativeEvaluations:
-    found = measured(case, lesion)
-    side = {"right": codes.SCT.Right, "left": codes.SCT.Left}.get(found.location.side or "")
+    lesion, found = finding.lesion, finding.found
+    side = _SIDES.get(found.location.side or "")
     curves = (
         ("MEANCURVE", "Mean curve", found.kinetics.mean),
         ("WORSTCURVE", "Most suspicious curve", found.kinetics.suspicious),
@@ -107,10 +126,7 @@ def _group(
         referenced_segment=link,
         finding_type=codes.SCT.Lesion,
         finding_sites=[sr.FindingSite(codes.SCT.Breast, side)] if _is_breast(case) else None,
-        measurements=[
-            sr.Measurement(name, float(f"{value:.6g}"), unit)
-            for name, value, unit in _numbers(found)
-        ],
+        measurements=_measurements([*_numbers(found), *_habitats(finding)]),
         qualitative_evaluations=[
             sr.QualitativeEvaluation(
                 Code(code, SCHEME, meaning), _CURVES[DELAYED_NAMES.index(curve.delayed)]
@@ -119,14 +135,69 @@ def _group(
             if curve.delayed
         ],
     )
-    for name, text in (*_texts(lesion, found), (codes.DCM.Comment, study.about)):
-        if text := "".join(c for c in text if c.isprintable() or c == "\n").strip():
-            item = sr.TextContentItem(name, text.replace("\n", "\r\n"), "CONTAINS")
-            group[0].ContentSequence.append(item)
+    texts = *_texts(lesion, found), (codes.DCM.Comment, study.about)
+    group[0].ContentSequence.extend(_text_items(texts))
     return group
 
 
-def _numbers(found: Measurements) -> Iterator[tuple[Code, float, Code]]:
+def _breast_group(
+    breast: ReportedBreast, category: str
+) -> sr.MeasurementsAndQualitativeEvaluations:
+    made_of, extent = breast.composition, breast.extent
+    numbers = (
+        ("EXTENT", "Extent of the findings", extent.length_mm if extent else None, _MM),
+        ("BREASTVOLUME", "Volume of the breast", made_of.volume_cc if made_of else None, _ML),
+        ("GLAND", "Share of gland", made_of.gland_percent if made_of else None, _PERCENT),
+        (
+            "BACKGROUND",
+            "Background enhancement",
+            made_of.background_percent if made_of else None,
+            _PERCENT,
+        ),
+    )
+    group = sr.MeasurementsAndQualitativeEvaluations(
+        sr.TrackingIdentifier(hd.UID(), f"{breast.side.capitalize()} breast"),
+        finding_sites=[sr.FindingSite(codes.SCT.Breast, _SIDES[breast.side])],
+        measurements=_measurements(
+            (Code(code, SCHEME, meaning), value, unit) for code, meaning, value, unit in numbers
+        ),
+    )
+    group[0].ContentSequence.extend(_text_items([(codes.DCM.AssessmentCategory, category)]))
+    return group
+
+
+def _narrative(study: SourceStudy, report: Report) -> sr.ContainerContentItem:
+    """The text of page 1, as the qualitative evaluations of the whole report."""
+    status = " ".join([f"{report.status}.", study.about, *report.facts.cautions])
+    texts = [(codes.DCM.Comment, status)]
+    for section in report.sections:
+        name = Code(section.title.upper(), SCHEME, section.title)
+        texts.append((name, "\n".join(report.paragraphs(section))))
+    container = sr.ContainerContentItem(_EVALUATIONS, False, relationship_type="CONTAINS")
+    container.ContentSequence = sr.ContentSequence(list(_text_items(texts)))
+    return container
+
+
+def _text_items(texts: Iterable[tuple[Code, str]]) -> Iterator[sr.TextContentItem]:
+    for name, text in texts:
+        if text := "".join(c if c.isprintable() or c == "\n" else " " for c in text).strip():
+            yield sr.TextContentItem(name, text.replace("\n", "\r\n"), "CONTAINS")
+
+
+def _measurements(numbers: Iterable[tuple[Code, float | None, Code]]) -> list[sr.Measurement]:
+    return [
+        sr.Measurement(name, float(f"{value:.6g}"), unit)
+        for name, value, unit in numbers
+        if value is not None
+    ]
+
+
+def _habitats(finding: ReportedFinding) -> Iterator[tuple[Code, float, Code]]:
+    for number, percent in enumerate(finding.habitats_percent, 1):
+        yield Code(f"HABITAT{number}", SCHEME, f"Share of habitat {number}"), percent, _PERCENT
+
+
+def _numbers(found: Measurements) -> Iterator[tuple[Code, float | None, Code]]:
     longest, across, third = found.diameters_mm
     yield codes.SCT.Volume, found.volume_cc, _ML
     yield codes.SCT.LongAxis, longest, _MM
@@ -141,6 +212,12 @@ def _numbers(found: Measurements) -> Iterator[tuple[Code, float, Code]]:
     if found.ftv is not None:
         yield Code("FTV", SCHEME, "Functional tumour volume"), found.ftv.volume_cc, _ML
     yield Code("EARLY", SCHEME, "Early enhancement"), found.kinetics.mean.early_percent, _PERCENT
+    worst = found.kinetics.suspicious
+    for code, meaning, percent in (
+        ("WORSTEARLY", "Early enhancement of the most suspicious part", worst.early_percent),
+        ("WORSTDELAYED", "Delayed change of the most suspicious part", worst.delayed_percent),
+    ):
+        yield Code(code, SCHEME, meaning), percent, _PERCENT
     for code, name, share in zip(
         _SHARES, DELAYED_NAMES, found.kinetics.shares_percent or (), strict=False
     ):

@@ -1,25 +1,78 @@
-"""Saving the PDF report from the window."""
+"""The report in the window: its pane, and saving it."""
 
-from functools import partial
+from functools import cached_property, partial
+from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QWidget
+
+from kinemap.gui.features.follow_up import FollowUpMenu
+from kinemap.gui.features.lesions import Lesions
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.session import Session
-from kinemap.gui.widgets import file_to_save
+from kinemap.gui.widgets import file_to_save, named_for
+
+if TYPE_CHECKING:
+    from kinemap.gui.features.report.live_report import LiveReport
+
+_SHARE_OF_WINDOW = 0.58
 
 
-def install(window: Window, session: Session) -> None:
-    tip = "A PDF with a page for each lesion or, if none is marked, each leading candidate"
-    window.add_action(
-        "File/report", "&Report…", partial(_save, window, session, False), needs="settled", tip=tip
-    )
-    tip = "The report without the patient's details, and without your names and notes"
-    anonymous = partial(_save, window, session, True)
-    window.add_action("File/report", "Anon&ymous report…", anonymous, needs="settled", tip=tip)
+class Reporting:
+    def __init__(
+        self, window: Window, session: Session, lesions: Lesions, follow_up: FollowUpMenu
+    ) -> None:
+        self._follow_up = follow_up
+        self._window, self._session, self._lesions = window, session, lesions
+        tip = "Write the report, with a preview of its pages"
+        self.dock = window.add_dock("File/report", "&Report", self._build, "Ctrl+R", "settled", tip)
+        action = self.dock.toggleViewAction()
+        action.toggled.connect(self._make_room)
+        window.add_tool_button(action)
+        for text, anonymous, tip in (
+            ("Sa&ve the report…", False, "As a PDF or as text"),
+            (
+                "Anon&ymous report…",
+                True,
+                "Without the patient's details, or anything that you typed",
+            ),
+        ):
+            save = partial(self.save, anonymous)
+            window.add_action("File/report", text, save, needs="settled", tip=tip)
+
+    @cached_property
+    def live(self) -> "LiveReport":
+        from kinemap.gui.features.report.live_report import LiveReport
+
+        return LiveReport(self._window, self._session, self._lesions.candidates)
+
+    def save(self, anonymous: bool) -> None:
+        from kinemap.workflow.report import write_report
+
+        window, case = self._window, self._session.state.settled
+        if case is None:
+            return
+        who, name = case.exam.identity, "report.pdf"
+        name = name if anonymous else named_for(name, who.readable_name, who.patient_id, who.date)
+        if path := file_to_save(window, "Save the report", name, "PDF (*.pdf);;Text (*.txt)"):
+            steps = write_report(path, case, anonymous=anonymous)
+            self._session.exports.start(window, path, steps)
+
+    def _build(self) -> QWidget:
+        from kinemap.gui.features.report.pane import ReportPane
+
+        return ReportPane(self.live, self.save)
+
+    def _make_room(self, shown: bool) -> None:
+        width = round(_SHARE_OF_WINDOW * self._window.width())
+        if shown:
+            widen = partial(
+                self._window.resizeDocks, [self.dock], [width], Qt.Orientation.Horizontal
+            )
+            QTimer.singleShot(0, self.dock, widen)
 
 
-def _save(window: Window, session: Session, anonymous: bool) -> None:
-    from kinemap.workflow.report import write_report
-
-    case = session.state.settled
-    if case and (path := file_to_save(window, "Save the report", "report.pdf", "PDF (*.pdf)")):
-        session.exports.start(window, path, write_report(path, case, anonymous=anonymous))
+def install(
+    window: Window, session: Session, lesions: Lesions, follow_up: FollowUpMenu
+) -> Reporting:
+    return Reporting(window, session, lesions, follow_up)

@@ -1,0 +1,134 @@
+"""The record of a report. The PDF, the text, the structured report and the pane only set it out."""
+
+from dataclasses import dataclass
+
+from kinemap.imaging.anatomy.composition import BreastComposition
+from kinemap.imaging.case.case import Case
+from kinemap.imaging.lesions.lesion import Caliper, Lesion
+from kinemap.imaging.lesions.measurements import Measurements
+
+STANDARD = "BI-RADS, 5th edition"
+RESEARCH_ONLY = "For research use only."
+
+
+@dataclass(frozen=True, eq=False)
+class ReportedFinding:
+    """`found` is what the window and the CSV show too. `habitats_percent` is empty with no map."""
+
+    number: int
+    lesion: Lesion
+    found: Measurements
+    habitats_percent: tuple[float, ...] = ()
+
+    @property
+    def label(self) -> str:
+        """Its name, with the number that it has in the pictures."""
+        name = self.lesion.name
+        return name if name.endswith(f" {self.number}") else f"{self.number}. {name}"
+
+
+@dataclass(frozen=True, eq=False)
+class ReportedBreast:
+    """`findings` are those in the breast itself, and `extent` reaches across them, if marked."""
+
+    side: str
+    composition: BreastComposition | None
+    findings: tuple[ReportedFinding, ...]
+    nodes: tuple[ReportedFinding, ...]
+    extent: Caliper | None
+
+    def nearest(self, distance: str) -> tuple[ReportedFinding, float] | None:
+        """The finding with the least of one of the DISTANCES, and that length in mm."""
+        lengths = ((each, each.found.length_mm(distance)) for each in self.findings)
+        known = [(each, length_mm) for each, length_mm in lengths if length_mm is not None]
+        return min(known, key=lambda pair: pair[1], default=None)
+
+
+@dataclass(frozen=True, eq=False)
+class ReportFacts:
+    """All that is measured for a report. It holds while the reader only types and ticks.
+
+    The findings are `automatic` if the reader has neither marked a lesion nor dismissed them.
+    """
+
+    findings: tuple[ReportedFinding, ...]
+    automatic: bool
+    breasts: tuple[ReportedBreast, ...]
+    cautions: tuple[str, ...]
+
+    @property
+    def elsewhere(self) -> list[ReportedFinding]:
+        """The findings that lie in no breast and no axilla."""
+        placed = [each for breast in self.breasts for each in (*breast.findings, *breast.nodes)]
+        return [each for each in self.findings if each not in placed]
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A paragraph of the report. `text` is the reader's if it was edited, and else `written`.
+
+    It is `outdated` if what Kinemap writes has changed since the reader edited it. Only one with
+    a `key` can be edited. One that gives a breast's category has its side in `assesses`.
+    """
+
+    label: str
+    text: str
+    key: str = ""
+    written: str = ""
+    outdated: bool = False
+    assesses: str = ""
+
+    @property
+    def flag(self) -> str:
+        return f"CHECK: this was edited before a change. It would now read: {self.written}"
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    sentences: tuple[Sentence, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """`patient` is the heading of each page, and `categories` the reader's assessments by side.
+
+    `digest` stands for the text. The report is `read` while that is the text that was marked so.
+    """
+
+    case: Case
+    facts: ReportFacts
+    patient: tuple[str, ...]
+    sections: tuple[Section, ...]
+    categories: dict[str, str]
+    method: tuple[tuple[str, str], ...]
+    digest: str
+    read: bool
+
+    @property
+    def status(self) -> str:
+        return "Not reviewed" if self.facts.automatic else "Read" if self.read else "Draft"
+
+    @property
+    def title(self) -> str:
+        return "Breast MRI report" if self.facts.breasts else "MRI report"
+
+    @property
+    def sentences(self) -> list[Sentence]:
+        return [sentence for section in self.sections for sentence in section.sentences]
+
+    def paragraphs(self, section: Section) -> list[str]:
+        """A section as plain text."""
+        return [
+            f"{each.label}: " * bool(each.label) + each.text + f" [{each.flag}]" * each.outdated
+            for each in section.sentences
+            if each.text or each.outdated
+        ]
+
+    @property
+    def text(self) -> str:
+        """Page 1 as plain text, for a dictation system."""
+        head = [f"{self.title}: {self.status}. {RESEARCH_ONLY}", ", ".join(self.patient)]
+        parts = [[*head, *(f"Caution: {each}" for each in self.facts.cautions)]]
+        parts += [[each.title.upper(), *self.paragraphs(each)] for each in self.sections]
+        return "\n\n".join("\n".join(part) for part in parts if len(part) > 1) + "\n"

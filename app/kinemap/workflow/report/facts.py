@@ -1,0 +1,73 @@
+"""Measuring all that a report tells."""
+
+from collections.abc import Sequence
+
+from kinemap.imaging.anatomy.composition import BreastComposition
+from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.tile_statistics import habitat_shares
+from kinemap.imaging.findings.listing import find_findings, sides_in_view
+from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.lesions.measurements import measured
+from kinemap.imaging.lesions.staging import extent, in_breast
+from kinemap.imaging.registration.motion_correction import is_registered
+from kinemap.imaging.registration.motion_estimate import estimate_motion
+from kinemap.imaging.reporting.record import ReportedBreast, ReportedFinding, ReportFacts
+from kinemap.progress import Progress, Steps, span
+
+
+def is_unreviewed(case: Case) -> bool:
+    """Whether the reader has neither marked a lesion nor dismissed the automatic findings."""
+    return case.report.dismissed is None and not any(lesion.voxels for lesion in case.lesions)
+
+
+def gather_facts(case: Case, listed: Sequence[Lesion] | None = None) -> Steps[ReportFacts]:
+    """`listed` are the automatic findings, if they have been searched for already."""
+    automatic = is_unreviewed(case)
+    lesions: Sequence[Lesion] = case.lesions
+    if automatic and case.exam.grid.sized:
+        if listed is None:
+            listed = yield from span(find_findings(case.exam, case.preprocessing), 0, 0.6)
+        lesions = listed
+    findings = []
+    for number, lesion in enumerate(lesions, 1):
+        yield Progress("Measuring", 0.6 + 0.2 * number / len(lesions))
+        if lesion.voxels:
+            shares = (100 * habitat_shares(case, lesion)).tolist() if case.training else ()
+            findings.append(ReportedFinding(number, lesion, measured(case, lesion), tuple(shares)))
+    compositions = case.measure_breasts()
+    breasts = (
+        _breast(side, compositions.get(side), findings, automatic)
+        for side in sides_in_view(case.preprocessing)
+    )
+    cautions = yield from span(_cautions(case), 0.8, 1)
+    return ReportFacts(tuple(findings), automatic, tuple(breasts), cautions)
+
+
+def _breast(
+    side: str,
+    composition: BreastComposition | None,
+    findings: Sequence[ReportedFinding],
+    automatic: bool,
+) -> ReportedBreast:
+    pairs = in_breast([(each.lesion, each.found) for each in findings], side)
+    own = tuple(each for each in findings if (each.lesion, each.found) in pairs)
+    nodes = tuple(
+        each
+        for each in findings
+        if (each.found.location.side, each.found.location.part) == (side, "axilla")
+    )
+    across = extent(pairs).caliper if pairs and not automatic else None
+    return ReportedBreast(side, composition, own, nodes, across)
+
+
+def _cautions(case: Case) -> Steps[tuple[str, ...]]:
+    """What the window warns of, for someone who sees only the report."""
+    exam, cautions = case.exam, list(case.exam.cautions)
+    if not is_registered(exam):
+        motion = yield from estimate_motion(exam, case.region.mask)
+        if motion.matters:
+            cautions.append(
+                f"The patient moved by about {exam.grid.length_text(motion.distance_mm)}, "
+                "which was not corrected. That can fake enhancement or wash-out at edges."
+            )
+    return tuple(cautions)

@@ -1,0 +1,133 @@
+"""Plain sentences from what was measured and entered. None proposes a category or a management."""
+
+from collections.abc import Sequence
+
+from kinemap.drawing.report.lesion_summary import motion_text, size_text, volume_text
+from kinemap.imaging.anatomy.composition import BreastClasses, BreastComposition
+from kinemap.imaging.exam import Exam
+from kinemap.imaging.lesions.birads import MASS
+from kinemap.imaging.lesions.lesion import BiradsEntries
+from kinemap.imaging.lesions.lesion_kinetics import ClassedCurve
+from kinemap.imaging.lesions.measurements import DISTANCES, Measurements
+from kinemap.imaging.reporting.record import ReportedBreast, ReportedFinding
+from kinemap.imaging.timing.phase_times import minutes_and_seconds
+
+_LANDMARKS = dict(zip(DISTANCES, ("nipple", "skin", "chest wall"), strict=True))
+
+
+def listed(parts: Sequence[str]) -> str:
+    """Such as "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
+
+
+def technique(exam: Exam) -> str:
+    timing, grid, tesla = exam.timing, exam.grid, exam.acquisition.field_strength_t
+    text = "Dynamic contrast-enhanced MRI" + (f" at {round(tesla, 1):g} T" if tesla else "")
+    text += f", {grid.plane}" * grid.oriented
+    text += f", in {grid.spacing_mm[0]:.1f} mm slices" * grid.sized
+    after = timing.phases - timing.baseline_frames
+    text += f": {timing.baseline_frames} phase{'s' * (timing.baseline_frames != 1)} before contrast"
+    text += f" and {after} after"
+    last = f"up to {minutes_and_seconds(timing.times_s[-1])} min" if timing.times_s else ""
+    return f"{text}, {last or 'at unknown times'}. {motion_text(exam)}."
+
+
+def composition(found: BreastComposition | None, classes: BreastClasses) -> str:
+    words = [
+        classes.gland,
+        f"{classes.background} background enhancement" * bool(classes.background),
+    ]
+    text = f"{'; '.join(filter(None, words)).capitalize()}." * any(words)
+    if found is not None:
+        volume, gland, background = found.texts
+        text += f" Estimated: volume {volume}, gland {gland}, background enhancement {background}."
+    return text.strip()
+
+
+def symmetry(classes: Sequence[BreastClasses]) -> str:
+    """By the reader's own classes, once both breasts have one."""
+    levels = [each.background for each in classes if each.background]
+    if len(levels) < 2:
+        return ""
+    return f"Background enhancement is {'a' * (levels[0] != levels[1])}symmetric."
+
+
+def finding(reported: ReportedFinding, features: Sequence[str]) -> str:
+    found, reading = reported.found, reported.lesion.reading
+    size = f"{size_text(found)} ({volume_text(found.volume_cc)})"
+    size += f" in {found.pieces} pieces" * (found.pieces > 1)
+    parts = [f"{_described(reading)}{_place(found)}, {size}."]
+    if found.short_axis_mm is not None:
+        parts.append(f"Short axis {found.short_axis_mm:.1f} mm.")
+    elif gaps := _gaps({name: found.length_mm(name) for name in DISTANCES}):
+        parts.append(f"It {gaps}.")
+    parts.append(f"Its most suspicious part shows {_kinetics(found.kinetics.suspicious)}.")
+    parts += [f"Associated features: {listed(features)}."] * bool(features)
+    parts += [f"BI-RADS {reading.category}."] * bool(reading.category)
+    return " ".join(parts)
+
+
+def automatic_findings(findings: Sequence[ReportedFinding]) -> str:
+    """In brief, as nobody has looked at them."""
+    items = (
+        f"({each.number}) {each.found.location.within_side or each.found.location.words.lower()}, "
+        + brief(each)
+        for each in findings
+    )
+    return f"Automatic findings, not reviewed: {'; '.join(items)}."
+
+
+def brief(reported: ReportedFinding) -> str:
+    """Its longest diameter, and the kinetics of its most suspicious part."""
+    return f"{reported.found.diameters_mm[0]:.0f} mm, {reported.found.kinetics.suspicious.words}"
+
+
+def extent(breast: ReportedBreast) -> str:
+    """Of several findings together."""
+    if breast.extent is None or len(breast.findings) < 2:
+        return ""
+    text = f"The {len(breast.findings)} findings together span {breast.extent.length_mm:.0f} mm."
+    gaps = _gaps({name: near[1] for name in DISTANCES if (near := breast.nearest(name))})
+    return text + f" Their nearest edge {gaps}." * bool(gaps)
+
+
+def _described(reading: BiradsEntries) -> str:
+    name = " ".join(
+        filter(None, [reading.shape, reading.distribution, reading.finding or "enhancing lesion"])
+    )
+    inside = reading.internal_enhancement
+    named = reading.finding == MASS and inside not in ("homogeneous", "heterogeneous")
+    details = [f"{reading.margin} margin"] * bool(reading.margin)
+    details += [inside if named else f"{inside} internal enhancement"] * bool(inside)
+    return (name + f" with {listed(details)}" * bool(details)).capitalize()
+
+
+def _place(found: Measurements) -> str:
+    location = found.location
+    if location.clock:
+        return f" at {location.clock} o'clock, {location.quadrant} quadrant"
+    if location.quadrant:
+        return ", central"
+    if location.part == "chest":
+        return f" in the {location.side or 'middle of the'} chest"
+    if location.part is None:
+        return f", on the {location.side}" if location.side else ", side unknown"
+    return ""
+
+
+def _gaps(lengths_mm: dict[str, float | None]) -> str:
+    """Such as "reaches the skin, and lies 12 mm from the nipple"."""
+    known = {_LANDMARKS[name]: round(mm) for name, mm in lengths_mm.items() if mm is not None}
+    reached = [f"the {name}" for name, mm in known.items() if not mm]
+    apart = [f"{mm} mm from the {name}" for name, mm in known.items() if mm]
+    parts = [f"reaches {listed(reached)}"] * bool(reached) + [f"lies {listed(apart)}"] * bool(apart)
+    return ", and ".join(parts)
+
+
+def _kinetics(curve: ClassedCurve) -> str:
+    text = " ".join(filter(None, ["a", curve.initial, f"rise ({curve.early_percent:z.0f}%)"]))
+    if curve.delayed is not None:
+        course = {"plateau": "a plateau", "persistent": "a persistent rise"}
+        text += f", then {course.get(curve.delayed, curve.delayed)}"
+        text += f" ({curve.delayed_percent:+z.0f}%)"
+    return text.replace("(-", "(−")
