@@ -5,7 +5,7 @@ import tempfile
 
 from PySide6.QtTest import QTest
 
-from kinemap.drawing.lattice.fingerprint_figure import fingerprint_figure
+from kinemap.drawing.figures.fingerprint_figure import fingerprint_figure
 from kinemap.drawing.primitives.figure import save_figure
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom

@@ -9,7 +9,7 @@ from kinemap.imaging.anatomy.labels import TissueLabel
 from kinemap.imaging.anatomy.overview import Overview
 from kinemap.imaging.anatomy.segmentation import segment_body
 from kinemap.imaging.filters.noise import estimate_noise
-from kinemap.imaging.kinetics.gate import enhancing_voxels
+from kinemap.imaging.gate import enhancing_voxels
 from kinemap.imaging.preprocessing import preprocess_exam
 from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.progress import finish

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.phantom.synthetic_exam import make_phantom
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam

@@ -15,7 +15,7 @@ import numpy as np
 
 from kinemap.imaging.case.case import MapSettings
 from kinemap.imaging.exam import Source
-from kinemap.imaging.kinetics.gate import enhancing_voxels
+from kinemap.imaging.gate import enhancing_voxels
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.exams.opening import read_exam
 from kinemap.learning.som.training import default_steps

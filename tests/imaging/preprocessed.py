@@ -6,8 +6,8 @@ from functools import cache
 import numpy as np
 
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.gate import enhancing_voxels
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.imaging.preprocessing import preprocess_exam
 from kinemap.imaging.timing.phase_times import Timing

@@ -8,7 +8,7 @@ from kinemap.errors import InputError
 from kinemap.imaging.case.labelling import label_voxels
 from kinemap.imaging.case.sampling import draw_sample
 from kinemap.imaging.filters.noise import estimate_noise
-from kinemap.imaging.kinetics.gate import enhancing_voxels
+from kinemap.imaging.gate import enhancing_voxels
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.progress import finish
 from tests.imaging.preprocessed import (

@@ -9,8 +9,8 @@ from pydicom import dcmread
 from pydicom.sr.codedict import codes
 
 from kinemap.errors import InputError
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.lesions.lesion import BiradsEntries, Lesion
-from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.imaging.reporting.entries import ReportEntries
 from kinemap.io.dicom_export.segmentation import segmentation

@@ -134,7 +134,7 @@ def _parts(given: Any) -> list[Any]:
 
 def _check_conversion(out: Path, paths: Sequence[Path]) -> None:
     from kinemap.io.nifti_output import check_name
-    from kinemap.io.volumes.formats import FORMATS
+    from kinemap.io.reading.suffixes import FORMATS
     from kinemap.io.volumes.sidecars import is_ours, sidecar_path
 
     check_name(out)

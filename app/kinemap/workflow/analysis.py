@@ -13,7 +13,7 @@ from kinemap.imaging.case.labelling import label_voxels
 from kinemap.imaging.case.map_orientation import orient_map
 from kinemap.imaging.case.sampling import GCS_RULE, RULE, draw_sample
 from kinemap.imaging.exam import Exam
-from kinemap.imaging.kinetics.gate import enhancing_voxels
+from kinemap.imaging.gate import enhancing_voxels
 from kinemap.imaging.mappings import prepare_colouring
 from kinemap.imaging.mappings.base import Colouring, ColourSettings, MappingInput
 from kinemap.imaging.preprocessing import Preprocessing, preprocess_exam

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from kinemap import __version__
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.findings.listing import NOTHING_LISTED, find_findings, sides_in_view
-from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.lesions.staging import Measured, extent, in_breast
 from kinemap.io.csv_output import write_csv
 from kinemap.io.filesystem.atomic import write_json

@@ -11,6 +11,7 @@ from kinemap import __version__
 from kinemap.arrays import Array, Floats
 from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.case.tile_statistics import habitat_shares
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.findings.edges import subtraction
@@ -19,7 +20,7 @@ from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions.ftv import MOST_NEIGHBOURS, Ftv, lesion_from_box, measure_ftv
 from kinemap.imaging.lesions.lesion import Box, FtvRule, Lesion, Origin
 from kinemap.imaging.lesions.lesion_kinetics import LesionKinetics
-from kinemap.imaging.lesions.measurements import DIAMETERS, DISTANCES, Measurements, measured
+from kinemap.imaging.lesions.measurements import DIAMETERS, DISTANCES, Measurements
 from kinemap.imaging.mappings.base import Colouring
 from kinemap.imaging.registration.motion_correction import correction_of
 

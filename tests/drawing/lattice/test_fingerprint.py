@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kinemap.drawing.lattice.fingerprint_figure import fingerprint_figure
+from kinemap.drawing.figures.fingerprint_figure import fingerprint_figure
 from kinemap.drawing.lattice.fingerprint_picture import contours
 from kinemap.drawing.primitives.figure import render, save_figure
 from kinemap.imaging.case.case import MapSettings
-from kinemap.imaging.lesions.fingerprint import Fingerprint, fingerprint_of
+from kinemap.imaging.case.fingerprint import Fingerprint, fingerprint_of
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam

@@ -7,11 +7,11 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPushButton
 
 from kinemap.gui.features.motion.automatic import REGISTERING
+from kinemap.imaging.corrections import apply_corrections
 from kinemap.imaging.exam import Corrections
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.registration import motion_correction
 from kinemap.imaging.registration.motion_correction import change_under_correction
-from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.io.nifti_output import write_exam
 from kinemap.progress import Progress, single_step
 from tests.gui.driver import LEFT, pixels, small_phantom

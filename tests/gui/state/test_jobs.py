@@ -14,10 +14,10 @@ from PySide6.QtWidgets import QApplication
 from kinemap.gui.shell.faults import Faults
 from kinemap.gui.state.job_kinds import COLOURING, TRAINING, JobKind
 from kinemap.imaging.case.case import MapSettings
+from kinemap.imaging.corrections import apply_corrections
 from kinemap.imaging.exam import Corrections
 from kinemap.imaging.geometry.shapes import Mark
 from kinemap.imaging.mappings.teaching import with_label
-from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from kinemap.io.filesystem.error_log import log_path
 from kinemap.progress import Progress, single_step

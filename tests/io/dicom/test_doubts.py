@@ -11,7 +11,7 @@ from pydicom import uid
 from kinemap.errors import Missing
 from kinemap.imaging.consistency.questions import open_questions
 from kinemap.imaging.exam import Answers
-from kinemap.io.exams.found_exams import BadPhase, ChoiceNeeded
+from kinemap.io.reading.found_exams import BadPhase, ChoiceNeeded
 from tests.io.body_phantom import BODY
 from tests.io.exam_files import (
     TEN_AM_S,

@@ -7,7 +7,7 @@ import pytest
 from pydicom import FileMetaDataset, uid
 from pydicom.fileset import FileSet
 
-from kinemap.io.exams.found_exams import ChoiceNeeded
+from kinemap.io.reading.found_exams import ChoiceNeeded
 from tests.io.exam_files import (
     STARTS_S,
     TIMES_S,

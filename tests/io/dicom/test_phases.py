@@ -8,8 +8,8 @@ import pytest
 from pydicom import uid
 
 from kinemap.io.dicom import codecs
-from kinemap.io.exams.found_exams import BadPhase
 from kinemap.io.exams.opening import read_source
+from kinemap.io.reading.found_exams import BadPhase
 from kinemap.progress import finish
 from tests.io.exam_files import (
     STARTS_S,

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kinemap.io.exams.found_exams import BadPhase, ChoiceNeeded
+from kinemap.io.reading.found_exams import BadPhase, ChoiceNeeded
 from tests.io.exam_files import (
     STARTS_S,
     TEN_AM_S,

@@ -18,13 +18,15 @@ from hypothesis import strategies as st
 from pydicom import uid
 
 from kinemap.errors import InputError
+from kinemap.imaging.corrections import apply_corrections
 from kinemap.imaging.exam import Corrections, Exam, Identity
-from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.imaging.timing.frame_times import timing_from
 from kinemap.io.dicom import codecs
-from kinemap.io.exams import limits
 from kinemap.io.exams import opening as exams
-from kinemap.io.exams.found_exams import (
+from kinemap.io.exams.opening import read_exam, read_source
+from kinemap.io.masks.reading import read_mask
+from kinemap.io.reading import limits
+from kinemap.io.reading.found_exams import (
     BadPhase,
     Candidate,
     ChoiceNeeded,
@@ -33,8 +35,6 @@ from kinemap.io.exams.found_exams import (
     Rank,
     key_of,
 )
-from kinemap.io.exams.opening import read_exam, read_source
-from kinemap.io.masks.reading import read_mask
 from kinemap.progress import Progress, finish
 from tests.io.exam_files import (
     EVEN_TIMES_S,

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 import SimpleITK
 
-from kinemap.io.exams.found_exams import BadPhase, ChoiceNeeded
 from kinemap.io.exams.opening import read_source
+from kinemap.io.reading.found_exams import BadPhase, ChoiceNeeded
 from kinemap.progress import finish
 from tests.io.exam_files import (
     EVEN_TIMES_S,

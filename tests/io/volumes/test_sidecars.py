@@ -13,8 +13,8 @@ import SimpleITK
 from kinemap.errors import InputError, Missing
 from kinemap.imaging.consistency.questions import open_questions
 from kinemap.imaging.exam import Answers
-from kinemap.io.exams.found_exams import ChoiceNeeded
 from kinemap.io.nifti_output import write_on_exam
+from kinemap.io.reading.found_exams import ChoiceNeeded
 from tests.io.body_phantom import BODY, TUMOUR
 from tests.io.exam_files import (
     EVEN_TIMES_S,

@@ -10,8 +10,8 @@ from PySide6.QtGui import QImage
 
 from kinemap.errors import InputError, Message, anonymous_form, private
 from kinemap.imaging.case.case import MapSettings
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.findings.listing import find_findings
-from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.inputs import Classifier, T1Map
 from kinemap.io.exams.opening import read_exam

@@ -22,7 +22,7 @@ import numpy as np
 
 from kinemap import analyse
 from kinemap.cli import main
-from kinemap.drawing.lattice.fingerprint_figure import fingerprint_figure
+from kinemap.drawing.figures.fingerprint_figure import fingerprint_figure
 from kinemap.drawing.primitives.figure import save_figure
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 import SimpleITK as sitk
 
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.lesions.lesion import BiradsEntries, Lesion
-from kinemap.imaging.lesions.measurements import measured
 from kinemap.progress import finish
 from kinemap.workflow.export.lesion_files import write_lesions, write_mask, write_voxels
 from tests.cases import small_case, small_phantom

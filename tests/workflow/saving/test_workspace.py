@@ -19,6 +19,7 @@ import pytest
 from kinemap import open_exam
 from kinemap.errors import InputError
 from kinemap.imaging.case.case import Magnification, MapSettings
+from kinemap.imaging.corrections import apply_corrections
 from kinemap.imaging.exam import Corrections
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.geometry.shapes import Mark
@@ -26,7 +27,6 @@ from kinemap.imaging.lesions.lesion import BiradsEntries, Box, FtvRule, Lesion
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.mappings.inputs import InputFunction, Lesson, T1Map
 from kinemap.imaging.registration.motion_correction import change_under_correction
-from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.io.nifti_output import write_exam, write_volume
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam, prepare_case, train

@@ -16,9 +16,9 @@ from kinemap.cli.self_test.material import (
     phantom,
     require,
 )
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.findings.outlines import grow_lesion
-from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.mappings import MAPPINGS
 from kinemap.imaging.mappings.inputs import Lesson
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid

@@ -19,7 +19,7 @@ from kinemap.drawing.primitives.canvas import (
     text_width,
 )
 from kinemap.drawing.primitives.ink import SCREEN, Ink
-from kinemap.imaging.lesions.fingerprint import Fingerprint
+from kinemap.imaging.case.fingerprint import Fingerprint
 
 SCREEN_TINTS = ("#ff8ae2", "#6ff0e0")
 PAPER_TINTS = ("#a8307f", "#0b7f86")

@@ -29,8 +29,8 @@ from kinemap.drawing.report.pictures import lesion_pictures, row_of, ruler_pictu
 from kinemap.drawing.slices.key_images import draw_key_image
 from kinemap.drawing.slices.overlay import SliceStyle, legend_of
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.fingerprint import fingerprint_of
 from kinemap.imaging.lesions import birads
-from kinemap.imaging.lesions.fingerprint import fingerprint_of
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mappings.base import Legend
 from kinemap.imaging.mip import Columns

@@ -7,7 +7,7 @@ import numpy as np
 
 from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case
-from kinemap.imaging.lesions.fingerprint import Fingerprint, fingerprint_of
+from kinemap.imaging.case.fingerprint import Fingerprint, fingerprint_of
 from kinemap.imaging.lesions.lesion import Lesion
 
 FEWEST_VOXELS = 8

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from kinemap.errors import InputError
-from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters.connected_components import find_components
 from kinemap.imaging.geometry.grid import Point
@@ -95,10 +94,3 @@ def _distances(
         gaps = {"to_skin": anatomy.to_skin(voxels), "to_chest_wall": anatomy.to_chest_wall(voxels)}
         found |= {name: Caliper(gap.start_mm, gap.end_mm) for name, gap in gaps.items() if gap}
     return found
-
-
-def measured(case: Case, lesion: Lesion) -> Measurements:
-    """Measure a lesion with a case's settings and nipple markers. Nothing is kept."""
-    return measure_lesion(
-        case.exam, case.preprocessing, lesion, case.colour_settings.kinetics, case.nipples_mm
-    )

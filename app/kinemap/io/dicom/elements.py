@@ -15,7 +15,7 @@ from typing import BinaryIO
 
 from kinemap.io.dicom import tags
 from kinemap.io.dicom.tags import Attribute
-from kinemap.io.exams import limits
+from kinemap.io.reading import limits
 
 Values = dict[str, bytes | float]
 """By keyword: text as it is stored, or a binary number. Empty attributes are absent."""

@@ -17,8 +17,8 @@ from kinemap.io.dicom.grouping.clocks import clock_of
 from kinemap.io.dicom.grouping.found_runs import FoundRuns
 from kinemap.io.dicom.grouping.phases import Phase
 from kinemap.io.dicom.lossy import lossy_compression
-from kinemap.io.exams.assembly import STAGE
-from kinemap.io.exams.found_exams import UnreadablePhases
+from kinemap.io.reading.assembly import STAGE
+from kinemap.io.reading.found_exams import UnreadablePhases
 from kinemap.parallel import in_steps
 from kinemap.progress import Progress, Steps
 

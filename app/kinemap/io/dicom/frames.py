@@ -14,7 +14,7 @@ from kinemap.imaging.exam import ImageReference
 from kinemap.io.dicom.elements import Header, Values, read_header, text
 from kinemap.io.dicom.pixels import PixelData
 from kinemap.io.dicom.series import ATTRIBUTES, Series, number, numbers, series_of
-from kinemap.io.exams.limits import check_voxels
+from kinemap.io.reading.limits import check_voxels
 from kinemap.progress import Progress, Steps
 
 _MR_CLASSES = tuple(f"1.2.840.10008.5.1.4.1.1.{end}" for end in ("4", "4.1", "4.4"))

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Source
-from kinemap.io.dicom import kinds
 from kinemap.io.dicom.elements import Header, text
 from kinemap.io.dicom.found_dicom import FoundDicomExam
 from kinemap.io.dicom.frames import Scan, scan_files
@@ -17,8 +16,9 @@ from kinemap.io.dicom.grouping.runs import Run, runs_of
 from kinemap.io.dicom.grouping.stacks import overlap
 from kinemap.io.dicom.grouping.visits import with_visits_joined
 from kinemap.io.dicom.series import number
-from kinemap.io.exams.found_exams import FoundExams, counted, with_holes
-from kinemap.io.exams.found_files import FoundFiles
+from kinemap.io.reading import image_kinds as kinds
+from kinemap.io.reading.found_exams import FoundExams, counted, with_holes
+from kinemap.io.reading.found_files import FoundFiles
 from kinemap.progress import Steps
 
 

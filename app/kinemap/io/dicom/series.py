@@ -10,9 +10,9 @@ import numpy as np
 from kinemap.arrays import Doubles
 from kinemap.imaging.exam import Acquisition, Identity
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.io.dicom import kinds
 from kinemap.io.dicom.elements import Values, text
-from kinemap.io.exams.found_exams import key_of
+from kinemap.io.reading import image_kinds as kinds
+from kinemap.io.reading.found_exams import key_of
 
 _READ = """
     SpecificCharacterSet PatientName PatientID StudyInstanceUID StudyDate SeriesInstanceUID

@@ -20,10 +20,10 @@ from kinemap.io.dicom.grouping.phases import Phase
 from kinemap.io.dicom.grouping.runs import Run, runs_of
 from kinemap.io.dicom.grouping.visits import with_visits_joined
 from kinemap.io.dicom.series import Series, number
-from kinemap.io.exams.assembly import read_upright
-from kinemap.io.exams.found_exams import Rank, UnreadablePhases
-from kinemap.io.exams.found_files import FoundFiles
-from kinemap.io.exams.limits import check_voxels
+from kinemap.io.reading.assembly import read_upright
+from kinemap.io.reading.found_exams import Rank, UnreadablePhases
+from kinemap.io.reading.found_files import FoundFiles
+from kinemap.io.reading.limits import check_voxels
 from kinemap.progress import Steps, span
 
 _MOST_VOLUMES = 6

@@ -10,9 +10,9 @@ from kinemap.errors import InputError
 from kinemap.imaging.exam import Exam, Identity, Source
 from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.timing.frame_times import Clock, timing_from
-from kinemap.io.exams.assembly import STAGE, assemble
-from kinemap.io.exams.found_exams import Candidate, FoundExam, Rank
 from kinemap.io.exams.opening import corrected_as_asked
+from kinemap.io.reading.assembly import STAGE, assemble
+from kinemap.io.reading.found_exams import Candidate, FoundExam, Rank
 from kinemap.io.volumes.images import clock_of_image, is_image, volumes_of
 from kinemap.progress import Progress, Steps
 

@@ -8,11 +8,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from kinemap.errors import InputError, Message, private
+from kinemap.imaging.corrections import apply_corrections
 from kinemap.imaging.exam import Answers, Corrections, Exam, Source
-from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.io.dicom.reader import find_dicom
-from kinemap.io.exams.assembly import assemble, preview_of
-from kinemap.io.exams.found_exams import (
+from kinemap.io.reading.assembly import assemble, preview_of
+from kinemap.io.reading.found_exams import (
     ASK,
     ChoiceNeeded,
     FoundExam,
@@ -22,8 +22,8 @@ from kinemap.io.exams.found_exams import (
     counted,
     in_order,
 )
-from kinemap.io.exams.found_files import FoundFiles
-from kinemap.io.exams.limits import check_voxels
+from kinemap.io.reading.found_files import FoundFiles
+from kinemap.io.reading.limits import check_voxels
 from kinemap.io.volumes.reader import find_volumes
 from kinemap.progress import Progress, Steps, span
 

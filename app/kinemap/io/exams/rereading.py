@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from kinemap.errors import InputError
 from kinemap.imaging.consistency.questions import open_questions
+from kinemap.imaging.corrections import apply_corrections
 from kinemap.imaging.exam import Answers, Corrections, Exam, Source
-from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.imaging.timing.frame_times import timing_from
 from kinemap.imaging.timing.phase_times import Injection
-from kinemap.io.exams.assembly import digest_of
 from kinemap.io.exams.opening import read_source
+from kinemap.io.reading.assembly import digest_of
 from kinemap.io.volumes.found_volumes import phase_file
 from kinemap.progress import Steps
 

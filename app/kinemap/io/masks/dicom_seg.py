@@ -12,8 +12,8 @@ from kinemap.io.dicom.elements import Header, text
 from kinemap.io.dicom.frames import Frame, frames_of
 from kinemap.io.dicom.grouping.phases import SAME_PLACE_MM
 from kinemap.io.dicom.series import number
-from kinemap.io.exams.limits import check_voxels
 from kinemap.io.masks.labels import DrawnSegment, are_exclusion_flags
+from kinemap.io.reading.limits import check_voxels
 
 
 def segmentation_segments(header: Header, names: Mapping[int, str]) -> Iterator[DrawnSegment]:

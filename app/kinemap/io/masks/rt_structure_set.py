@@ -7,8 +7,8 @@ import numpy as np
 
 from kinemap.arrays import Doubles, Mask
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.io.exams.limits import check_voxels
 from kinemap.io.masks.labels import DrawnSegment
+from kinemap.io.reading.limits import check_voxels
 
 _SAME_PLANE_MM = 0.1
 _PARALLEL = 0.9999

@@ -1,4 +1,4 @@
-"""The formats of volume files. To add one, write a module with `describe` and list it here."""
+"""Reading any volume file. A format is a module with `describe`, listed in `FORMATS`."""
 
 from importlib import import_module
 from pathlib import Path
@@ -8,20 +8,10 @@ import numpy as np
 from kinemap.arrays import Array
 from kinemap.errors import InputError, Message, private
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.io.exams.limits import check_voxels
+from kinemap.io.reading.limits import check_voxels
+from kinemap.io.reading.suffixes import FORMATS
 from kinemap.io.volumes.volume_file import DAMAGE, Damaged, Malformed, VolumeFile
 from kinemap.progress import finish
-
-FORMATS = {
-    ".nii": "nifti",
-    ".nii.gz": "nifti",
-    ".hdr": "nifti",
-    ".hdr.gz": "nifti",
-    ".nrrd": "nrrd_header",
-    ".nhdr": "nrrd_header",
-    ".mha": "metaimage",
-    ".mhd": "metaimage",
-}
 
 
 def suffix_of(path: Path) -> str:

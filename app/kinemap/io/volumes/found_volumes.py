@@ -13,13 +13,13 @@ from kinemap.arrays import Array
 from kinemap.errors import InputError, Message, private
 from kinemap.imaging.consistency.blocks import BlockSample
 from kinemap.imaging.consistency.same_scan import holds_labels
+from kinemap.imaging.corrections import corrected_timing
 from kinemap.imaging.exam import Acquisition, Corrections, Exam, Identity, PhaseOrigin
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.imaging.timing.corrections import corrected_timing
 from kinemap.imaging.timing.frame_times import Clock, near, rises_plausibly, timing_from
 from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
-from kinemap.io.exams.found_exams import Candidate, FoundExam, Rank, UnreadablePhases
-from kinemap.io.exams.lost_phase import names_skip_first
+from kinemap.io.reading.found_exams import Candidate, FoundExam, Rank, UnreadablePhases
+from kinemap.io.reading.lost_phase import names_skip_first
 from kinemap.io.volumes import formats, names
 from kinemap.io.volumes.sidecars import Sidecar, read_sidecar
 from kinemap.io.volumes.volume_file import Damaged, VolumeFile

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from itertools import chain, groupby
 from pathlib import Path
 
-from kinemap.io.exams.found_exams import with_holes
-from kinemap.io.exams.lost_phase import with_plain_ordinals
+from kinemap.io.reading.found_exams import with_holes
+from kinemap.io.reading.lost_phase import with_plain_ordinals
 from kinemap.io.volumes.formats import stem_of, suffix_of
 
 _BEFORE = r"pre(?:[-_ ]?contrast)?|baseline|native"

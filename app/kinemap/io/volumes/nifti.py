@@ -10,7 +10,7 @@ import numpy as np
 
 from kinemap.imaging.geometry.grid import Grid, Voxel
 from kinemap.imaging.timing.frame_times import Clock
-from kinemap.io.exams.limits import check_voxels
+from kinemap.io.reading.limits import check_voxels
 from kinemap.io.volumes.volume_file import (
     Malformed,
     VolumeFile,

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from kinemap.errors import InputError
 from kinemap.imaging.exam import Source
-from kinemap.io.exams.found_exams import FoundExams, Rank, counted, key_of
-from kinemap.io.exams.found_files import FoundFiles
+from kinemap.io.reading.found_exams import FoundExams, Rank, counted, key_of
+from kinemap.io.reading.found_files import FoundFiles
 from kinemap.io.volumes import formats, names
 from kinemap.io.volumes.found_volumes import FoundVolumeExam, PhaseFile, phase_file
 from kinemap.io.volumes.sidecar_series import FoundSeries, find_series, visit_in_name

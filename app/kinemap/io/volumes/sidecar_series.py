@@ -12,7 +12,6 @@ import numpy as np
 from kinemap.arrays import Array
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.io.dicom import kinds
 from kinemap.io.dicom.elements import Values
 from kinemap.io.dicom.frames import Frame, PhaseTags
 from kinemap.io.dicom.grouping.candidates import rank_of, ranked
@@ -22,7 +21,8 @@ from kinemap.io.dicom.grouping.phases import Phase
 from kinemap.io.dicom.grouping.protocols import group_runs
 from kinemap.io.dicom.grouping.runs import Run
 from kinemap.io.dicom.series import PlaneLayout, Series, series_of
-from kinemap.io.exams.found_exams import Rank, key_of
+from kinemap.io.reading import image_kinds as kinds
+from kinemap.io.reading.found_exams import Rank, key_of
 from kinemap.io.volumes import formats
 from kinemap.io.volumes.found_volumes import FoundVolumeExam, PhaseFile
 from kinemap.io.volumes.sidecars import sidecar_path

@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 
 from kinemap.errors import InputError, Message, private
+from kinemap.imaging.corrections import corrected_timing
 from kinemap.imaging.exam import Acquisition, Corrections, Exam
-from kinemap.imaging.timing.corrections import corrected_timing
 from kinemap.imaging.timing.phase_times import Injection, Timing
 from kinemap.io.volumes.formats import stem_of
 

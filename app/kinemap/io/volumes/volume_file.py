@@ -18,7 +18,7 @@ from kinemap.imaging.exam import Acquisition
 from kinemap.imaging.geometry.grid import Grid, Voxel
 from kinemap.imaging.timing.frame_times import Clock
 from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES
-from kinemap.io.exams.assembly import STAGE
+from kinemap.io.reading.assembly import STAGE
 from kinemap.progress import Progress, Steps
 
 _ISAL_ERROR = cast(type[Exception], isal_zlib.error)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from kinemap.errors import InputError
 from kinemap.io.dicom.elements import read_header, text
-from kinemap.io.exams.archives import is_archive
-from kinemap.io.exams.found_exams import Rank
+from kinemap.io.reading.archives import is_archive
+from kinemap.io.reading.found_exams import Rank
 from kinemap.io.volumes import formats, names
 from kinemap.io.volumes.found_volumes import phase_file
 from kinemap.io.volumes.reader import exams_among

@@ -1,7 +1,7 @@
 """Why an exam failed, in words that name no patient, folder or file."""
 
 from kinemap.errors import InputError, Missing
-from kinemap.io.exams.found_exams import ChoiceNeeded
+from kinemap.io.reading.found_exams import ChoiceNeeded
 
 _OPEN_IT = "Open this exam on its own to see more."
 

@@ -12,11 +12,11 @@ import numpy as np
 from kinemap.drawing.figures.contact_sheet import thumbnail
 from kinemap.errors import anonymous_form
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.io.exams.opening import read_exam
 from kinemap.progress import Steps, finish

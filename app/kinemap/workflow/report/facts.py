@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from kinemap.imaging.anatomy.composition import BreastComposition
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.case.tile_statistics import habitat_shares
 from kinemap.imaging.findings.listing import find_findings, sides_in_view
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.measurements import measured
 from kinemap.imaging.lesions.staging import extent, in_breast
 from kinemap.imaging.registration.motion_correction import is_registered
 from kinemap.imaging.registration.motion_estimate import estimate_motion

@@ -8,9 +8,9 @@ from contextlib import suppress
 
 from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.measurements import measured
 from kinemap.workflow.measurement import Record, record
 
 _FIGURES = {

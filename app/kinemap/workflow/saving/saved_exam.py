@@ -7,8 +7,8 @@ from itertools import product
 from pathlib import Path
 
 from kinemap.errors import InputError
+from kinemap.imaging.corrections import apply_corrections
 from kinemap.imaging.exam import Answers, Corrections, Exam, Source
-from kinemap.imaging.timing.corrections import apply_corrections
 from kinemap.io.formats.schema import Schema, same_fields
 from kinemap.progress import Steps, single_step
 from kinemap.workflow.demo import demo_exam

@@ -30,9 +30,9 @@ from kinemap.imaging.mappings.tofts_inputs import T1
 from kinemap.imaging.preprocessing import Preprocessing, preprocess_exam
 from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.imaging.timing.phase_times import Timing
-from kinemap.io.exams.found_exams import ChoiceNeeded
 from kinemap.io.exams.opening import read_source
 from kinemap.io.masks.reading import read_lesions
+from kinemap.io.reading.found_exams import ChoiceNeeded
 from kinemap.progress import finish
 from kinemap.workflow.cohort.reasons import neutral_reason
 from kinemap.workflow.cohort.stages import Work

@@ -15,8 +15,8 @@ from kinemap.imaging.exam import Identity
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.imaging.timing.phase_times import Timing
 from kinemap.io.dicom_export.mr_images import write_dicom_exam
-from kinemap.io.exams.assembly import STAGE
 from kinemap.io.exams.opening import read_exam
+from kinemap.io.reading.assembly import STAGE
 from kinemap.progress import relay
 from tests.gui.driver import LEFT, PLAIN, pixels
 

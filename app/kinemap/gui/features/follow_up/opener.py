@@ -14,8 +14,8 @@ from kinemap.gui.widgets import ask
 from kinemap.imaging.exam import Exam, Identity, Source
 from kinemap.imaging.follow_up.cautions import patient_doubt
 from kinemap.imaging.geometry.grid import Point
-from kinemap.io.exams.found_exams import BadPhase, ChoiceNeeded
 from kinemap.io.exams.opening import read_source
+from kinemap.io.reading.found_exams import BadPhase, ChoiceNeeded
 from kinemap.progress import Progress, Steps, single_step
 from kinemap.workflow.follow_up.visits import DEMO_PRIOR, demo_prior
 from kinemap.workflow.saving.saved_exam import find_exam

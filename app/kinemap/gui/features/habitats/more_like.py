@@ -22,10 +22,10 @@ from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import plain_label
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.likeness import LikeAreas, more_like
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.case.selection import Selection
 from kinemap.imaging.lesions.crops import innermost_point
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.measurements import measured
 from kinemap.progress import Progress, Steps
 
 _JOB = JobKind("more like this")

@@ -13,16 +13,17 @@ from kinemap.gui.shell.window import Window
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.fingerprint import Fingerprint, fingerprint_of
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.findings.areas import EnhancingAreas, find_areas
 from kinemap.imaging.findings.outlines import growing, lassoed, readings, whole_area
 from kinemap.imaging.geometry.framing import Framing
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions import editing
 from kinemap.imaging.lesions.crops import innermost_point
-from kinemap.imaging.lesions.fingerprint import Fingerprint, fingerprint_of
 from kinemap.imaging.lesions.ftv import box_around
 from kinemap.imaging.lesions.lesion import Caliper, FtvRule, Lesion, new_id
-from kinemap.imaging.lesions.measurements import Measurements, measured
+from kinemap.imaging.lesions.measurements import Measurements
 from kinemap.imaging.lesions.staging import Span
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.progress import Steps, single_step, span

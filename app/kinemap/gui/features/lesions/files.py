@@ -4,15 +4,16 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from kinemap.drawing.lattice.fingerprint_figure import fingerprint_figure
+from kinemap.drawing.figures.fingerprint_figure import fingerprint_figure
 from kinemap.drawing.primitives.figure import save_figure
 from kinemap.errors import InputError
 from kinemap.gui.features.lesions.editor import GROWING, Editor
 from kinemap.gui.widgets import file_to_open
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.case.selection import selected_voxels
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.measurements import Measurements, measured
+from kinemap.imaging.lesions.measurements import Measurements
 from kinemap.progress import Steps, single_step
 from kinemap.workflow.export import lesion_files
 from kinemap.workflow.measurement import lesion_from_segment

@@ -12,14 +12,14 @@ from kinemap.gui.shell.window import Window
 from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask
 from kinemap.imaging.consistency.questions import OpenQuestion
+from kinemap.imaging.corrections import apply_corrections
 from kinemap.imaging.exam import Corrections, Exam, Question, Source
 from kinemap.imaging.registration.motion_correction import (
     change_under_correction,
     corrected_exam,
     is_registered,
 )
-from kinemap.imaging.timing.corrections import apply_corrections
-from kinemap.io.exams.found_exams import ASK, BadPhase, ChoiceNeeded
+from kinemap.io.reading.found_exams import ASK, BadPhase, ChoiceNeeded
 from kinemap.progress import Steps, span
 
 _ASKED_ANEW = {

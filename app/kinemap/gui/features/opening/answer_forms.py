@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit
 
 from kinemap.errors import InputError, Missing
 from kinemap.gui.features.opening.phase_table import seconds_in
+from kinemap.imaging.corrections import corrected_timing, spaced_evenly, timing_as_read
 from kinemap.imaging.exam import Corrections, Exam, Question, Source
-from kinemap.imaging.timing.corrections import corrected_timing, spaced_evenly, timing_as_read
-from kinemap.io.exams.stated_geometry import stated_grid
+from kinemap.io.reading.stated_geometry import stated_grid
 
 Buttons = dict[str, Callable[[], Source]]
 """By its label, what each button makes of the fields. It raises `InputError` if they do not fit."""

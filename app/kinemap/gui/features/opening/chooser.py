@@ -12,7 +12,7 @@ from PySide6.QtWidgets import (
 
 from kinemap.gui.features.opening.thumbnails import Thumbnails
 from kinemap.gui.widgets import plain_label
-from kinemap.io.exams.found_exams import Candidate, ChoiceNeeded
+from kinemap.io.reading.found_exams import Candidate, ChoiceNeeded
 
 _THUMBNAIL_PX = 96
 

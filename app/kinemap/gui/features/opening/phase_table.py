@@ -8,14 +8,14 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelInd
 
 from kinemap.errors import InputError
 from kinemap.gui.features.opening.thumbnails import Thumbnails
-from kinemap.imaging.exam import Corrections, Exam, PhaseOrigin
-from kinemap.imaging.timing.corrections import (
+from kinemap.imaging.corrections import (
     GIVEN,
     corrected_times,
     corrected_timing,
     spaced_evenly,
     timing_as_read,
 )
+from kinemap.imaging.exam import Corrections, Exam, PhaseOrigin
 from kinemap.imaging.timing.phase_times import Injection, minutes_and_seconds
 
 Index = QModelIndex | QPersistentModelIndex

@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import combinations, permutations, product
 from typing import TypeVar
 
-from kinemap.io.dicom import kinds
 from kinemap.io.dicom.grouping.found_runs import FoundRuns
 from kinemap.io.dicom.grouping.phases import Phase
 from kinemap.io.dicom.grouping.protocols import Group, in_time_order, phases_of
 from kinemap.io.dicom.grouping.runs import Run
 from kinemap.io.dicom.grouping.stacks import overlap, side_by_side
-from kinemap.io.exams.found_exams import Rank
+from kinemap.io.reading import image_kinds as kinds
+from kinemap.io.reading.found_exams import Rank
 
 F = TypeVar("F", bound=FoundRuns)
 Maker = Callable[[Group, Sequence[Phase | None], Rank], F]

@@ -11,8 +11,8 @@ from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES, Timing
 from kinemap.io.dicom.grouping import stacks
 from kinemap.io.dicom.grouping.phases import Phase
 from kinemap.io.dicom.grouping.runs import Run
-from kinemap.io.exams.found_exams import Candidate, FoundExam, Rank, key_of
-from kinemap.io.exams.lost_phase import names_skip_first, numbers_skip_first
+from kinemap.io.reading.found_exams import Candidate, FoundExam, Rank, key_of
+from kinemap.io.reading.lost_phase import names_skip_first, numbers_skip_first
 
 _ROOM_FOR_A_PHASE = 1.8
 """In steps between phases."""

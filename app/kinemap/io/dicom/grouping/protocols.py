@@ -8,7 +8,6 @@ from datetime import date
 
 import numpy as np
 
-from kinemap.io.dicom import kinds
 from kinemap.io.dicom.grouping.phases import (
     TIMES_OF_DAY,
     UNORDERED,
@@ -20,6 +19,7 @@ from kinemap.io.dicom.grouping.reconstructions import reconstructions
 from kinemap.io.dicom.grouping.runs import Run
 from kinemap.io.dicom.grouping.stacks import overlap, side_by_side
 from kinemap.io.dicom.series import Series
+from kinemap.io.reading import image_kinds as kinds
 
 Group = list[Run]
 _SAME_WITHIN = 0.12

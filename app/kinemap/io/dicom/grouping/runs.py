@@ -9,11 +9,11 @@ from itertools import compress
 
 import numpy as np
 
-from kinemap.io.dicom import kinds
 from kinemap.io.dicom.frames import Frame
 from kinemap.io.dicom.grouping.phases import Phase, split_phases
 from kinemap.io.dicom.grouping.stacks import reference_of, slabs
 from kinemap.io.dicom.series import Series
+from kinemap.io.reading import image_kinds as kinds
 from kinemap.progress import Progress, Steps
 
 _PARALLEL = math.cos(math.radians(25))

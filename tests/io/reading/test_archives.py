@@ -7,8 +7,8 @@ import zipfile
 
 import pytest
 
-from kinemap.io.exams import limits
 from kinemap.io.exams.opening import read_exam
+from kinemap.io.reading import limits
 from tests.io.exam_files import (
     TRUTH,
     assert_exam,

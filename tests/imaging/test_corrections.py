@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from kinemap.errors import InputError
+from kinemap.imaging.corrections import apply_corrections, corrected_timing
 from kinemap.imaging.exam import Corrections, Exam
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.imaging.timing.corrections import apply_corrections, corrected_timing
 from kinemap.imaging.timing.frame_times import Clock, timing_from
 from kinemap.imaging.timing.phase_times import Timing
 

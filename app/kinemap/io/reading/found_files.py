@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from kinemap.errors import InputError, Message
-from kinemap.io.exams import limits
-from kinemap.io.exams.archives import Unpacker, is_archive
 from kinemap.io.filesystem.drafts import scratch_folder
+from kinemap.io.reading import limits
+from kinemap.io.reading.archives import Unpacker, is_archive
 from kinemap.progress import Progress, Steps
 
 _SYSTEM_FOLDERS = ("lost+found", "System Volume Information")

@@ -14,10 +14,10 @@ from kinemap.imaging.exam import Answers, Exam, Question, Source
 from kinemap.imaging.geometry.grid import PLANES, Grid, Reorientation
 from kinemap.imaging.timing.arrival import Arrival, find_arrival
 from kinemap.imaging.timing.phase_times import FAST_FROM_PHASES, Timing
-from kinemap.io.dicom.kinds import SUBTRACTION
-from kinemap.io.exams import limits
-from kinemap.io.exams.found_exams import BadPhase, FoundExam, UnreadablePhases, counted
-from kinemap.io.exams.stated_geometry import stated_grid
+from kinemap.io.reading import limits
+from kinemap.io.reading.found_exams import BadPhase, FoundExam, UnreadablePhases, counted
+from kinemap.io.reading.image_kinds import SUBTRACTION
+from kinemap.io.reading.stated_geometry import stated_grid
 from kinemap.progress import Progress, Steps, relay
 
 STAGE = "Reading the images"

@@ -23,9 +23,9 @@ from kinemap.drawing.report.lesion_summary import (
     volume_text,
 )
 from kinemap.imaging.case.case import Case
-from kinemap.imaging.lesions.fingerprint import fingerprint_of
+from kinemap.imaging.case.fingerprint import fingerprint_of
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.lesions.measurements import measured
 
 _PANEL, _MARGIN, _TITLES, _KEY, _LINE = 420, 24, 60, 44, 16
 

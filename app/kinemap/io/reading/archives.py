@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import IO
 
 from kinemap.errors import InputError, Message, private
-from kinemap.io.exams import limits
-from kinemap.io.volumes.formats import FORMATS
+from kinemap.io.reading import limits
+from kinemap.io.reading.suffixes import FORMATS
 from kinemap.progress import Progress, Steps
 
 _SUFFIXES = (".zip", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")

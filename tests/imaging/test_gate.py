@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from kinemap.imaging.gate import enhancing_voxels
 from kinemap.imaging.geometry.grid import Grid
-from kinemap.imaging.kinetics.gate import enhancing_voxels
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from tests.cases import small_phantom
 from tests.imaging.preprocessed import gate, plain_exam, preprocessing
