@@ -70,7 +70,7 @@ def contents(folder):
 
 
 def test_exports_outlive_their_exam_and_each_end_is_told(reading, start, gate, out, monkeypatch):
-    start("Report", out / "report.pdf")
+    start("Save the report", out / "report.pdf")
     start("Analysis to a folder", out / "analysis")
     first = reading.state.case
     reading.features.files.open_paths([write_other(out.parent)])
@@ -95,7 +95,7 @@ def write_other(folder):
 
 
 def test_quitting_waits_for_a_report(reading, start, gate, out):
-    start("Report", out / "report.pdf")
+    start("Save the report", out / "report.pdf")
     assert not reading.window.close()
     assert "will quit when it has saved report.pdf" in notices(reading)
     gate.set()
@@ -158,7 +158,7 @@ def test_cancel_stops_the_voxel_table_within_a_block(reading, start, out, monkey
 
 
 def test_a_failed_export_keeps_a_quitting_window_open(reading, start, out):
-    start("Report", out / "absent" / "report.pdf")
+    start("Save the report", out / "absent" / "report.pdf")
     assert not reading.window.close()
     reading.settle()
     assert "report.pdf was not saved" in reading.answer("OK")
