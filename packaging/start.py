@@ -33,6 +33,16 @@ def install(extra=""):
         stamp.touch()
 
 
+def compile_kernels():
+    """Once, so that no click in the window waits for the compiler. The self-test runs them all."""
+    stamp = ENVIRONMENT / "kernels-compiled"
+    if not stamp.exists():
+        print("Compiling the kernels, which takes a few minutes this once.", file=sys.stderr)
+        # The window opens even if a check fails, as that may be of a feature that is not needed.
+        subprocess.call([PROGRAMS / "kinemap", "self-test"])
+        stamp.touch()
+
+
 def main(arguments):
     if arguments[:1] == ["test"]:
         install("test")
@@ -47,6 +57,8 @@ def main(arguments):
         run("lint-imports")
     else:
         install()
+        if arguments[:1] in ([], ["--demo"]) or Path(arguments[0]).exists():
+            compile_kernels()
         run("kinemap", *arguments, folder=Path.cwd())
 
 
