@@ -9,7 +9,7 @@ from kinemap.api.exam_options import FilePath
 from kinemap.api.options import takes
 from kinemap.api.progress_bar import with_progress
 from kinemap.errors import InputError
-from kinemap.workflow.cohort.workers import Workers, open_workers
+from kinemap.workflow.batch.workers import Workers, open_workers
 
 if TYPE_CHECKING:
     import pandas as pd  # type: ignore[import-untyped]
@@ -87,8 +87,8 @@ def _run(path: Path, options: "Options", workers: Workers) -> CohortResult:
     """The libraries load here, while the workers load theirs."""
     from kinemap.api.settings import colour_settings, map_settings, saved_scale
     from kinemap.imaging.features.statistics import SIGNIFICANT
+    from kinemap.workflow.batch.settings import CohortSettings
     from kinemap.workflow.cohort.run import run_cohort
-    from kinemap.workflow.cohort.settings import CohortSettings
     from kinemap.workflow.study.run import run_study
 
     settings = CohortSettings(

@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> int:
     from kinemap.api.cohorts import cohort
-    from kinemap.workflow.cohort.workers import usual_count
+    from kinemap.workflow.batch.workers import usual_count
 
     options = given(arguments, CohortOptions)
     if "scheduler" not in options:

@@ -1,12 +1,16 @@
 import numpy as np
 import pytest
+from scipy.ndimage import center_of_mass
 
+from kinemap.imaging.exam import Exam
 from kinemap.imaging.features.habitat_layout import contact_areas_mm2, habitat_features
-from kinemap.imaging.features.lesion_block import LesionBlock
+from kinemap.imaging.features.lesion_block import LesionBlock, RetestRule
 from kinemap.imaging.features.shared_times import shared_times, times_on_scale
+from kinemap.imaging.geometry.grid import Grid
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.imaging.preprocessing import preprocess_exam
+from kinemap.imaging.timing.phase_times import Timing
 from kinemap.progress import finish
 
 
@@ -56,6 +60,16 @@ def test_a_block_has_the_curves_of_the_whole_exam():
     block = LesionBlock.cut(phantom.exam, whole.noise, whole.floor, lesion)
     expected = whole.curves(phantom.exam, np.flatnonzero(phantom.cancer))
     assert block.curves == pytest.approx(expected, abs=1e-3)
+
+
+def test_a_retest_moves_each_later_phase_by_the_rules_distance():
+    z, y, x = np.mgrid[-12:13, -12:13, -12:13]
+    blob = np.exp(-(z**2 + y**2 + x**2) / 12, dtype=np.float32)
+    exam = Exam(np.array([blob] * 3), Grid.regular(blob.shape, (2, 0.4, 1)), Timing(3, None))
+    block = LesionBlock.of(exam, 0.01, 0.03, Lesion.from_mask("", blob > 0.5))
+    moved = block.retest(np.random.default_rng(0), RetestRule(noise=0, shift_mm=1)).exam.signal
+    centres_mm = (np.array(list(map(center_of_mass, moved))) - 12) * (2, 0.4, 1)
+    assert np.linalg.norm(centres_mm, axis=1) == pytest.approx([0, 1, 1], abs=0.05)
 
 
 def test_mixed_protocols_share_the_span_that_all_cover():

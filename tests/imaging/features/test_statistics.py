@@ -67,7 +67,7 @@ def test_a_patient_with_many_lesions_counts_once():
     contrasts = contrasts_of(ids, groups, ["no", "yes"])
     (found,) = compare_features({"x": np.arange(17.0), "same": np.ones(17)}, contrasts)
     assert (found.contrast.group, found.group_values.tolist(), found.q) == ("yes", [11.5], 1)
-    assert compare_tiles(np.eye(17), contrasts)[0].patients == (1, 1)
+    assert compare_tiles(np.eye(17), np.array([[0, 1]]), contrasts)[0].patients == (1, 1)
 
 
 def test_each_of_several_groups_stands_against_the_others():

@@ -4,8 +4,8 @@ import pytest
 
 from kinemap.errors import InputError
 from kinemap.progress import finish
-from kinemap.workflow.cohort.exam_search import STATE_FOLDER, find_exams
-from kinemap.workflow.cohort.workers import InThisProcess
+from kinemap.workflow.batch.exam_search import STATE_FOLDER, find_exams
+from kinemap.workflow.batch.workers import InThisProcess
 from tests.io.exam_files import TRUTH, assert_exam, images, opened, save, save_each, save_nifti
 
 

@@ -19,10 +19,10 @@ from kinemap.io.formats.scale_file import read_scale
 from kinemap.io.nifti_output import write_exam
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam
-from kinemap.workflow.cohort.reasons import neutral_reason
+from kinemap.workflow.batch.reasons import neutral_reason
+from kinemap.workflow.batch.settings import CohortSettings
+from kinemap.workflow.batch.workers import InThisProcess
 from kinemap.workflow.cohort.run import run_cohort
-from kinemap.workflow.cohort.settings import CohortSettings
-from kinemap.workflow.cohort.workers import InThisProcess
 from tests.io.exam_files import cut, opened
 from tests.workflow.cohort.making import PRIVATE, make_exam, rows
 
@@ -201,6 +201,14 @@ def test_only_work_that_still_holds_is_reused(folder, tmp_path, monkeypatch):
     assert run(folder, out).resumed == 2
     assert (out / "cohort.csv").read_bytes() == table
     assert run(folder, out, seed=1).resumed == 0
+
+
+def test_mixed_protocols_share_a_scale_at_common_times(tmp_path, out):
+    for number, times_s in enumerate([(-60, 60, 180, 300, 420), (-90, 170, 520), (-90, 150, 490)]):
+        make_exam(tmp_path / "mixed", number, kind="nifti", times_s=times_s)
+    assert not run(tmp_path / "mixed", out, train_scale=True).failed
+    assert read_scale(out / "scale.kscale").times_s == (170, 420)
+    assert [round(sum(shares(row))) for row in rows(out / "cohort.csv")] == [100] * 3
 
 
 def test_one_scale_serves_all_whose_times_fit(folder, out, tmp_path):

@@ -17,8 +17,8 @@ from PySide6.QtGui import QImage
 from kinemap.cli import main
 from kinemap.errors import InputError
 from kinemap.progress import finish
-from kinemap.workflow.cohort import workers
-from kinemap.workflow.cohort.workers import LOST, open_workers, run_tasks
+from kinemap.workflow.batch import workers
+from kinemap.workflow.batch.workers import LOST, open_workers, run_tasks
 from tests.samples import BREAST_EXAMS, ROOT, sample
 from tests.workflow.cohort.making import PRIVATE, command, make_exam, rows
 

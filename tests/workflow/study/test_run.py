@@ -85,6 +85,29 @@ def test_a_row_is_what_measure_gives_on_the_studys_scale(manifest, tmp_path):
             assert float(found[1][name]) == pytest.approx(value, 1e-4, 1e-4), name
 
 
+def test_an_exam_that_outlasts_the_scale_is_read_at_its_times(manifest, tmp_path):
+    protocols = {"Zzyzx 0": "-45 40 130 250 420", "Zzyzx 1": "-60 170 520"}
+    lines = [f"p,{name}/exam.nii,{name}/mask.nii,2,{times}" for name, times in protocols.items()]
+    _, (row, _) = run(manifest, tmp_path, "\n".join(["id,exam,mask,segment,times", *lines]))
+    exam, mask = (manifest.parent / "Zzyzx 0" / name for name in ("exam.nii", "mask.nii"))
+    options = {"times": (-45, 40, 130, 250, 420), "scale": tmp_path / "out/scale.kscale"}
+    alone = kinemap.measure(exam, mask=mask, segment=2, correct_motion=False, **options)
+    assert row["kinetic_times_s"] == "170 420"
+    assert alone["habitat_1_percent"] == pytest.approx(float(row["habitat_1_percent"]), 1e-4)
+
+
+def test_a_rerun_removes_its_own_old_results_and_none_of_the_users(manifest, tmp_path):
+    text = "id,exam,mask,segment,g\na,Zzyzx 0/exam.nii,Zzyzx 0/mask.nii,1,x\n"
+    text += "b,Zzyzx 0/exam.nii,Zzyzx 0/mask.nii,2,y\n"
+    compared = run(manifest, tmp_path, text, compare="g")[0].out / "comparison.csv"
+    assert compared.exists()
+    run(manifest, tmp_path, text)
+    assert not compared.exists()
+    compared.write_text("my own")
+    run(manifest, tmp_path, text)
+    assert compared.read_text() == "my own"
+
+
 def test_a_small_lesion_has_as_many_tiles_as_a_large_one(done):
     lesions = json.loads((done.out / "study.kstudy").read_text())["lesions"]
     small, large = (np.mean([e["tile_percent"] for e in lesions[at::2]], 0) for at in (0, 1))

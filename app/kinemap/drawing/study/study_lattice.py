@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-from PySide6.QtCore import QRectF
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QColor, QPainter
 
 from kinemap.arrays import Bytes, Doubles
 from kinemap.drawing.lattice.lattice_picture import draw_lattice
 from kinemap.drawing.lattice.tiles import HabitatKey, TileLayout, Tiles
-from kinemap.drawing.primitives.canvas import Align, draw_text
+from kinemap.drawing.primitives.canvas import Align, draw_text, pen
 from kinemap.drawing.primitives.figure import Figure, ensure_fonts
 from kinemap.drawing.primitives.ink import PAPER
 from kinemap.drawing.primitives.legend import draw_legend, legend_height
@@ -73,9 +73,9 @@ def difference_legend(found: TileDifferences, dark: bool = False) -> Legend:
     reach, marked = f"{_reach(found):.2g} points", int((found.p < SIGNIFICANT).sum())
     ends = f"{found.reference} by {reach}", f"{found.group} by {reach}"
     rule = (
-        f"The difference in a tile's mean share of a lesion. ✱ corrected p < {SIGNIFICANT:g}, by "
-        f"permutation over all tiles ({marked or 'no'} tile{'s' * (marked != 1)}). The list has "
-        f"each habitat's mean share, {found.group} vs {found.reference}."
+        f"Colour: the difference in a tile's mean share of a lesion. Dot: with its neighbours, it "
+        f"differs at p < {SIGNIFICANT:g} by permutation, corrected for all tiles ({marked} of "
+        f"{len(found.p)}). List: each habitat's mean share, {found.group} vs {found.reference}."
     )
     return Legend("More in", (Key("", difference_ramp(dark), ends),), rule)
 
@@ -86,10 +86,12 @@ def difference_title(column: str, found: TileDifferences) -> str:
 
 
 def mark_significant(painter: QPainter, layout: TileLayout, found: TileDifferences) -> None:
-    size, corner = int(np.clip(layout.size.min() / 3, 7, 18)), Align.AlignRight | Align.AlignBottom
-    for tile in np.flatnonzero(found.p < SIGNIFICANT).tolist():
-        place = layout.rect(tile).adjusted(0, 0, -3, 0)
-        draw_text(painter, place, "✱", "white", corner, size, shadow=True)
+    radius = float(np.clip(layout.size.min() / 11, 1.5, 6))
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(pen("white", radius / 2.5))
+    painter.setBrush(QColor("black"))
+    for x, y in layout.centres[found.p < SIGNIFICANT].tolist():
+        painter.drawEllipse(QPointF(x, y + 0.28 * layout.size[1]), radius, radius)
 
 
 def scale_figure(scale: Scale, shares_percent: Doubles, settings: ColourSettings) -> Figure:
@@ -122,6 +124,15 @@ def difference_figure(
             draw_legend(painter, place, legend, PAPER)
 
     return Figure(across * _WIDTH, -(-len(contrasts) // across) * height, draw)
+
+
+def with_footnote(figure: Figure, text: str) -> Figure:
+    def draw(painter: QPainter, rect: QRectF) -> None:
+        figure.draw(painter, rect.adjusted(0, 0, 0, -_MARGIN))
+        line = QRectF(_MARGIN, figure.height - 4, figure.width - 2 * _MARGIN, _MARGIN)
+        draw_text(painter, line, text, PAPER.muted, size=11)
+
+    return replace(figure, height=figure.height + _MARGIN, draw=draw) if text else figure
 
 
 def _draw_panel(painter: QPainter, rect: QRectF, title: str, tiles: Tiles) -> TileLayout:

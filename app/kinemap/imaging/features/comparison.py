@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kinemap.arrays import Doubles
+from kinemap.arrays import Array, Doubles
 from kinemap.imaging.features.statistics import (
     SIGNIFICANT,
     RankEffect,
@@ -99,15 +99,22 @@ def compare_features(
 
 
 def compare_tiles(
-    shares_percent: Doubles, contrasts: Sequence[Contrast], seed: int = 0
+    shares_percent: Doubles, edges: Array, contrasts: Sequence[Contrast], seed: int = 0
 ) -> list[TileDifferences]:
-    """`shares_percent` is (rows, tiles). Several contrasts are allowed for by Bonferroni."""
+    """`shares_percent` is (rows, tiles), and `edges` are the pairs of neighbouring tiles.
+
+    A tile is tested together with its neighbours, which hold nearly the same curves. Alone, it
+    would be empty in most small lesions, and its test would tell of their size. Several contrasts
+    are allowed for by Bonferroni's rule.
+    """
     found = []
     for contrast in contrasts:
         group, reference = contrast.by_patient(shares_percent)
         if len(group) and len(reference):
             both = np.concatenate([group, reference])
-            p = permutation_p(both, np.arange(len(both)) < len(group), seed)
+            pooled = both.copy()
+            np.add.at(pooled.T, edges.ravel(), both.T[edges[:, ::-1].ravel()])
+            p = permutation_p(pooled, np.arange(len(both)) < len(group), seed)
             found.append(
                 TileDifferences(
                     contrast.group,

@@ -14,6 +14,7 @@ from kinemap.imaging.lesions.lesion import Lesion, corner_of, crop_at, relative
 from kinemap.imaging.preprocessing import Preprocessing
 from kinemap.progress import finish
 
+_LOBES = 3
 _MARGIN = sum(stride for stride, _ in DenoisingRule().passes)
 """In voxels. The denoiser looks no farther, so it gives the lesion what the whole exam would."""
 
@@ -84,8 +85,17 @@ class LesionBlock:
         for phase in signal[1:]:
             way = random.standard_normal(3) * movable
             shift_mm = rule.shift_mm * way / (np.linalg.norm(way) or 1)
-            # A cubic spline, as linear interpolation would smooth the noise away.
-            phase[:] = ndimage.shift(phase, shift_mm / self.exam.grid.spacing_mm, mode="mirror")
+            phase[:] = _shifted(phase, shift_mm / self.exam.grid.spacing_mm)
         signal += rule.noise * noise * random.standard_normal(signal.shape, np.float32)
         louder, floor = noise * float(np.hypot(1, rule.noise)), self.preprocessing.floor
         return self.of(replace(self.exam, signal=signal), louder, floor, self.lesion)
+
+
+def _shifted(volume: Floats, voxels: Array) -> Floats:
+    """By Lanczos interpolation along each axis. A linear one would smooth the noise away."""
+    for axis, shift in enumerate(voxels.tolist()):
+        reach = _LOBES + int(abs(shift))
+        apart = np.arange(-reach, reach + 1) + shift
+        weights = np.sinc(apart) * np.sinc(apart / _LOBES) * (np.abs(apart) < _LOBES)
+        volume = ndimage.correlate1d(volume, weights / weights.sum(), axis, mode="nearest")
+    return volume

@@ -1,9 +1,11 @@
-"""The statistics of a study. All tests go by rank, as features are seldom normal."""
+"""The statistics of a study. All tests go by rank, as features are seldom normal.
+
+SciPy's statistics are slow to import, and a study that compares nothing needs none of them.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import optimize, stats
 
 from kinemap.arrays import Array, Doubles, Mask
 
@@ -27,6 +29,8 @@ class RankEffect:
 
 
 def rank_effect(group: Doubles, reference: Doubles) -> RankEffect:
+    from scipy import stats
+
     test = stats.mannwhitneyu(group, reference)
     area = float(test.statistic) / (len(group) * len(reference))
     low, high = _area_interval(area, len(group), len(reference))
@@ -39,6 +43,8 @@ def _area_interval(area: float, m: int, n: int) -> tuple[float, float]:
 
     Unlike one from a standard error, it has a width even when the groups do not overlap.
     """
+    from scipy import optimize, stats
+
     z, size = float(stats.norm.isf(SIGNIFICANT / 2)), (m + n) / 2 - 1
 
     def beyond(true: float) -> float:
@@ -52,6 +58,8 @@ def _area_interval(area: float, m: int, n: int) -> tuple[float, float]:
 
 def corrected(p: Doubles) -> Doubles:
     """Benjamini and Hochberg's q: the least false discovery rate at which each test passes."""
+    from scipy import stats
+
     return np.asarray(stats.false_discovery_control(p)) if len(p) else p
 
 
@@ -61,6 +69,8 @@ def permutation_p(values: Array, in_group: Mask, seed: int = 0) -> Doubles:
     It is corrected for all the columns by Westfall and Young's maximum statistic: it is the share
     of shuffled groups in which any column differs as much.
     """
+    from scipy import stats
+
     ranks = stats.rankdata(values, axis=0) - (len(values) + 1) / 2
     ranks /= np.maximum(np.linalg.norm(ranks, axis=0), 1e-12)
     seen, random = np.abs(in_group @ ranks), np.random.default_rng(seed)

@@ -1,1 +1,1 @@
-"""Analysing every exam below a folder into one table."""
+"""A cohort: every exam below a folder, analysed into one table."""

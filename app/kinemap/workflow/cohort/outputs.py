@@ -17,8 +17,8 @@ from kinemap.io.csv_output import write_csv
 from kinemap.io.filesystem.atomic import write_json
 from kinemap.io.formats.scale_file import write_scale
 from kinemap.progress import Steps, finish
-from kinemap.workflow.cohort.exam_search import Found
-from kinemap.workflow.cohort.result_names import (
+from kinemap.workflow.batch.exam_search import Found
+from kinemap.workflow.batch.result_names import (
     LESION_SCALE,
     SCALE,
     SUMMARY,
@@ -26,12 +26,13 @@ from kinemap.workflow.cohort.result_names import (
     check_folder,
     earlier_results,
     is_result,
+    written,
 )
-from kinemap.workflow.cohort.settings import CohortSettings
-from kinemap.workflow.cohort.sheets import write_sheets
-from kinemap.workflow.cohort.stages import Work
+from kinemap.workflow.batch.settings import CohortSettings
+from kinemap.workflow.batch.sheets import write_sheets
+from kinemap.workflow.batch.stages import Work
+from kinemap.workflow.batch.workers import Failure
 from kinemap.workflow.cohort.tasks import CANDIDATE_COLUMNS, EXAM_COLUMNS
-from kinemap.workflow.cohort.workers import Failure
 from kinemap.workflow.export.service import export_file, export_folder
 from kinemap.workflow.study.lesion_table import LesionRow, LesionTable
 from kinemap.workflow.study.result_files import rounded, write_features
@@ -93,6 +94,8 @@ def _write_results(
     yield from write_sheets(out, (_entry(*result) for result in results()), f"{motion} {_ABOUT}")
     if scale is not None:
         write_scale(out / SCALE, scale)
+    if lesions is not None:
+        write_features(out, lesions, recipe.colours, LESION_SCALE)
     details, tiles = {}, 0
     for name, result in results():
         if isinstance(result, Failure):
@@ -105,6 +108,7 @@ def _write_results(
         "use": "For research use only.",
         "tiles": SCALE if scale else "each exam's own map, ranked by mean enhancement",
         "settings": json.loads(recipe.as_json()),
+        "files": written(out),
         "exams": details,
     }
     write_json(out / SUMMARY, summary)
@@ -116,7 +120,6 @@ def _write_results(
     by_exam: dict[str, list[LesionRow]] = defaultdict(list)
     added = []
     if lesions is not None:
-        write_features(out, lesions, recipe.colours, LESION_SCALE)
         added = ["lesion", *(name for name in lesions.columns if name not in header)]
         for lesion in lesions.rows:
             by_exam[lesion.exam].append(lesion)

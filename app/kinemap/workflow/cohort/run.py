@@ -12,13 +12,13 @@ from kinemap.errors import InputError
 from kinemap.imaging.case.scale import Scale
 from kinemap.progress import Steps, span
 from kinemap.workflow import scales
+from kinemap.workflow.batch.exam_search import Found, find_exams
+from kinemap.workflow.batch.ledger import Ledger, digest
+from kinemap.workflow.batch.settings import CohortSettings
+from kinemap.workflow.batch.stages import Stage, StagedRun, Work
+from kinemap.workflow.batch.workers import Workers
 from kinemap.workflow.cohort import outputs
-from kinemap.workflow.cohort.exam_search import Found, find_exams
-from kinemap.workflow.cohort.ledger import Ledger, digest
-from kinemap.workflow.cohort.settings import CohortSettings
-from kinemap.workflow.cohort.stages import Stage, StagedRun, Work
 from kinemap.workflow.cohort.tasks import analyse_one, sample_exam
-from kinemap.workflow.cohort.workers import Workers
 from kinemap.workflow.study.lesion_table import lesion_table
 
 
@@ -75,16 +75,14 @@ def run_cohort(
 
 
 def _common_scale(run: StagedRun[Found], recipe: CohortSettings) -> Steps[Scale | None]:
-    """Trained on the largest group of exams whose times agree; None if no exam is usable."""
+    """None if no exam is usable."""
     most = scales.MOST_CURVES // len(run.exams)
     sampling = Stage("curves", most, partial(sample_exam, recipe, most))
     yield from span(run.complete(sampling, "Sampling curves"), 0, 0.9)
     drawn = [_unpack(work) for _, work in run.results(sampling) if isinstance(work, dict)]
     if not drawn:
         return None
-    fits = scales.served([times for times, _ in drawn])
-    agreeing = [one for one, fit in zip(drawn, fits, strict=True) if fit]
-    return (yield from span(scales.pooled_scale(agreeing, recipe.map), 0.9, 1))
+    return (yield from span(scales.widest_scale(drawn, recipe.map), 0.9, 1))
 
 
 def _unpack(work: Work) -> scales.Drawn:

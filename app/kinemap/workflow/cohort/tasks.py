@@ -21,12 +21,12 @@ from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.io.exams.opening import read_exam
 from kinemap.progress import Steps, finish
 from kinemap.workflow.analysis import prepare_case, train
-from kinemap.workflow.cohort.exam_search import Found
-from kinemap.workflow.cohort.settings import CohortSettings
-from kinemap.workflow.cohort.stages import Work
+from kinemap.workflow.batch.exam_search import Found
+from kinemap.workflow.batch.settings import CohortSettings
+from kinemap.workflow.batch.stages import Work
 from kinemap.workflow.first_look import most_enhancing_point
 from kinemap.workflow.measurement import record
-from kinemap.workflow.scales import apply_scale, draw_curves
+from kinemap.workflow.scales import apply_scale, counts_at_scale_times, draw_curves, outlasts
 from kinemap.workflow.study.extraction import OutlineSource, extract_lesions
 
 EXAM_COLUMNS = ("motion_corrected", "rescaled", "region_cc", "enhancing_cc", "candidates")
@@ -53,11 +53,14 @@ def sample_exam(recipe: CohortSettings, most: int, given: Found) -> Work:
 def analyse_one(recipe: CohortSettings, scale: Scale | None, given: Found) -> Work:
     """Its row and picture and, if it has a mask, what a study needs of its "lesions"."""
     case = finish(prepare_case(finish(_read(recipe, given.paths())), recipe.colours))
-    case = finish(apply_scale(case, scale) if scale else train(case, recipe.map))
+    if scale is not None and outlasts(case.exam.timing, scale):
+        counts = counts_at_scale_times(case, scale, np.flatnonzero(case.region.mask))
+    else:
+        case = finish(apply_scale(case, scale) if scale else train(case, recipe.map))
+        counts = case.label_counts.in_region
     candidates = finish(find_findings(case.exam, case.preprocessing))
     first = candidates[0] if candidates else None
     found = record(case.exam, first, measured(case, first)) if first else _no_candidate(case)
-    counts = case.label_counts.in_region
     if scale is None:
         # Tile 7 of one map has nothing to do with tile 7 of another, but their ranks compare.
         counts = counts[case.map.weights.mean(axis=1).argsort(kind="stable")]

@@ -34,8 +34,8 @@ from kinemap.io.exams.opening import read_source
 from kinemap.io.masks.reading import read_lesions
 from kinemap.io.reading.found_exams import ChoiceNeeded
 from kinemap.progress import finish
-from kinemap.workflow.cohort.reasons import neutral_reason
-from kinemap.workflow.cohort.stages import Work
+from kinemap.workflow.batch.reasons import neutral_reason
+from kinemap.workflow.batch.stages import Work
 from kinemap.workflow.measurement import lesion_from_segment, mapping_statistics, record
 from kinemap.workflow.study.manifest import ManifestRow
 
@@ -131,6 +131,7 @@ def extract_lesions(
             "times_s": exam.times_s,
             "baseline_frames": exam.timing.baseline_frames,
             "time_source": exam.timing.source,
+            "synthetic": exam.synthetic,
             "notes": list(map(anonymous_form, exam.notes)),
         },
     }

@@ -27,7 +27,7 @@ from kinemap.imaging.timing.protocols import covers, resampling, span_label
 from kinemap.learning.nearest.search import nearest
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.analysis import train_map
-from kinemap.workflow.cohort.stages import Work
+from kinemap.workflow.batch.stages import Work
 from kinemap.workflow.measurement import Record, kinetic_columns, mapping_statistics
 from kinemap.workflow.study.definitions import definition_of
 from kinemap.workflow.study.extraction import block_of, fits_own_frames
@@ -63,6 +63,7 @@ class LesionTable:
 
     times_s: Times = ()
     scale: Scale | None = None
+    synthetic: bool = False
     rows: list[LesionRow] = field(default_factory=list)
     definitions: dict[str, str] = field(default_factory=dict)
     retests: dict[str, list[tuple[float, float]]] = field(default_factory=dict)
@@ -129,6 +130,7 @@ def lesion_table(
     random, done = np.random.default_rng(settings.seed), 0
     retested = set(np.linspace(0, served - 1, min(served, MOST_RETESTED)).astype(int).tolist())
     for name, work in extracted():
+        table.synthetic |= work["details"].get("synthetic", False)
         for outline, lesion in _lesions_in(work):
             yield Progress("Measuring the lesions", 0.3 + 0.7 * done / max(served, 1))
             block, protocol = block_of(lesion, work["details"]), _protocol(work)

@@ -16,7 +16,7 @@ from kinemap.io.exams.options import source_of
 from kinemap.io.tables.layout import filled_width
 from kinemap.io.tables.numerals import UNKNOWN, Numerals, is_missing, tidy
 from kinemap.io.tables.sheets import Sheet, open_sheet, split
-from kinemap.workflow.study.layouts import Layouts
+from kinemap.workflow.batch.layouts import DataSetLayouts
 
 MOST_ROWS = 20_000
 MOST_GROUPS = 8
@@ -102,7 +102,7 @@ def read_manifest(path: Path, defaults: Mapping[str, Any] | None = None) -> Mani
     id_key = next(name for name in _ID_NAMES if name in keys)
     clinical = {k: name for k, name in zip(keys, header, strict=True) if k}
     clinical = {k: name for k, name in clinical.items() if k not in (id_key, *_OWN_COLUMNS)}
-    folder, layouts, rows = path.absolute().parent, Layouts(), []
+    folder, layouts, rows = path.absolute().parent, DataSetLayouts(), []
     for line, cells in lines:
         where = f"Row {line} of {path.name}"
         if filled_width(cells) > filled_width(header):
@@ -179,7 +179,7 @@ def _located(folder: Path, cell: str) -> Path:
     return path if path.exists() else folder / cell.replace("\\", "/")
 
 
-def _exam_paths(path: Path, layouts: Layouts) -> list[Path]:
+def _exam_paths(path: Path, layouts: DataSetLayouts) -> list[Path]:
     """A path, a wildcard, or the part that the names of a data set's phases start with."""
     if path.exists():
         return [path]

@@ -10,9 +10,14 @@ import numpy as np
 
 from kinemap import __version__
 from kinemap.drawing.figures.contact_sheet import Entry
-from kinemap.drawing.primitives.figure import save_figure
+from kinemap.drawing.primitives.figure import Figure, save_figure
 from kinemap.drawing.study.box_plots import box_plots_figure
-from kinemap.drawing.study.study_lattice import difference_figure, habitat_legend, scale_figure
+from kinemap.drawing.study.study_lattice import (
+    difference_figure,
+    habitat_legend,
+    scale_figure,
+    with_footnote,
+)
 from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.features.comparison import FeatureDifference, TileDifferences
 from kinemap.imaging.habitats.clustering import find_habitats
@@ -23,9 +28,9 @@ from kinemap.io.filesystem.atomic import write_json
 from kinemap.io.formats.model_file import write_model
 from kinemap.io.formats.scale_file import write_scale
 from kinemap.progress import Progress, Steps
-from kinemap.workflow.cohort.result_names import SCALE, SUMMARY, TABLE
-from kinemap.workflow.cohort.settings import CohortSettings
-from kinemap.workflow.cohort.sheets import write_sheets
+from kinemap.workflow.batch.result_names import SCALE, SUMMARY, TABLE, written
+from kinemap.workflow.batch.settings import CohortSettings
+from kinemap.workflow.batch.sheets import write_sheets
 from kinemap.workflow.measurement import COLUMNS, Record
 from kinemap.workflow.study import STUDY
 from kinemap.workflow.study.lesion_table import LesionRow, LesionTable
@@ -116,7 +121,7 @@ def write_study(folder: Path, study: Study) -> Steps[None]:
     table, colours = study.table, study.settings.colours
     legend = habitat_legend(table.scale, colours) if table.scale else Legend("", (), "")
     entries = (_entry(study, row, legend) for row in study.rows)
-    yield from write_sheets(folder, entries, _ABOUT)
+    yield from write_sheets(folder, entries, _ABOUT + " Synthetic data." * table.synthetic)
     yield Progress("Drawing the figures", 0.5)
     write_features(folder, table, colours, SCALE)
     if study.comparison is not None:
@@ -137,6 +142,7 @@ def write_study(folder: Path, study: Study) -> Steps[None]:
         "kinetic_times_s": table.times_s or None,
         "compared": study.comparison and study.comparison.column,
         "settings": json.loads(study.settings.as_json()),
+        "files": written(folder),
         "exams": [{"id": study.manifest.rows[at].id, **own} for at, own in study.details.items()],
     }
     write_json(folder / SUMMARY, summary)
@@ -157,11 +163,19 @@ def write_features(
     if table.scale is not None and shares:
         write_scale(folder / scale_name, table.scale)
         _write_habitats(folder / "habitats.csv", table.scale, colours)
-        save_figure(scale_figure(table.scale, np.array(shares), colours), folder / "lattice.png")
+        _save(scale_figure(table.scale, np.array(shares), colours), folder / "lattice.png", table)
 
 
 def rounded(cells: Iterable[object]) -> list[object]:
     return [float(f"{cell:.6g}") if isinstance(cell, float) else cell for cell in cells]
+
+
+def _save(figure: Figure, path: Path, table: LesionTable) -> None:
+    """A comparison's figures are also saved as PDF, for print."""
+    figure = with_footnote(figure, "Synthetic data." if table.synthetic else "")
+    save_figure(figure, path, 2)
+    if path.stem.startswith("comparison"):
+        save_figure(figure, path.with_suffix(".pdf"))
 
 
 def _write_records(path: Path, records: Sequence[Record]) -> None:
@@ -203,11 +217,11 @@ def _write_comparison(folder: Path, study: Study, found: GroupComparison) -> Non
     names = find_habitats(scale.curves, scale.timing, scale.habitats).names if scale else ()
     if found.features:
         figure = box_plots_figure(found.column, found.features, names)
-        save_figure(figure, folder / "comparison-boxes.png", 2)
+        _save(figure, folder / "comparison-boxes.png", study.table)
     if scale is None or not found.tiles:
         return
     figure = difference_figure(scale, found.column, found.tiles, colours)
-    save_figure(figure, folder / "comparison-lattice.png", 2)
+    _save(figure, folder / "comparison-lattice.png", study.table)
     rows = (
         rounded([tile + 1, each.group, each.reference, *numbers])
         for each in found.tiles

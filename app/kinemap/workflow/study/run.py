@@ -14,12 +14,12 @@ from kinemap.imaging.exam import Source
 from kinemap.imaging.features.comparison import compare_features, compare_tiles, contrasts_of
 from kinemap.io.filesystem.atomic import replacing
 from kinemap.progress import Progress, Steps, span
-from kinemap.workflow.cohort.exam_search import Stamps
-from kinemap.workflow.cohort.ledger import Ledger, digest
-from kinemap.workflow.cohort.result_names import check_folder, earlier_results
-from kinemap.workflow.cohort.settings import CohortSettings
-from kinemap.workflow.cohort.stages import Stage, StagedRun, Work
-from kinemap.workflow.cohort.workers import Failure, Workers
+from kinemap.workflow.batch.exam_search import Stamps
+from kinemap.workflow.batch.ledger import Ledger, digest
+from kinemap.workflow.batch.result_names import check_folder, earlier_results
+from kinemap.workflow.batch.settings import CohortSettings
+from kinemap.workflow.batch.stages import Stage, StagedRun, Work
+from kinemap.workflow.batch.workers import Failure, Workers
 from kinemap.workflow.export.service import export_folder
 from kinemap.workflow.study.extraction import (
     StudyExam,
@@ -101,9 +101,11 @@ def compare_groups(
         name: np.array([lesion.cells.get(name) for _, lesion in lesions], np.float64)
         for name in table.definitions
     }
-    unknown = np.full(len(table.scale.map) if table.scale else 1, np.nan)
-    shares = [unknown if each.tile_percent is None else each.tile_percent for _, each in lesions]
-    tiles = compare_tiles(np.array(shares), contrasts, seed)
+    tiles = []
+    if table.scale is not None:
+        unknown = np.full(len(table.scale.map), np.nan)
+        shares = [unknown if e.tile_percent is None else e.tile_percent for _, e in lesions]
+        tiles = compare_tiles(np.array(shares), table.scale.map.edges, contrasts, seed)
     return GroupComparison(column, groups, compare_features(columns, contrasts), tiles)
 
 

@@ -8,9 +8,9 @@ from typing import Any, Generic, Protocol, TypeVar
 from kinemap import __version__
 from kinemap.errors import InputError
 from kinemap.progress import Steps
-from kinemap.workflow.cohort.ledger import Ledger
-from kinemap.workflow.cohort.reasons import neutral_reason
-from kinemap.workflow.cohort.workers import Failure, Workers, run_tasks
+from kinemap.workflow.batch.ledger import Ledger
+from kinemap.workflow.batch.reasons import neutral_reason
+from kinemap.workflow.batch.workers import Failure, Workers, run_tasks
 
 Work = dict[str, Any]
 """Plain JSON values that say nothing of whose exam it is."""

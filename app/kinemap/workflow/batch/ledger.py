@@ -16,7 +16,7 @@ from kinemap.errors import InputError
 from kinemap.io.filesystem.atomic import replacing
 from kinemap.io.filesystem.user_folders import user_folder
 from kinemap.io.formats.model_file import ModelSchema, read_model, write_model
-from kinemap.workflow.cohort.exam_search import STATE_FOLDER, Found
+from kinemap.workflow.batch.exam_search import STATE_FOLDER, Found
 
 
 class _NamesFile(ModelSchema, frozen=True, tag="kinemap-cohort-ledger"):

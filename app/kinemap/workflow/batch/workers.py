@@ -157,7 +157,7 @@ class Processes:
 
 
 def _load_libraries() -> None:
-    import_module("kinemap.workflow.cohort.tasks")
+    import_module("kinemap.workflow.study.extraction")
 
 
 def _prepare_process(threads: int, lifeline: Any, scratch: Path) -> None:

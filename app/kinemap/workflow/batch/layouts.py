@@ -14,7 +14,7 @@ _CHANNEL = re.compile(r"(?P<id>.+)_\d{4}")
 _DCEDL = re.compile(r"(?P<visit>(?P<id>.+)_(spy1|spy2|duke)(_vis\d)?)(_dce)?_a(qc|cq)_?\d+")
 
 
-class Layouts:
+class DataSetLayouts:
     """Looks up files by the layouts. It lists each folder once, so keep one for a whole study."""
 
     def __init__(self) -> None:

@@ -17,8 +17,8 @@ from kinemap.io.volumes import formats, names
 from kinemap.io.volumes.found_volumes import phase_file
 from kinemap.io.volumes.reader import exams_among
 from kinemap.progress import Progress, Steps
-from kinemap.workflow.cohort.workers import Failure, Workers, run_tasks
-from kinemap.workflow.study.layouts import Layouts
+from kinemap.workflow.batch.layouts import DataSetLayouts
+from kinemap.workflow.batch.workers import Failure, Workers, run_tasks
 
 STATE_FOLDER = ".kinemap-cohort"
 """A folder that holds this is the output of a cohort, and need hold no exam."""
@@ -105,7 +105,7 @@ def find_exams(root: Path, workers: Workers) -> Steps[list[Found]]:
     pieces = [piece for piece in _with_ruins(_joined(root, pieces)) if piece.has_mr]
     if not pieces:
         raise InputError(f"No exam was found below {root}.")
-    layouts = Layouts()
+    layouts = DataSetLayouts()
     for piece in pieces:
         mask = layouts.mask_of(piece.files[0]) if piece.files else None
         if mask is not None:
