@@ -13,10 +13,11 @@ from kinemap.api.progress_bar import with_progress
 from kinemap.api.settings import Options, colour_settings, input_files, saved_scale
 from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case, MapSettings
+from kinemap.imaging.case.scale import Scale
 from kinemap.progress import Steps, span
 from kinemap.workflow import measurement
 from kinemap.workflow.analysis import prepare_case, recolour, train
-from kinemap.workflow.scales import apply_scale
+from kinemap.workflow.scales import apply_scale, outlasts
 
 _FTV_FIELDS = {
     "neighbours": "neighbours",
@@ -53,15 +54,17 @@ def measure(exam: ExamInput | Case, **options: Unpack[MeasureOptions]) -> dict[s
     rule = measurement.ftv_rule(given.get("box"), given.get("omit", ()), **thresholds)
     at, mask, segment = (given.get(name) for name in ("at", "mask", "segment"))
     measurement.check_choice(rule, at, mask, segment)
-    case = with_progress(_case_steps(exam, given))
+    saved = saved_scale(given)
+    case = with_progress(_case_steps(exam, given, saved))
+    saved = saved or (case.training.scale if case.training else None)
     lesion = measurement.chosen_lesion(case, rule, at, mask, segment)
     found = measurement.measure_chosen(case, lesion, given.get("nipple"))
     extras: dict[str, Any] = {}
     if given.keys() & {"mapping", "classifier"} and case.colour_settings.name:
         voxels = np.ravel_multi_index(tuple(lesion.indices().T), case.exam.grid.shape)
         extras = measurement.mapping_statistics(case.colouring, case.curves(voxels), voxels)
-    if case.training is not None and case.training.scale is not None:
-        extras |= measurement.habitat_percentages(case, lesion)
+    if saved is not None:
+        extras |= measurement.habitat_percentages(case, lesion, saved)
     if "out" in given:
         from kinemap.workflow.export.lesion_files import write_all
 
@@ -99,9 +102,10 @@ def report(exam: ExamInput | Case, **options: Unpack[ReportOptions]) -> Case:
     return case
 
 
-def _case_steps(given: ExamInput | Case, options: Options) -> Steps[Case]:
+def _case_steps(
+    given: ExamInput | Case, options: Options, saved: Scale | None = None
+) -> Steps[Case]:
     """A case to measure on. It gets a map only from a scale, or if its mapping needs one."""
-    saved = saved_scale(options)
     if isinstance(given, Case):
         refuse_reading_options(options)
         if given.exam.motion_corrected and not options.get("correct_motion", True):
@@ -114,7 +118,7 @@ def _case_steps(given: ExamInput | Case, options: Options) -> Steps[Case]:
         arrays = isinstance(options.get("mask"), np.ndarray | list)
         exam = yield from span(exam_steps(given, options, own_order=arrays), 0, 0.6)
         case = yield from span(prepare_case(exam, colour_settings(options, exam)), 0.6, 0.9)
-    if saved is not None:
+    if saved is not None and not outlasts(case.exam.timing, saved):
         return (yield from apply_scale(case, saved))
     if case.training is None and case.colouring.on_map is not None:
         return (yield from train(case, MapSettings()))

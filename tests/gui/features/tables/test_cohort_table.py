@@ -1,8 +1,8 @@
 from kinemap.gui.features.tables.window import TableWindow
 from kinemap.progress import finish
+from kinemap.workflow.batch.settings import CohortSettings
+from kinemap.workflow.batch.workers import InThisProcess
 from kinemap.workflow.cohort.run import run_cohort
-from kinemap.workflow.cohort.settings import CohortSettings
-from kinemap.workflow.cohort.workers import InThisProcess
 from tests.workflow.cohort.making import make_exam
 
 
