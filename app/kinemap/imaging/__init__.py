@@ -1,1 +1,1 @@
-"""Exams, geometry, regions, curves, mappings, lesions and motion."""
+"""DCE-MRI exams and their analysis: geometry, anatomy, curves, colours and lesions."""

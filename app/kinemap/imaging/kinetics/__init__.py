@@ -1,1 +1,1 @@
-"""Enhancement curves, their BI-RADS classes and the colour gate."""
+"""Enhancement curves and their BI-RADS classes."""

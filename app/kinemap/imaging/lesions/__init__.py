@@ -1,1 +1,1 @@
-"""Lesions: finding, growing, correcting and measuring them."""
+"""Lesions: their outlines as data, corrections by hand, and their measurements."""
