@@ -10,9 +10,9 @@ from pydicom.sr.codedict import codes
 
 from kinemap.errors import InputError
 from kinemap.imaging.case.measuring import measured
+from kinemap.imaging.case.report_entries import ReportEntries
 from kinemap.imaging.lesions.lesion import BiradsEntries, Lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
-from kinemap.imaging.reporting.entries import ReportEntries
 from kinemap.io.dicom_export.segmentation import segmentation
 from kinemap.io.dicom_export.study import SourceStudy
 from kinemap.io.masks.reading import read_mask

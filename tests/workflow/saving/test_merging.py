@@ -9,13 +9,13 @@ import pytest
 from kinemap import open_exam
 from kinemap.imaging.anatomy.composition import BreastClasses
 from kinemap.imaging.case.key_images import KeyImage
+from kinemap.imaging.case.report_entries import ReportEntries, Wording
 from kinemap.imaging.corrections import apply_corrections
 from kinemap.imaging.exam import Corrections
 from kinemap.imaging.geometry.shapes import Mark
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mappings.inputs import Lesson
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
-from kinemap.imaging.reporting.entries import ReportEntries, Wording
 from kinemap.io.nifti_output import write_exam
 from kinemap.progress import finish
 from kinemap.workflow.analysis import prepare_case

@@ -16,7 +16,7 @@ from kinemap.drawing.report.first_page import first_page
 from kinemap.drawing.report.pages import (
     WIDTH,
     Block,
-    Document,
+    ReportPages,
     beside,
     entries,
     heading,
@@ -44,7 +44,7 @@ _FINGERPRINT_HEIGHT = 190
 _LEFT_TO_RIGHT = "\N{LEFT-TO-RIGHT MARK}"
 
 
-def report_pages(report: Report, projection: Columns) -> Document:
+def report_pages(report: Report, projection: Columns) -> ReportPages:
     case, facts = report.case, report.facts
     pages = paginate(report.title, first_page(report, projection))
     for finding in facts.findings[: PICTURED_AUTOMATIC if facts.automatic else None]:
@@ -55,7 +55,7 @@ def report_pages(report: Report, projection: Columns) -> Document:
     # Without the marks, a name in Arabic would turn round the date that follows it.
     header = "  ·  ".join(f"{_LEFT_TO_RIGHT}{part}{_LEFT_TO_RIGHT}" for part in report.patient)
     motion = lesion_summary.motion_text(case.exam)
-    return Document(
+    return ReportPages(
         pages, header, f"{report.status}. Kinemap {__version__}. {RESEARCH_ONLY} {motion}."
     )
 

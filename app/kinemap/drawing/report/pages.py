@@ -116,7 +116,7 @@ def paginate(title: str, blocks: Iterable[Block]) -> list[list[Block]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Document:
+class ReportPages:
     """The header is on every page, and nowhere in a file's metadata."""
 
     pages: Sequence[Sequence[Block]]
@@ -145,7 +145,7 @@ class Document:
         return image
 
 
-def as_pdf(document: Document) -> Steps[bytes]:
+def as_pdf(document: ReportPages) -> Steps[bytes]:
     buffer = QBuffer()
     buffer.open(QIODevice.OpenModeFlag.WriteOnly)
     writer = QPdfWriter(buffer)

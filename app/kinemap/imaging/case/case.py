@@ -13,6 +13,7 @@ from kinemap.errors import InputError
 from kinemap.imaging.anatomy.composition import BreastClasses, BreastComposition, measure_breasts
 from kinemap.imaging.case.key_images import KeyImage
 from kinemap.imaging.case.label_counts import LabelCounts
+from kinemap.imaging.case.report_entries import ReportEntries
 from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.geometry.grid import Point
@@ -34,7 +35,6 @@ from kinemap.imaging.mappings.base import (
     MappingInput,
 )
 from kinemap.imaging.preprocessing import Preprocessing
-from kinemap.imaging.reporting.entries import ReportEntries
 from kinemap.imaging.timing.phase_times import Timing
 from kinemap.learning.prototype_map import PrototypeMap
 

@@ -1,1 +1,1 @@
-"""What a report holds: the entries of the reader, and the record that its forms are made from."""
+"""The record from which each form of a report is made."""

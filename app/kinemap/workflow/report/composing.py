@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from kinemap.imaging.anatomy.composition import BreastClasses
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.report_entries import ReportEntries
 from kinemap.imaging.findings.listing import NOTHING_LISTED
 from kinemap.imaging.lesions.birads import CATEGORIES
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.reporting.entries import ReportEntries
 from kinemap.imaging.reporting.record import (
     Report,
     ReportedBreast,

@@ -2,7 +2,7 @@
 
 from msgspec import field
 
-from kinemap.imaging.reporting.entries import ReportEntries, Wording
+from kinemap.imaging.case.report_entries import ReportEntries, Wording
 from kinemap.io.formats.schema import Schema, same_fields
 
 

@@ -15,8 +15,8 @@ from PySide6.QtWidgets import (
 
 from kinemap.gui.features.report.live_report import LiveReport
 from kinemap.gui.widgets import plain_label, unfocused
+from kinemap.imaging.case.report_entries import ASSOCIATED_FEATURES
 from kinemap.imaging.lesions.birads import CATEGORIES
-from kinemap.imaging.reporting.entries import ASSOCIATED_FEATURES
 from kinemap.imaging.reporting.record import Report, Sentence
 from kinemap.workflow.report.composing import lesion_key
 

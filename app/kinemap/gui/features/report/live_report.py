@@ -10,9 +10,9 @@ from kinemap.gui.features.lesions.candidates import Candidates
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.report_entries import Wording
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mip import Columns, subtraction_columns
-from kinemap.imaging.reporting.entries import Wording
 from kinemap.imaging.reporting.record import Report, ReportFacts, Sentence
 from kinemap.progress import Steps
 from kinemap.workflow.report.composing import NEGATIVE, compose
