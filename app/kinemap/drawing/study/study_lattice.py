@@ -77,7 +77,8 @@ def difference_legend(found: TileDifferences, dark: bool = False) -> Legend:
         f"differs at p < {SIGNIFICANT:g} by permutation, corrected for all tiles ({marked} of "
         f"{len(found.p)}). List: each habitat's mean share, {found.group} vs {found.reference}."
     )
-    return Legend("More in", (Key("", difference_ramp(dark), ends),), rule)
+    note = f"Dot: the groups differ there, at a corrected p < {SIGNIFICANT:g}." * dark
+    return Legend("More in", (Key("", difference_ramp(dark), ends),), rule, note)
 
 
 def difference_title(column: str, found: TileDifferences) -> str:

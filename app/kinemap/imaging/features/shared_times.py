@@ -46,6 +46,7 @@ def shared_times(protocols: Sequence[Times], rule: OutlierRule = RULE) -> Times:
 
 
 def times_on_scale(protocols: Sequence[Times], scale_s: Times) -> Times:
-    """A saved scale's own times if the exams can be read at them, or else the part they share."""
-    shared = shared_times(protocols)
-    return scale_s if covers(shared, scale_s) else common_times(shared, scale_s)
+    """A saved scale's own times if most exams can be read at them, or else the part they share."""
+    if 2 * sum(covers(times, scale_s) for times in protocols) > len(protocols):
+        return scale_s
+    return common_times(shared_times(protocols), scale_s)

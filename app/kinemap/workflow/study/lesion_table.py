@@ -20,7 +20,7 @@ from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.habitats.clustering import find_habitats
 from kinemap.imaging.lesions.ftv import measure_ftv
 from kinemap.imaging.lesions.lesion_kinetics import measure_kinetics
-from kinemap.imaging.mappings import prepare_colouring
+from kinemap.imaging.mappings import components, prepare_colouring
 from kinemap.imaging.mappings.base import ColourSettings, MappingInput
 from kinemap.imaging.mappings.palette import habitat_colours
 from kinemap.imaging.timing.protocols import covers, resampling, span_label
@@ -36,6 +36,7 @@ SAMPLE_SIZE = 60_000
 LEAST_CURVES_EACH = 50
 MOST_RETESTED = 40
 FEWEST_FOR_AGREEMENT = 5
+_FITTED_TO_EACH_EXAM = (components.LINEAR.name, components.KERNEL.name)
 _NO_TIMES = "The files give no times for the phases, so it has no kinetics and no habitats."
 
 Extracted = Callable[[], Iterator[tuple[str, Work]]]
@@ -106,7 +107,7 @@ class CommonMeasure:
         uptake = measure_kinetics(exam, block.preprocessing.floor, lesion, colours.kinetics)
         found = kinetic_columns(uptake, measure_ftv(exam, lesion))
         found["kinetic_times_s"] = " ".join(f"{time_s:.0f}" for time_s in self._times_s)
-        if colours.name and not fits_own_frames(colours):
+        if colours.name not in (None, *_FITTED_TO_EACH_EXAM) and not fits_own_frames(colours):
             colouring = prepare_colouring(MappingInput(exam, colours, curves := block.curves))
             found |= mapping_statistics(colouring, curves, None)
         return found
@@ -229,9 +230,7 @@ def _why_left_out(protocol: Times, times_s: Times) -> str:
 
 def check_mapping(colours: ColourSettings) -> None:
     """Refuse a mapping whose values would mean something else in each exam."""
-    from kinemap.imaging.mappings import components
-
-    if colours.name in (components.LINEAR.name, components.KERNEL.name):
+    if colours.name in _FITTED_TO_EACH_EXAM:
         raise InputError(
             f"The axes of {colours.name} are fitted to each exam, so a study cannot compare them."
         )

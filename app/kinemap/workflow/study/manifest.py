@@ -64,7 +64,7 @@ class Manifest:
             has = f"It has {', '.join(names.values())}." if names else "It has no clinical column."
             raise InputError(f'{self.path.name} has no column "{column}" to compare. {has}')
         column = names[_key(column)]
-        cells = [row.clinical[column] for row in self.rows]
+        cells = [tidy(row.clinical[column]) for row in self.rows]
         # Unlike a missing number, a group may well be called "none".
         cells = ["" if is_missing(c) and c.casefold() != "none" else c for c in cells]
         numbers = {cell: self.numerals.read(cell) for cell in cells if cell}
@@ -113,7 +113,7 @@ def read_manifest(path: Path, defaults: Mapping[str, Any] | None = None) -> Mani
         cell = dict.fromkeys((*_OWN_COLUMNS, *keys), "")
         cell |= zip(keys, (each.strip() for each in cells), strict=False)
         cell |= {name: "" for name in _OWN_COLUMNS if cell[name].casefold() in UNKNOWN}
-        if not (patient := tidy(cell[id_key])):
+        if not (patient := cell[id_key]):
             raise InputError(f"{where} has no id.")
         if cell["exam"]:
             paths = _exam_paths(_located(folder, cell["exam"]), layouts)
@@ -126,7 +126,7 @@ def read_manifest(path: Path, defaults: Mapping[str, Any] | None = None) -> Mani
                 source_of(paths, **{**(defaults or {}), **_exam_options(cell, where)}),
                 mask or (layouts.mask_of(paths[0]) if paths else None),
                 tidy(cell["segment"]).removesuffix(".0"),
-                {name: tidy(cell[key]) for key, name in clinical.items()},
+                {name: cell[key] for key, name in clinical.items()},
             )
         )
     if "exam" not in keys and not any(row.source.paths for row in rows):

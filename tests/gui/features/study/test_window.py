@@ -1,5 +1,6 @@
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtWidgets import QApplication
 
 import kinemap
 from kinemap.gui.features.study.window import StudyWindow
@@ -10,7 +11,7 @@ def test_a_tile_lists_the_patients_and_a_patient_opens_with_its_voxels_lit(drive
     manifest = make_study(tmp_path, patients=4)
     done = kinemap.cohort(manifest, out=tmp_path / "out", compare="kind", size=(4, 4))
     driver.features.files.open_paths([done.out])
-    window = driver.window.findChild(StudyWindow)
+    (window,) = (w for w in QApplication.topLevelWidgets() if isinstance(w, StudyWindow))
     qtbot.waitExposed(window)
     assert window.patients.topLevelItemCount() == 4
     found = window._contrast

@@ -17,21 +17,29 @@ def is_study(path: Path) -> bool:
     return path.suffix.lower() == Path(STUDY).suffix or (path / STUDY).is_file()
 
 
-def open_study(window: Window, session: Session, path: Path) -> "StudyWindow | None":
-    """Its patients open in `window`, and it closes with that."""
-    from kinemap.gui.features.study.window import StudyWindow
-    from kinemap.workflow.study.study_file import read_study
+class Studies:
+    """The open studies. Their patients open in the main window, and they close with it."""
 
-    path = path / STUDY if path.is_dir() else path
-    try:
-        opened = StudyWindow(window, session, path.parent, read_study(path))
-    except InputError as error:
-        window.show_error(str(error))
-        return None
-    window.closing.connect(opened.close)
-    opened.show()
-    return opened
+    def __init__(self, window: Window, session: Session) -> None:
+        self._window, self._session = window, session
+        self.windows: list[StudyWindow] = []
+        session.runner.openers.insert(0, (is_study, self.open))
+
+    def open(self, path: Path) -> None:
+        from kinemap.gui.features.study.window import StudyWindow
+        from kinemap.workflow.study.study_file import read_study
+
+        path = path / STUDY if path.is_dir() else path
+        try:
+            opened = StudyWindow(self._window, self._session, path.parent, read_study(path))
+        except InputError as error:
+            self._window.show_error(str(error))
+            return
+        self.windows.append(opened)
+        opened.destroyed.connect(lambda: self.windows.remove(opened))
+        self._window.closing.connect(opened.close)
+        opened.show()
 
 
-def install(window: Window, session: Session) -> None:
-    session.runner.openers.insert(0, (is_study, lambda path: open_study(window, session, path)))
+def install(window: Window, session: Session) -> Studies:
+    return Studies(window, session)

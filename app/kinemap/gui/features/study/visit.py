@@ -35,22 +35,24 @@ class PatientVisit(QObject):
         session.state.opened.connect(self._note_opening)
         session.state.case_changed.connect(self._go_on)
 
-    def open(self, lesion: SavedStudyLesion, tiles: frozenset[int]) -> None:
+    def open(self, lesion: SavedStudyLesion, tiles: frozenset[int]) -> bool:
+        """Gives whether the exam was found."""
         title, kinds = "Where is the study's table of exams?", "Tables (*.csv *.tsv *.xlsx *.xls)"
         if (manifest := self._manifest or file_to_open(self._parent, title, kinds)) is None:
-            return
+            return False
         try:
             exam = exam_of(manifest, self._study, lesion)
         except InputError as error:
             show_error(self._parent, str(error))
-            return
+            return False
         self._manifest, self._waiting = manifest, partial(self._light, exam, lesion, tiles)
         shown = self._opened
         if shown and (shown.source, shown.workspace) == (exam.source, exam.workspace):
             self._go_on()
-            return
-        self._asked, self._opened = exam, None
-        self._session.runner.open(Source((exam.workspace,)) if exam.workspace else exam.source)
+        else:
+            self._asked, self._opened = exam, None
+            self._session.runner.open(Source((exam.workspace,)) if exam.workspace else exam.source)
+        return True
 
     def _note_opening(self) -> None:
         """The user may also open another exam, or the one that was asked for may fail."""

@@ -30,8 +30,11 @@ _GROUP, _VOLUME, _SHARE = 1, 2, 3
 
 
 class StudyWindow(QMainWindow):
-    def __init__(self, parent: QWidget, session: Session, folder: Path, study: OpenedStudy) -> None:
-        super().__init__(parent)
+    """It is no child of the `main` window, as it would then stay on top of the exam."""
+
+    def __init__(self, main: QWidget, session: Session, folder: Path, study: OpenedStudy) -> None:
+        super().__init__()
+        self._main = main
         self.setWindowTitle(f"Study {folder.absolute().name} – Kinemap")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._study, self._colours = study, session.runner.colour_defaults
@@ -47,6 +50,7 @@ class StudyWindow(QMainWindow):
         self.colouring.addItem("Habitats, with their mean share of a lesion")
         self.colouring.currentIndexChanged.connect(self._recolour)
         self.heading = plain_label(wrap=True)
+        self.heading.setMinimumHeight(3 * self.heading.fontMetrics().lineSpacing())
         self.patients = QTreeWidget()
         self.patients.setRootIsDecorated(False)
         self.patients.setUniformRowHeights(True)
@@ -63,7 +67,7 @@ class StudyWindow(QMainWindow):
         clear = self.addAction("Clear")
         clear.setShortcut(QKeySequence("Esc"))
         clear.triggered.connect(lambda: self._select(frozenset()))
-        self.resize(1080, 720)
+        self.resize(1080, 700)
         self._recolour()
 
     @property
@@ -118,7 +122,9 @@ class StudyWindow(QMainWindow):
 
     def _open(self, item: QTreeWidgetItem) -> None:
         lesion = self._study.lesions[item.data(0, Qt.ItemDataRole.UserRole)]
-        self.visit.open(lesion, self.lattice.selected)
+        if self.visit.open(lesion, self.lattice.selected):
+            self._main.raise_()
+            self._main.activateWindow()
 
 
 def _column(top: QWidget, middle: QWidget, bottom: QWidget) -> QWidget:
