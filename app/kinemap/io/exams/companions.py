@@ -115,7 +115,11 @@ def _to_displayed(frame: Frame) -> float:
 
 
 def _find(exam: Exam, files: FoundFiles) -> Steps[list[_FoundSeries]]:
-    """In order of role. Within one, the scanner's own comes first, and a repeat before the rest."""
+    """In order of role, and within one the best first.
+
+    That is the scanner's own, with several b-values, with fat suppressed, in the exam's plane, and
+    of those the latest, since a series is repeated when it has failed.
+    """
     weighted: dict[str, list[Frame]] = defaultdict(list)
     others = []
     frames = yield from _other_frames(exam, files)
@@ -134,9 +138,10 @@ def _find(exam: Exam, files: FoundFiles) -> Steps[list[_FoundSeries]]:
         found += _plain(run) if run.kind != "locator" else ()
 
     def order(each: _FoundSeries) -> tuple[object, ...]:
-        info, place = each.info, each.finding.runs[0].series.number or 0
+        info, series = each.info, each.finding.runs[0].series
+        place, with_fat = series.number or 0, not series.suppression[0]
         across = each.finding.grid().plane != exam.grid.plane
-        best = (info.computed, len(info.b_values) < 2, across, -place)
+        best = (info.computed, len(info.b_values) < 2, with_fat, across, -place)
         return _ROLES.index(info.role), best if info.role else (place,)
 
     return sorted(found, key=order)
@@ -198,7 +203,8 @@ def _by_b_value(frames: list[Frame]) -> Steps[list[_FoundSeries]]:
     label = f"{_label(runs[0].series)}, b = {', '.join(f'{b:g}' for b in b_values)}"
     infos = [SeriesInfo(key, label, "diffusion", names, b_values)]
     if fitted := fitted_b_values(b_values):
-        label = f"ADC computed from {_label(runs[0].series)}"
+        place = runs[0].series.number
+        label = "ADC, computed" + f" from series {place}" * (place is not None)
         infos.append(SeriesInfo(f"{key}-adc", label, "adc", (), fitted, computed=True))
     return [_FoundSeries(info, finding, tuple(averaged)) for info in infos]
 
