@@ -18,9 +18,11 @@ from kinemap.gui.features import (
     preferences,
     projection,
     report,
+    series,
     study,
     tables,
     viewing,
+    worklist,
     workspaces,
 )
 from kinemap.gui.shell.job_progress import JobProgress
@@ -38,7 +40,7 @@ class Features:
     def __init__(self, window: Window, session: Session, views: Views) -> None:
         self.files = files.install(window, session)
         self.opening = opening.install(window, session)
-        pacs.install(window, session)
+        pacs.install(window, session, lambda studies: self.worklist.reading.start(studies))
         self.figures = figures.install(window, session, views)
         self.image_tools = image_tools.install(window, session, views)
         self.viewing = viewing.install(window, session, views)
@@ -56,6 +58,10 @@ class Features:
         self.follow_up = follow_up.install(window, session, views)
         self.report = report.install(window, session, self.lesions, self.follow_up)
         self.workspaces = workspaces.install(window, session, self.opening.recent.remember)
+        self.ellipses = series.install(session, tools.companions, self.lesions.editor)
+        self.worklist = worklist.install(
+            window, session, views, self.lesions.candidates, tools.companions, self.follow_up
+        )
         self.projection = projection.install(window, session, views)
         tables.install(window, session)
         study.install(window, session)

@@ -35,6 +35,12 @@ class MipParts(QObject):
         self._in_colour = wanted
         self._refresh()
 
+    def take_grey(self, columns: Columns) -> None:
+        """Take the open case's usual subtraction, which was projected before it was opened."""
+        if not self._state.style.outside_in_full:
+            self._jobs.cancel(_MIP_JOB.of("grey"))
+            self._take("grey", columns)
+
     def _forget(self) -> None:
         self.columns.clear()
         self._made_from.clear()

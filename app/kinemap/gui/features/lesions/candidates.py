@@ -4,8 +4,10 @@ from PySide6.QtCore import QObject, Signal
 
 from kinemap.gui.features.lesions.editor import Editor
 from kinemap.gui.state.job_kinds import JobKind
+from kinemap.imaging.findings.areas import EnhancingAreas
 from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.imaging.lesions.measurements import Measurements
 from kinemap.imaging.preprocessing import Preprocessing
 
 _CANDIDATES_JOB = JobKind("candidates")
@@ -46,6 +48,19 @@ class Candidates(QObject):
             quiet=True,
         )
         self.changed.emit()
+
+    def take_prepared(
+        self,
+        areas: EnhancingAreas,
+        found: tuple[Lesion, ...],
+        measurements: dict[Lesion, Measurements],
+    ) -> None:
+        """Take the result of a search that was made before the case was opened."""
+        if (case := self._state.settled) is not None:
+            self._jobs.cancel(_CANDIDATES_JOB)
+            self._searched = case.preprocessing
+            self._editor.take_prepared(case, areas, measurements)
+            self._deliver(found)
 
     def look_at(self, place: int) -> None:
         if self.found:

@@ -120,6 +120,15 @@ class Editor(QObject):
         tell = self.window.tell
         self.session.jobs.start(kind, steps(), take, on_error=lambda e: tell(str(e)), **options)
 
+    def take_prepared(
+        self, case: Case, areas: EnhancingAreas, measurements: dict[Lesion, Measurements]
+    ) -> None:
+        """Take what was worked out before the case was opened."""
+        self.session.jobs.cancel(_MEASURE_JOB)
+        self._areas = case.preprocessing, areas
+        for lesion, found in measurements.items():
+            self.store.put(case, lesion, found)
+
     def show_listed(self, listed: tuple[Lesion, ...]) -> None:
         self.listed, self.candidate = listed, None
         self._announce()

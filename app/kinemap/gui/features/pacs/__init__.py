@@ -10,16 +10,17 @@ from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
 from kinemap.io.pacs.retrieved import clear_retrieved
 from kinemap.progress import single_step
+from kinemap.workflow.worklist.entries import Worklist
 
 _LOAD_DICOM_JOB = JobKind("load dicom")
 _CLEAR_RETRIEVED_JOB = JobKind("clear retrieved")
 
 
-def install(window: Window, session: Session) -> None:
+def install(window: Window, session: Session, read_list: Callable[[Worklist], object]) -> None:
     def search() -> None:
         from kinemap.gui.features.pacs.search_dialog import SearchDialog
 
-        SearchDialog(window, session).start()
+        SearchDialog(window, session, read_list).start()
 
     def export(to_pacs: bool) -> None:
         from kinemap.gui.features.pacs.export_dialog import ExportDialog

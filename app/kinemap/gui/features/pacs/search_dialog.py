@@ -1,7 +1,7 @@
-"""Finding a study in the PACS, and retrieving its dynamic series."""
+"""Finding a study in the PACS, and retrieving it; or reading all that match as a worklist."""
 
 import datetime
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -24,22 +24,27 @@ from kinemap.gui.shell.window import Window
 from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask, plain_label
 from kinemap.imaging.exam import Source
-from kinemap.io.pacs.dynamic import likely_dynamic
+from kinemap.io.pacs.dynamic import worth_retrieving
 from kinemap.io.pacs.retrieve import retrieve
 from kinemap.io.pacs.retrieved import KEEP_DAYS, clear_retrieved
 from kinemap.io.pacs.search import Query, SeriesMatch, StudyMatch, find_series, find_studies
 from kinemap.io.pacs.server import Server
 from kinemap.progress import single_step
+from kinemap.workflow.worklist.entries import Worklist
+from kinemap.workflow.worklist.pacs import entries_of, may_hold_mr
 
 _KEPT = f"Only you can read retrieved exams. They are deleted after {KEEP_DAYS} days."
 _RESPELT = "The PACS cannot spell every letter of this name. Check the ID and the date of birth."
+_TICK = "Series to retrieve. Tick every phase of the dynamic scan, and any T2 or diffusion."
 _WIDEST_COLUMN = 280
 
 
 class SearchDialog(JobDialog):
-    def __init__(self, window: Window, session: Session) -> None:
+    def __init__(
+        self, window: Window, session: Session, read_list: Callable[[Worklist], object]
+    ) -> None:
         super().__init__(window, "Open from PACS")
-        self._session = session
+        self._session, self._read_list = session, read_list
         window.closing.connect(self.reject)
         self._studies: list[StudyMatch] = []
         self._respelt = False
@@ -53,6 +58,7 @@ class SearchDialog(JobDialog):
         self.series = _list("Series", "Modality", "Images", "Description")
         self.lay_out(self._contents())
         self.button("Se&rver…", lambda: ServerDialog(self, self._use).open(), Role.ResetRole)
+        self.list_button = self.button("Read all as a &worklist", self._list, Role.ActionRole)
         self.open_button = self.button(
             "Retrieve and &open", lambda: with_server(self, self._retrieve), Role.AcceptRole
         )
@@ -95,7 +101,7 @@ class SearchDialog(JobDialog):
         contents = QVBoxLayout()
         contents.addLayout(query)
         contents.addWidget(self.studies, 1)
-        contents.addWidget(plain_label("Series to retrieve. Tick every phase of the dynamic scan."))
+        contents.addWidget(plain_label(_TICK))
         contents.addWidget(self.series, 1)
         contents.addLayout(kept)
         return contents
@@ -104,11 +110,14 @@ class SearchDialog(JobDialog):
         for day in (self.first_day, self.last_day):
             day.setEnabled(self.by_date.isChecked())
         self.open_button.setEnabled(bool(self._ticked()) and not self.jobs.running(DIALOG_WORK))
+        self.list_button.setEnabled(any(map(may_hold_mr, self._studies)))
 
     def _use(self, server: Server) -> None:
         self.jobs.cancel_all()
         self.setWindowTitle(f"Open from {server.label}")
+        self._studies = []
         self.studies.clear()
+        self._refresh()
 
     def _search(self, server: Server) -> None:
         self._use(server)
@@ -135,6 +144,7 @@ class SearchDialog(JobDialog):
             for study in studies
         ]
         items = _fill(self.studies, rows)
+        self._refresh()
         if len(studies) == 1:
             self.studies.setCurrentItem(items[0])
         else:
@@ -154,7 +164,7 @@ class SearchDialog(JobDialog):
             )
 
     def _show_series(self, found: list[SeriesMatch]) -> None:
-        self._series, likely = [], likely_dynamic(found)
+        self._series, likely = [], worth_retrieving(found)
         self.series.clear()
         rows = [(one.number, one.modality, one.images, one.description) for one in found]
         self._series = list(zip(_fill(self.series, rows), found, strict=True))
@@ -177,6 +187,10 @@ class SearchDialog(JobDialog):
     def _open(self, folder: Path) -> None:
         self.accept()
         self._session.runner.open_source(Source((folder,)))
+
+    def _list(self) -> None:
+        self.accept()
+        self._read_list(Worklist("From the PACS", entries_of(self._studies)))
 
     def _ask_to_clear(self) -> None:
         def clear() -> None:
