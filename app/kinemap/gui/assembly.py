@@ -47,6 +47,8 @@ class Features:
         self.colours = colours.install(window, session)
         self.maps = maps.install(window, session, views)
         self.lesions = lesions.install(window, session)
+        planes = self.image_tools.layouts.actions["three planes"]
+        self.lesions.editor.planes_wanted.connect(planes.trigger)
         self.overview = overview.install(window, session, views, self.lesions)
         tools = self.image_tools
         for tool in (tools.layouts.button, self.overview.lesion, tools.marks.ruler):

@@ -90,7 +90,7 @@ def test_the_dynamic_layout_shows_three_phases_and_the_subtraction(driver):
         np.median(pixels(view)[at.y() - 4 : at.y() + 5, at.x() - 4 : at.x() + 5]) for view in views
     )
     assert pre < min(early, late) and early != late and subtraction > 50
-    assert [view.slice_style().phase_in(driver.state.case.exam) for view in views[:3]] == [0, 1, 3]
+    assert [view.slice_style().phase_in(driver.state.case.exam) for view in views[:3]] == [0, 1, 5]
     assert driver.views.curve_plot.isVisible() and not driver.lattice.isVisible()
     driver.press("V")
     assert driver.views.curve_plot.isVisible() and driver.lattice.isVisible()

@@ -15,7 +15,8 @@ def contour_of(mask: Array) -> Doubles:
 
     The line rounds off the voxels' corners, yet every voxel's centre stays on its own side of it.
     """
-    inside = np.pad(mask, 2).astype(np.float32)
+    inside = np.zeros((mask.shape[0] + 4, mask.shape[1] + 4), np.float32)
+    inside[2:-2, 2:-2] = mask
     field = (inside[:-2] + 2 * inside[1:-1] + inside[2:]) / 4
     field = (field[:, :-2] + 2 * field[:, 1:-1] + field[:, 2:]) / 4
     above = inside[1:-1, 1:-1] > 0

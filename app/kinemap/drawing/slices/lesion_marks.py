@@ -1,5 +1,6 @@
 """Lesions, boxes and markers on a slice of any plane."""
 
+import math
 from collections.abc import Sequence
 from itertools import starmap
 
@@ -8,17 +9,18 @@ from PySide6.QtCore import QLineF, QPointF, QRectF
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from kinemap.arrays import Doubles
-from kinemap.drawing.primitives.canvas import faded, pen, saved
+from kinemap.drawing.primitives.canvas import faded, pen, polygon_of, saved
 from kinemap.drawing.primitives.ink import ACCENT, POINTER
 from kinemap.drawing.slices.contours import contour_of
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.imaging.geometry.resampling import resample_nearest
-from kinemap.imaging.lesions.crops import crop_of, in_box, shape_of, slice_crop
+from kinemap.imaging.lesions.crops import crop_of, in_box, slice_crop
 from kinemap.imaging.lesions.lesion import Box, Caliper, Lesion, corner_of, overlap, relative
 
 _NIPPLE_WITHIN_MM = 4.0
 _LARGE = 50
+_SHADOW = faded("black", 0.6)
 
 
 def draw_lesion(
@@ -32,29 +34,34 @@ def draw_lesion(
     placed = (pieces[..., ::-1] + 0.5) * (to.m11(), to.m22()) + (to.dx(), to.dy())
     lines = list(starmap(QLineF, placed.reshape(-1, 4).tolist()))
     with saved(painter):
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         # Qt strokes a wide line ten times as slowly as a hairline, so lay hairlines side by side.
-        passes = [(faded("black", 0.6), 1.0, 1.0), (QColor(colour), 0.0, 0.0)]
-        passes += [(QColor(colour), width - 1, 0.0), (QColor(colour), 0.0, width - 1)] * (width > 1)
-        for ink, right, down in passes:
+        passes = [(_SHADOW, 1, True), (QColor(colour), 0, True)]
+        passes += [(QColor(colour), shift, False) for shift in range(math.ceil(width) - 1)]
+        for ink, shift, soft in passes:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, soft)
             painter.setPen(QPen(ink, min(width, 1)))
-            painter.translate(right, down)
+            painter.translate(shift, shift)
             painter.drawLines(lines)
-            painter.translate(-right, -down)
+            painter.translate(-shift, -shift)
     points = placed.reshape(-1, 2)
-    if np.ptp(points, axis=0).max() > _LARGE:  # The corner of its box may be far from it.
-        return QRectF(*points[(points @ (1, -1)).argmax()] - (0, 6), 1, 1)
-    return QRectF(QPointF(*points.min(axis=0)), QPointF(*points.max(axis=0)))
+    around = polygon_of(*points.T).boundingRect()
+    if max(around.width(), around.height()) > _LARGE:  # The corner of its box may be far from it.
+        x, y = points[(points @ (1, -1)).argmax()].tolist()
+        return QRectF(x, y - 6, 1, 1)
+    return around
 
 
 def _own_contour(viewport: Viewport, lesion: Lesion) -> Doubles | None:
     section = viewport.section
-    window = overlap(slice_crop(section), lesion.crop)
-    if 0 in shape_of(window):
+    axis, flipped = section.axis, section.reorientation.flips[0]
+    index = section.grid.shape[0] - 1 - section.index if flipped else section.index
+    if not 0 <= index - lesion.corner[axis] < lesion.mask.shape[axis] or not lesion.mask.size:
         return None
+    window = overlap(slice_crop(section), lesion.crop)
     mask = section.reorientation.view(lesion.mask[relative(window, lesion.crop)])[0]
-    ends = section.source.to_mm([corner_of(window), [part.stop - 1 for part in window]])
-    corner = np.rint(section.grid.to_index(ends).min(axis=0))[1:]
+    turns = zip(section.reorientation.order, section.reorientation.flips, strict=True)
+    shape = section.source.shape
+    corner = [shape[at] - window[at].stop if flip else window[at].start for at, flip in turns][1:]
     return contour_of(mask) + corner if mask.any() else None
 
 
@@ -66,7 +73,7 @@ def _resampled_contour(viewport: Viewport, lesion: Lesion) -> Doubles | None:
     low, high = corners.min(axis=0), corners.max(axis=0)
     if not lesion.mask.size or not low[0] <= section.index <= high[0]:
         return None
-    steps = min(grid.spacing_mm) / np.array(section.grid.spacing_mm)
+    steps = 1 / np.abs(grid.inverse[:3, :3] @ section.grid.affine[:3, :3]).max(axis=0)
     start = np.array([section.index, *low[1:]]) + steps / 2 * (0, 1, 1)
     affine = section.grid.affine @ np.diag([1, *steps[1:], 1])
     affine[:3, 3] = section.grid.to_mm(start)

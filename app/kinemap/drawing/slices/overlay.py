@@ -67,7 +67,7 @@ def white_level(
     some = np.linspace(0, flat.shape[1] - 1, min(flat.shape[1], _WHITE_SAMPLES)).astype(np.intp)
     frames = [*range(exam.timing.baseline_frames), _early_phase(exam) if frame is None else frame]
     values = _values(exam, flat[np.array(frames)[:, None], some], -1, subtraction)
-    top = float(np.percentile(values, 99.7)) * 1.3
+    top = float(np.max(np.percentile(values, (99.7, 99.97)) * (1.3, 1)))
     return top if top > 0 else max(float(values.max()), 1.0)
 
 

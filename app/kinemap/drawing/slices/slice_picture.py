@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-from PySide6.QtCore import QLineF, QRectF
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QPainter
 
 from kinemap.arrays import Mask
-from kinemap.drawing.primitives.canvas import Align, draw_text, pen, saved, text_width
+from kinemap.drawing.primitives.canvas import Align, draw_text, font, pen, saved
 from kinemap.drawing.primitives.ink import REGION, SCREEN
 from kinemap.drawing.slices.overlay import SliceStyle, grey_pixels, overlay_pixels, white_level
 from kinemap.drawing.slices.viewport import Viewport
@@ -21,6 +20,14 @@ from kinemap.imaging.preprocessing import Preprocessing
 
 _MARGIN = 8
 _LINE = 16
+TEXT_GROUND = QColor(0, 0, 0, 130)
+_AT_THE_END = Qt.TextElideMode.ElideRight
+_SIDES = (
+    (Align.AlignLeft | Align.AlignVCenter).value,
+    (Align.AlignRight | Align.AlignVCenter).value,
+    (Align.AlignTop | Align.AlignHCenter).value,
+    (Align.AlignBottom | Align.AlignHCenter).value,
+)
 _ROOM_FOR_SCALE = 150
 _SPECKLE_MM = 2.0
 
@@ -103,15 +110,15 @@ def breast_words(viewport: Viewport, preprocessing: Preprocessing) -> str:
     """Which breast is in view, such as "RIGHT BREAST". Empty where the exam does not show it."""
     if (shown := preprocessing.presentation) is None:
         return ""
-    rect = viewport.rect
-    low, high = sorted(viewport.to_mm(corner)[0] for corner in (rect.topLeft(), rect.bottomRight()))
+    middle_mm = viewport.to_mm(viewport.rect.center())
     if viewport.section.grid.plane == "sagittal":
-        side = preprocessing.landmarks.side(viewport.to_mm(rect.center()))
+        side = preprocessing.landmarks.side(middle_mm)
         return sides_text([side] if side in shown.breasts else [])
-    seen = []
+    seen, view_mm = [], viewport.rect.width() / max(viewport.per_mm, 1e-9)
     for side, breast in shown.breasts.items():
-        ends = breast.centre_mm[0] + breast.size_mm[0] * np.array([-0.5, 0.5])
-        if np.ptp(np.clip(ends, low, high)) > min(breast.size_mm[0], high - low) / 3:
+        width_mm = breast.size_mm[0]
+        shared_mm = (width_mm + view_mm) / 2 - abs(breast.centre_mm[0] - middle_mm[0])
+        if shared_mm > min(width_mm, view_mm) / 3:
             seen.append(side)
     return sides_text(seen)
 
@@ -132,31 +139,39 @@ def draw_sides(
     painter: QPainter, rect: QRectF, left: str, right: str, top: str, bottom: str
 ) -> None:
     inner = rect.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN)
-    for letter, align in (
-        (left, Align.AlignLeft | Align.AlignVCenter),
-        (right, Align.AlignRight | Align.AlignVCenter),
-        (top, Align.AlignTop | Align.AlignHCenter),
-        (bottom, Align.AlignBottom | Align.AlignHCenter),
-    ):
-        draw_text(painter, inner, letter, SCREEN.text, align, 14, bold=True, shadow=True)
+    painter.setFont(font(14, bold=True))
+    for colour, place in (("black", inner.translated(1, 1)), (SCREEN.text, inner)):
+        painter.setPen(QColor(colour))
+        for letter, flags in zip((left, right, top, bottom), _SIDES, strict=True):
+            painter.drawText(place, flags, letter)
 
 
 def draw_corner(painter: QPainter, rect: QRectF, align: Align, lines: list[str]) -> list[QRectF]:
-    """Stack lines from a corner, clear of the side letters, and give the places that they took."""
-    width = rect.width() / 2 - 2 * _MARGIN
-    parts = [part for line in lines if line for part in _fitted(line, width)]
+    """Stack lines from a corner, clear of the side letters, and give the places that they took.
+
+    Each has a dark ground, to be read over bright tissue. A line of one space is left free.
+    """
+    metrics, room = QFontMetricsF(plain := font()), rect.width() / 2 - 2 * _MARGIN
+    parts = []
+    for line in filter(None, lines):
+        if (width := metrics.horizontalAdvance(line)) <= room:
+            parts.append((line, width))
+        else:
+            short = [metrics.elidedText(part, _AT_THE_END, room) for part in line.split(", ")]
+            parts += [(part, metrics.horizontalAdvance(part)) for part in short]
     parts = parts[: max(int((rect.height() / 2 - 2 * _MARGIN) // _LINE), 1)]
-    top = rect.top() + _MARGIN - 1
+    top, at_right = rect.top() + _MARGIN - 1, align & Align.AlignRight
     if align & Align.AlignBottom:
         top = rect.bottom() - _MARGIN + 1 - _LINE * len(parts)
+    painter.setFont(plain)
+    painter.setPen(QColor(SCREEN.text))
     places = []
-    for number, line in enumerate(parts):
-        place = QRectF(rect.left() + _MARGIN, top + number * _LINE, 0, _LINE)
-        place.setWidth(min(text_width(line), width))
-        if align & Align.AlignRight:
-            place.moveRight(rect.right() - _MARGIN)
-        draw_text(painter, place, line, SCREEN.text, shadow=True)
-        places.append(place)
+    for number, (line, width) in enumerate(parts):
+        left = rect.right() - _MARGIN - width if at_right else rect.left() + _MARGIN
+        places.append(place := QRectF(left - 3, top + number * _LINE, width + 6, _LINE))
+        if line != " ":
+            painter.fillRect(place, TEXT_GROUND)
+            painter.drawText(QPointF(left, place.top() + 12), line)
     return places
 
 
@@ -164,10 +179,6 @@ def _without_speckle(mask: Mask, grid: Grid) -> Mask:
     """The majority around each pixel: in dark tissue, the region's edge is as ragged as noise."""
     majority: Mask = smooth(mask[None], grid.spacing_mm, _SPECKLE_MM)[0] > 0.5
     return majority
-
-
-def _fitted(line: str, width: float) -> list[str]:
-    return [line] if text_width(line) <= width else line.split(", ")
 
 
 def _breast_side(viewport: Viewport) -> str:

@@ -60,6 +60,8 @@ class Layers(QObject):
 
     changed = Signal()
     tool_changed = Signal()
+    mips_changed = Signal()
+    """What `mips` draw is kept until this is emitted."""
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)

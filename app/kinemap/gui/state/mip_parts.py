@@ -65,17 +65,16 @@ class MipParts(QObject):
         basis: tuple[object, ...],
         make: Callable[[Case, bool], Steps[Columns]],
     ) -> None:
-        """Make a part again when what it is made from has changed."""
+        """Make a part again when what it is made from has changed. The old one shows meanwhile."""
         if self._made_from.get(part, ()) == basis:
             return
         self._made_from[part] = basis
-        if part != "grey":  # The earlier one is of the same exam, and stays until it is replaced.
-            self.columns.pop(part, None)
         self._jobs.cancel(_MIP_JOB.of(part))
         if basis:
             steps = _tried(make(case, self._state.style.outside_in_full))
             self._jobs.start(_MIP_JOB.of(part), steps, partial(self._take, part), quiet=True)
-        self.changed.emit()
+        elif self.columns.pop(part, None):
+            self.changed.emit()
 
     def _take(self, part: str, columns: Columns) -> None:
         self.columns[part] = columns

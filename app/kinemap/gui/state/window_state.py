@@ -217,13 +217,11 @@ class State(QObject):
 
     def framing(self, exam: Exam, case: Case | None) -> Framing:
         """What the slice views show at zoom 1, of the exam on screen."""
-        whole, camera = Framing.whole(exam.grid), self.camera
-        if camera.field_mm is not None:
-            return Framing(
-                whole.centre_mm, tuple(np.minimum(whole.size_mm, camera.field_mm).tolist())
-            )
-        shown = case and case.preprocessing.presentation
-        return shown.framing if shown else whole
+        field_mm, shown = self.camera.field_mm, case and case.preprocessing.presentation
+        if field_mm is None and shown:
+            return shown.framing
+        whole = Framing.whole(exam.grid)
+        return replace(whole, size_mm=tuple(np.minimum(whole.size_mm, field_mm or np.inf).tolist()))
 
     def point_at(self, pointer: Pointer | None = None, tile: int | None = None) -> None:
         """The mouse is over a voxel, or a tile, or neither."""

@@ -45,13 +45,17 @@ class MipView(PaneView):
         self._pressed_at = self._last_at = QPointF()
         self._before_click = (state.cursor_mm, state.camera)
         self._clicking = False
+        self._edition = 0
+        self._colours = (state.style.show_colours, state.style.opacity)
         self._loop: list[QPointF] = []
         self._spin = QTimer(self, interval=30)
         self._spin.timeout.connect(lambda: self.turn_by(2))
-        for signal in (state.case_changed, state.style_changed, state.cursor_changed):
+        for signal in (state.case_changed, state.cursor_changed):
             signal.connect(self.redraw)
+        if not plain:
+            state.style_changed.connect(self._follow_style)
         parts.changed.connect(self.redraw)
-        layers.changed.connect(self.redraw)
+        layers.mips_changed.connect(self._draw_afresh)
 
     def look(self, plane: str, side: str = "") -> None:
         """Show a standard view, named as by `Slot`."""
@@ -100,12 +104,9 @@ class MipView(PaneView):
             if viewport is None:
                 self.draw_message(painter, "Projecting…")
                 return
-            projection, style = viewport.projection, state.style
-            looks = (self.angle_deg, projection.half, viewport.transform)
-            key = (*looks, style.show_colours, style.opacity, *self._parts.columns.values())
-            painter.drawPixmap(0, 0, self.picture(key, partial(self._draw_image, projection)))
-            viewport.labels.taken.append(self.draw_title(painter))
-            self._draw_over(painter, viewport)
+            looks = (self.angle_deg, viewport.projection.half, viewport.transform, self._edition)
+            key = (*looks, *self._parts.columns.values())
+            painter.drawPixmap(0, 0, self.picture(key, partial(self._draw, viewport)))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(pen(faded(ACCENT, 0.8), 1))
             painter.drawEllipse(viewport.around([state.cursor_mm]).center(), 4, 4)
@@ -183,6 +184,21 @@ class MipView(PaneView):
     def _side_words(self) -> str:
         breasts = self._breasts()
         return sides_text([self.side] if self.side in breasts else list(breasts))
+
+    def _follow_style(self) -> None:
+        style = self._state.style
+        if self._colours != (colours := (style.show_colours, style.opacity)):
+            self._colours = colours
+            self._draw_afresh()
+
+    def _draw_afresh(self) -> None:
+        self._edition += 1
+        self.update()
+
+    def _draw(self, viewport: MipViewport, painter: QPainter) -> None:
+        self._draw_image(viewport.projection, painter)
+        viewport.labels.taken.append(self.draw_title(painter))
+        self._draw_over(painter, viewport)
 
     def _draw_image(self, projection: Projection, painter: QPainter) -> None:
         style, columns = self._state.style, self._parts.columns

@@ -5,6 +5,7 @@ from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter
 
 from kinemap.drawing.primitives.canvas import Align, draw_text, pen, saved, text_width
 from kinemap.drawing.primitives.ink import ACCENT, SCREEN
+from kinemap.drawing.slices.slice_picture import TEXT_GROUND
 from kinemap.gui.widgets import Canvas
 
 DRAG_FROM = 4
@@ -50,7 +51,8 @@ class PaneView(Canvas):
     def draw_title(self, painter: QPainter) -> QRectF:
         """On the first line of the upper left corner."""
         rect = self.title_rect()
-        draw_text(painter, rect.adjusted(8, 6, -18, 0), self.title(), ACCENT, shadow=True)
+        painter.fillRect(rect.adjusted(5, 7, -2, -1), TEXT_GROUND)
+        draw_text(painter, rect.adjusted(8, 6, -18, 0), self.title(), ACCENT)
         tip = QPointF(rect.right() - 9, 17.5)
         with saved(painter):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

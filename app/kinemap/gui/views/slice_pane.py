@@ -27,9 +27,11 @@ class SliceSlider(QWidget):
         """Whether to show no bars until a job has counted the tiles along this view's axis."""
         self._counted: tuple[tuple[object, ...], Array | None] = ((), None)
         state = view.state
-        for signal in (state.case_changed, state.selection_changed, state.style_changed):
+        self._in_full = state.style.outside_in_full
+        for signal in (state.case_changed, state.selection_changed, view.layers.changed):
             signal.connect(self._redraw)
         state.cursor_changed.connect(self._redraw)
+        state.style_changed.connect(self._follow_style)
 
     def counts(self) -> Array | None:
         """[slice, (faint, bright)] in the view's order, or None with nothing selected."""
@@ -79,6 +81,11 @@ class SliceSlider(QWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._view.wheelEvent(event)
+
+    def _follow_style(self) -> None:
+        if self._in_full != (in_full := self._view.state.style.outside_in_full):
+            self._in_full = in_full
+            self.update()
 
     def _redraw(self) -> None:
         self.update()

@@ -120,7 +120,7 @@ class SliceView(PaneView):
         )
 
     def title(self) -> str:
-        return self.content.title
+        return ROLES.get(self.content.role, self.content.title)
 
     def caption(self) -> str:
         subject, viewport, style = self.subject(), self.viewport(), self.slice_style()
@@ -168,7 +168,8 @@ class SliceView(PaneView):
                 self._draw_crosshair(painter, viewport.to_screen(cursor_mm))
             viewport.labels.taken.append(self.draw_title(painter))
             age = subject.exam.identity.age_years if self.tells_age else None
-            about = [subject.title * (subject.title != self.title()), f"Age {age}" * bool(age)]
+            named = self.content.title if self.other_series else subject.title
+            about = [named * (named != self.title()), f"Age {age}" * bool(age)]
             self._draw_over(painter, viewport, subject, [" ", *about], self.readout())
             if tool := self._held or self._tool():
                 with saved(painter):
@@ -418,7 +419,7 @@ class SliceView(PaneView):
         )
 
     def _draw_crosshair(self, painter: QPainter, at: QPointF) -> None:
-        painter.setPen(pen(faded(ACCENT, 0.6)))
+        painter.setPen(pen(faded(ACCENT, 0.6 if self.crosshair == "lines" else 1)))
         far = max(self.width(), self.height()) + at.manhattanLength()
         far = far if self.crosshair == "lines" else _CROSSHAIR_GAP + _TICK
         ways = [QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)]

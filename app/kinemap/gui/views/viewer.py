@@ -181,6 +181,7 @@ class Viewer(QWidget):
                 view.crosshair = "lines" if crossing else "ticks" if len(slots) > 1 else None
         self._mip_parts.want_colours(any(slot.content == MIP for slot in slots.values()))
         self.maximise(None)
+        self.images.update()
         self._refresh()
         self.arranged.emit()
         if self.series is None and any(map(_is_other_series, slots.values())):

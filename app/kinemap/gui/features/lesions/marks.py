@@ -8,7 +8,7 @@ from kinemap.arrays import Doubles
 from kinemap.drawing.lattice.fingerprint_picture import SCREEN_TINTS, draw_on_lattice
 from kinemap.drawing.lattice.tiles import TileLayout
 from kinemap.drawing.primitives.curves import Trace
-from kinemap.drawing.primitives.ink import ACCENT, POINTER
+from kinemap.drawing.primitives.ink import ACCENT
 from kinemap.drawing.report.lesion_summary import lesion_traces
 from kinemap.drawing.slices.lesion_marks import (
     draw_box,
@@ -25,14 +25,14 @@ from kinemap.imaging.lesions.lesion import Lesion
 
 FTV_PAGE, FINGERPRINT_PAGE = "FTV", "Fingerprint"
 CHOSEN, COMPARED = SCREEN_TINTS
-OTHER, LISTED, OMITTED, CUT = "#f5a8ff", "#8fe3d8", "#c9ced6", "#ff9f43"
+OTHER, LISTED, OMITTED, CUT = "#ffc27a", "#8fe3d8", "#c9ced6", "#ff9f43"
 _MIP_POINTS = 600
 
 
 def colour_of(editor: Editor, lesion: Lesion) -> str:
     """Of its outline and its number."""
     if lesion is editor.shown:
-        return POINTER if lesion is editor.candidate else CHOSEN
+        return CHOSEN
     return OTHER if lesion in editor.lesions else LISTED
 
 
@@ -42,6 +42,7 @@ class LesionLayers:
         self.outlines = True
         self._layers.in_study.append(self._on_slice)
         self._layers.mips.append(self._on_mip)
+        editor.changed.connect(self._layers.mips_changed)
         self._numbered: tuple[object, list[tuple[str, Lesion]]] = (None, [])
         self._points: WeakKeyDictionary[Lesion, Doubles] = WeakKeyDictionary()
         self._layers.lattice.append(self._on_lattice)
@@ -49,6 +50,7 @@ class LesionLayers:
 
     def show_outlines(self, shown: bool) -> None:
         self.outlines = shown
+        self._layers.mips_changed.emit()
         self._layers.changed.emit()
 
     def numbered(self) -> list[tuple[str, Lesion]]:
@@ -95,7 +97,7 @@ class LesionLayers:
             chosen = lesion is editor.shown
             if chosen and editor.draft:
                 continue
-            if around := draw_lesion(painter, viewport, lesion, colour, 1.5 if chosen else 1):
+            if around := draw_lesion(painter, viewport, lesion, colour, 1.3 if chosen else 1):
                 viewport.labels.number(painter, around, number, colour)
         if editor.draft:
             draw_lesion(painter, viewport, editor.draft, CHOSEN)
