@@ -10,28 +10,18 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 import kinemap
-from kinemap.imaging.case.case import MapSettings
-from kinemap.imaging.case.scale import Scale
-from kinemap.imaging.features.lesion_block import LesionBlock
-from kinemap.imaging.features.shared_times import shared_times
-from kinemap.imaging.filters.noise import estimate_noise
-from kinemap.imaging.mappings.base import ColourSettings
-from kinemap.imaging.preprocessing import FLOOR_NOISES
 from kinemap.io.csv_output import write_csv
-from kinemap.io.exams.opening import read_source
-from kinemap.io.masks.reading import read_lesion, read_mask
+from kinemap.io.masks.reading import read_mask
 from kinemap.io.nifti_output import write_volume
 from kinemap.progress import finish
-from kinemap.workflow.analysis import train_map
 from kinemap.workflow.batch.settings import CohortSettings
 from kinemap.workflow.batch.workers import InThisProcess
-from kinemap.workflow.measurement import lesion_from_segment
-from kinemap.workflow.study.lesion_table import SAMPLE_SIZE, CommonMeasure
 from kinemap.workflow.study.manifest import read_manifest
 from kinemap.workflow.study.run import compare_groups, run_study
 from tests.benchmarks.harness import Row, duration, versus
@@ -55,7 +45,9 @@ def speed_rows(folder):
     if python := os.environ.get("HABIT_PYTHON"):
         script = Path(__file__).with_name("habit_study.py")
         peers_s = {"HABIT": printed([python, "-P", script, folder])[-1]}
-    yield versus("Three cancers, from files to habitat features", same_s, peers_s, 5)
+    yield versus(
+        "Three cancers, from files to habitat features (`--habitats-only`)", same_s, peers_s, 5
+    )
     ((peer, peer_s),) = peers_s.items()
     work = "The whole study, with anatomy, all measurements, retests and figures"
     yield Row(work, duration(whole_s), f"{peer_s / whole_s:.1f}x {peer}'s features alone", "", None)
@@ -83,34 +75,17 @@ def three_phases_each(folder):
 
 
 def our_seconds(manifest):
-    def whole(manifest):
-        kinemap.cohort(manifest, out=tempfile.mkdtemp(dir=manifest.parent), correct_motion=False)
+    def study(manifest, **options):
+        out = tempfile.mkdtemp(dir=manifest.parent)
+        assert not kinemap.cohort(manifest, out=out, correct_motion=False, **options).failed
 
     seconds = []
-    for work in (habitat_features, whole, slic_features):
+    for work in (partial(study, habitats_only=True), study, slic_features):
         work(Path(manifest))
         start = time.process_time()
         work(Path(manifest))
         seconds.append(time.process_time() - start)
     print(json.dumps(seconds))
-
-
-def habitat_features(manifest):
-    """The steps of a study that HABIT has too: read, cluster over all lesions, and describe."""
-    blocks = []
-    for row in read_manifest(manifest).rows:
-        exam = finish(read_source(row.source))
-        lesion, noise = (
-            lesion_from_segment(exam, read_lesion(row.mask, exam)),
-            estimate_noise(exam.signal),
-        )
-        blocks.append(LesionBlock.cut(exam, noise, FLOOR_NOISES * noise, lesion))
-    times_s = shared_times([block.exam.times_s[1:] for block in blocks])
-    blocks, random = [block.at_times(times_s) for block in blocks], np.random.default_rng(0)
-    curves = [random.choice(block.curves[:, 1:], SAMPLE_SIZE // len(blocks)) for block in blocks]
-    trained = finish(train_map(random.permutation(np.concatenate(curves)), MapSettings()))
-    common = CommonMeasure(times_s, Scale(trained, times_s), ColourSettings())
-    return [list(common.features(block, common.tiles(block))) for block in blocks]
 
 
 def slic_features(manifest):

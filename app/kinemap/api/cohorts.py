@@ -77,6 +77,8 @@ def cohort(exams: FilePath, **options: Unpack[CohortOptions]) -> CohortResult:
             raise InputError(f"--{one.replace('_', '-')} is not allowed with --{other}.")
     if path.is_dir() and "compare" in given:
         raise InputError("--compare needs a manifest: a table with id, exam, mask and that column.")
+    if given.get("habitats_only") and (path.is_dir() or "mapping" in given):
+        raise InputError("--habitats-only is for a manifest, and goes with no --mapping.")
     if not path.is_dir() and "key" in given:
         raise InputError("--key is for a folder. A manifest has your own ids.")
     with open_workers(given.get("workers"), given.get("scheduler")) as workers:
@@ -97,6 +99,7 @@ def _run(path: Path, options: "Options", workers: Workers) -> CohortResult:
         options.get("times"),
         options.get("series", ()),
         options.get("correct_motion", True),
+        options.get("habitats_only", False),
     )
     out, scale = options["out"], saved_scale(options)
     if path.is_dir():

@@ -69,6 +69,14 @@ def test_each_feature_is_defined_and_retested(done):
     assert features["volume_cc"]["repeatability_icc"] == ""
 
 
+def test_habitats_alone_are_those_of_the_whole_study(done, manifest, tmp_path):
+    table = kinemap.cohort(manifest, out=tmp_path, habitats_only=True, **QUICK).table
+    assert "contact_1_2_percent" in table and "to_skin_mm" not in table
+    assert table.equals(
+        done.table[table.columns.drop("side")].assign(side=table.side)[table.columns]
+    )
+
+
 def test_no_result_names_a_file(done):
     for path in set(done.out.rglob("*.*")) - {done.out / ".kinemap-cohort"}:
         assert b"Zzyzx" not in path.read_bytes()

@@ -18,6 +18,8 @@ class CohortSettings:
     times_s: tuple[float, ...] | None = None
     series: tuple[int, ...] = ()
     correct_motion: bool = True
+    habitats_only: bool = False
+    """Whether a study leaves out the anatomy, the measurements and the retests."""
 
     def __post_init__(self) -> None:
         if self.colours.t1_map is not None:

@@ -67,7 +67,7 @@ def run_cohort(
         return ((name, work["lesions"]) for name, work in done if work["lesions"])
 
     if any(exam.mask for exam in exams.values()):
-        measuring = lesion_table(extracted, recipe.map, recipe.colours, saved)
+        measuring = lesion_table(extracted, recipe, saved)
         lesions = yield from span(measuring, 0.95, 0.98)
     yield from span(outputs.write_outputs(out, results, recipe, scale, lesions), 0.98, 1)
     failed = {name: run.failed[name] for name in exams if name in run.failed}

@@ -67,8 +67,7 @@ def analyse_one(recipe: CohortSettings, scale: Scale | None, given: Found) -> Wo
     enhancing = np.count_nonzero(case.enhancing & case.region.mask)
     legend, outlines = case.colouring.legend, [OutlineSource(given.mask)]
     return {
-        "lesions": given.mask
-        and extract_lesions(case.exam, case.preprocessing, outlines, recipe.colours),
+        "lesions": given.mask and extract_lesions(case.exam, case.preprocessing, outlines, recipe),
         "cells": [
             "yes" if case.exam.motion_corrected else "no",
             "yes" if case.exam.gains else "no",

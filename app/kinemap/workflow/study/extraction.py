@@ -16,8 +16,10 @@ import numpy as np
 from kinemap.arrays import Array
 from kinemap.errors import InputError, Missing, anonymous_form
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.consistency.questions import require_answers
 from kinemap.imaging.exam import Exam, Source
 from kinemap.imaging.features.lesion_block import LesionBlock
+from kinemap.imaging.filters.noise import estimate_noise
 from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.imaging.kinetics.curves import curves_at
@@ -27,7 +29,7 @@ from kinemap.imaging.lesions.measurements import measure_lesion
 from kinemap.imaging.mappings import MAPPINGS, prepare_colouring
 from kinemap.imaging.mappings.base import ColourSettings, MappingInput
 from kinemap.imaging.mappings.tofts_inputs import T1
-from kinemap.imaging.preprocessing import Preprocessing, preprocess_exam
+from kinemap.imaging.preprocessing import FLOOR_NOISES, Preprocessing, preprocess_exam
 from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.imaging.timing.phase_times import Timing
 from kinemap.io.exams.opening import read_source
@@ -35,6 +37,7 @@ from kinemap.io.masks.reading import read_lesions
 from kinemap.io.reading.found_exams import ChoiceNeeded
 from kinemap.progress import finish
 from kinemap.workflow.batch.reasons import neutral_reason
+from kinemap.workflow.batch.settings import CohortSettings
 from kinemap.workflow.batch.stages import Work
 from kinemap.workflow.measurement import lesion_from_segment, mapping_statistics, record
 from kinemap.workflow.study.manifest import ManifestRow
@@ -81,21 +84,24 @@ def study_exam(row: ManifestRow) -> StudyExam:
     return StudyExam(source, workspace, (OutlineSource(mask, row.segment),))
 
 
-def extract_exam(colours: ColourSettings, correct_motion: bool, given: StudyExam) -> Work:
+def extract_exam(settings: CohortSettings, given: StudyExam) -> Work:
     """See `extract_lesions`."""
     try:
         if given.workspace is not None:
             from kinemap.workflow.saving.workspace import open_workspace
 
             case = finish(open_workspace(given.workspace, given.source.paths))
-            return extract_lesions(case.exam, case.preprocessing, given.outlines, colours, case)
+            return extract_lesions(case.exam, case.preprocessing, given.outlines, settings, case)
         if not given.source.paths:
             raise InputError("There is no such exam. Paths are relative to the manifest.")
-        exam = finish(corrected_exam(finish(read_source(given.source)), correct_motion))
+        exam = finish(corrected_exam(finish(read_source(given.source)), settings.correct_motion))
         # Only the search needs all of the exam denoised.
         searched = any(outline.mask is None for outline in given.outlines)
-        preprocessing = finish(preprocess_exam(exam, denoised=searched))
-        return extract_lesions(exam, preprocessing, given.outlines, colours)
+        if settings.habitats_only and not searched:
+            preprocessing = _noise_alone(exam)
+        else:
+            preprocessing = finish(preprocess_exam(exam, denoised=searched))
+        return extract_lesions(exam, preprocessing, given.outlines, settings)
     except InputError as error:
         raise InputError(_reason(error)) from None
 
@@ -104,7 +110,7 @@ def extract_lesions(
     exam: Exam,
     preprocessing: Preprocessing,
     outlines: Sequence[OutlineSource],
-    colours: ColourSettings,
+    settings: CohortSettings,
     saved: Case | None = None,
 ) -> Work:
     """The exam's "details", and for each of its "outlines" a list of lesions or else a reason."""
@@ -118,7 +124,7 @@ def extract_lesions(
             results.append(
                 [
                     {"number": number, "caution": _AUTOMATIC * automatic}
-                    | _extract(exam, preprocessing, lesion, colours, nipples_mm)
+                    | _extract(exam, preprocessing, lesion, settings, nipples_mm)
                     for number, lesion in lesions.items()
                 ]
             )
@@ -175,18 +181,28 @@ def outlined_lesions(
     return chosen
 
 
+def _noise_alone(exam: Exam) -> Preprocessing:
+    require_answers(exam)
+    # A simulated exam may have no noise, yet a divisor must not be 0.
+    noise = estimate_noise(exam.signal) or 1e-4 * float(exam.signal[0].max()) or 1.0
+    tissue = np.broadcast_to(True, exam.grid.shape)
+    return Preprocessing(noise, FLOOR_NOISES * noise, tissue, None, exam.signal)
+
+
 def _extract(
     exam: Exam,
     preprocessing: Preprocessing,
     lesion: Lesion,
-    colours: ColourSettings,
+    settings: CohortSettings,
     nipples_mm: dict[str, Point],
 ) -> Work:
-    # The chosen time points are applied later, at the common times.
-    found = record(exam, lesion, measure_lesion(exam, preprocessing, lesion, None, nipples_mm))
+    found: Work = {"voxels": lesion.voxels, "volume_cc": lesion.volume_cc(exam.grid)}
+    if not settings.habitats_only:
+        # The chosen time points are applied later, at the common times.
+        found = record(exam, lesion, measure_lesion(exam, preprocessing, lesion, None, nipples_mm))
     block = LesionBlock.cut(exam, preprocessing.noise, preprocessing.floor, lesion)
     model = {}
-    if fits_own_frames(colours):
+    if fits_own_frames(colours := settings.colours):
         tissue = np.flatnonzero(preprocessing.tissue)
         sample = curves_at(exam, preprocessing.floor, tissue[:: 1 + len(tissue) // 40_000])
         colouring = prepare_colouring(MappingInput(exam, colours, sample))

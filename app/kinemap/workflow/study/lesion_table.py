@@ -27,6 +27,7 @@ from kinemap.imaging.timing.protocols import covers, resampling, span_label
 from kinemap.learning.nearest.search import nearest
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.analysis import train_map
+from kinemap.workflow.batch.settings import CohortSettings
 from kinemap.workflow.batch.stages import Work
 from kinemap.workflow.measurement import Record, kinetic_columns, mapping_statistics
 from kinemap.workflow.study.definitions import definition_of
@@ -85,8 +86,8 @@ class LesionTable:
 class CommonMeasure:
     """Measures blocks at common times, and on one scale."""
 
-    def __init__(self, times_s: Times, scale: Scale, colours: ColourSettings) -> None:
-        self._times_s, self._scale, self._colours = times_s, scale, colours
+    def __init__(self, times_s: Times, scale: Scale, settings: CohortSettings) -> None:
+        self._times_s, self._scale, self._settings = times_s, scale, settings
         self.habitats = find_habitats(scale.curves, scale.timing, scale.habitats)
 
     def tiles(self, block: LesionBlock) -> Array:
@@ -103,10 +104,12 @@ class CommonMeasure:
         return habitat_features(numbers, len(self.habitats), block.exam.grid.spacing_mm)
 
     def kinetics(self, block: LesionBlock) -> Record:
-        exam, lesion, colours = block.exam, block.lesion, self._colours
+        exam, lesion, colours = block.exam, block.lesion, self._settings.colours
+        found: Record = {"kinetic_times_s": " ".join(f"{t:.0f}" for t in self._times_s)}
+        if self._settings.habitats_only:
+            return found
         uptake = measure_kinetics(exam, block.preprocessing.floor, lesion, colours.kinetics)
-        found = kinetic_columns(uptake, measure_ftv(exam, lesion))
-        found["kinetic_times_s"] = " ".join(f"{time_s:.0f}" for time_s in self._times_s)
+        found |= kinetic_columns(uptake, measure_ftv(exam, lesion))
         if colours.name not in (None, *_FITTED_TO_EACH_EXAM) and not fits_own_frames(colours):
             colouring = prepare_colouring(MappingInput(exam, colours, curves := block.curves))
             found |= mapping_statistics(colouring, curves, None)
@@ -114,9 +117,10 @@ class CommonMeasure:
 
 
 def lesion_table(
-    extracted: Extracted, settings: MapSettings, colours: ColourSettings, scale: Scale | None
+    extracted: Extracted, settings: CohortSettings, scale: Scale | None
 ) -> Steps[LesionTable]:
     """With no `scale`, one is trained on the lesions. Only one exam's blocks are held at a time."""
+    colours = settings.colours
     counts = [(_protocol(work), len(_lesions_in(work))) for _, work in extracted()]
     table = LesionTable(scale=scale)
     if protocols := [times for times, lesions in counts if times and lesions]:
@@ -125,17 +129,19 @@ def lesion_table(
         )
     served = sum(lesions for times, lesions in counts if _serves(times, table.times_s))
     if served and scale is None:
-        training = _trained_scale(extracted, table.times_s, served, settings)
+        training = _trained_scale(extracted, table.times_s, served, settings.map)
         table.scale = yield from span(training, 0, 0.3)
-    common = CommonMeasure(table.times_s, table.scale, colours) if table.scale else None
-    random, done = np.random.default_rng(settings.seed), 0
-    retested = set(np.linspace(0, served - 1, min(served, MOST_RETESTED)).astype(int).tolist())
+    common = CommonMeasure(table.times_s, table.scale, settings) if table.scale else None
+    random, done = np.random.default_rng(settings.map.seed), 0
+    most = 0 if settings.habitats_only else MOST_RETESTED
+    retested = set(np.linspace(0, served - 1, min(served, most)).astype(int).tolist())
     for name, work in extracted():
-        table.synthetic |= work["details"].get("synthetic", False)
+        table.synthetic |= work["details"]["synthetic"]
         for outline, lesion in _lesions_in(work):
             yield Progress("Measuring the lesions", 0.3 + 0.7 * done / max(served, 1))
             block, protocol = block_of(lesion, work["details"]), _protocol(work)
-            cells = lesion["record"] | kinetic_columns(None, None) | {"kinetic_times_s": None}
+            cells = {**lesion["record"], "kinetic_times_s": None}
+            cells |= {name: None for name in kinetic_columns(None, None) if name in cells}
             cautions = [lesion["caution"], *work["cautions"]]
             shares, numbers, swatches = None, block.lesion.mask.view(np.uint8), None
             if common and table.scale and _serves(protocol, table.times_s):

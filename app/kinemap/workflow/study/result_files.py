@@ -264,6 +264,11 @@ def _entry(study: Study, row: StudyRow, legend: Legend) -> Entry:
     if lesion is None:
         return Entry(name, row.reason)
     cells = lesion.cells
-    caption = [cells["side"], f"{cells['diameter_mm']:.0f} mm", f"{cells['volume_cc']:.2f} cc"]
+    diameter_mm = cells.get("diameter_mm")
+    caption = [
+        cells.get("side"),
+        diameter_mm and f"{diameter_mm:.0f} mm",
+        f"{cells['volume_cc']:.2f} cc",
+    ]
     caption_text = ", ".join(filter(None, caption))
     return Entry(name, caption_text, lesion.picture, lesion.sides, legend, lesion.caution)

@@ -9,9 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
+from kinemap.imaging.case.case import MapSettings
 from kinemap.imaging.case.scale import Scale
 from kinemap.imaging.exam import Source
 from kinemap.imaging.features.comparison import compare_features, compare_tiles, contrasts_of
+from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.io.filesystem.atomic import replacing
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.batch.exam_search import Stamps
@@ -54,16 +56,16 @@ def run_study(
         draft.write_bytes(os.fsencode(manifest_path.absolute()))
     exams, members = yield from span(_exams_of(manifest), 0, 0.02)
     # The map and the time points play no part in reading, so changing them reads nothing again.
-    reading = CohortSettings(correct_motion=settings.correct_motion)
+    reading = replace(settings, map=MapSettings(), colours=ColourSettings())
     reading = replace(reading, colours=colours) if fits_own_frames(colours) else reading
     run = StagedRun(ledger, workers, exams, reading.as_json())
-    stage = Stage("lesions", None, partial(extract_exam, reading.colours, reading.correct_motion))
+    stage = Stage("lesions", None, partial(extract_exam, reading))
     resumed = yield from span(run.complete(stage, "Reading the exams"), 0.02, 0.85)
 
     def extracted() -> Iterator[tuple[str, Work]]:
         return ((name, work) for name, work in run.results(stage) if isinstance(work, dict))
 
-    table = yield from span(lesion_table(extracted, settings.map, colours, scale), 0.85, 0.96)
+    table = yield from span(lesion_table(extracted, settings, scale), 0.85, 0.96)
     rows, details = [], {}
     for name, work in run.results(stage):
         for outline, index in enumerate(members[name]):
