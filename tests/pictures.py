@@ -3,13 +3,14 @@
 import os
 import tempfile
 
+from PySide6.QtCore import QPoint
 from PySide6.QtTest import QTest
 
 from kinemap.drawing.figures.fingerprint_figure import fingerprint_figure
 from kinemap.drawing.primitives.figure import save_figure
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom
-from tests.gui.driver import drag, open_window
+from tests.gui.driver import open_window
 from tests.samples import ROOT
 
 
@@ -25,10 +26,8 @@ def draw(folder):
 
     driver.open(phantom.exam)
     save("lattice", driver.lattice)
-    drag(driver.lattice, [driver.tile_place(tile) for tile in (0, 3, 13, 10, 20, 23)])
-    QTest.mouseMove(driver.view, driver.place(phantom.benign_mm))
+    QTest.mouseMove(driver.view, driver.place(phantom.cancer_mm) + QPoint(9, 0))
     save("window")
-    driver.press("Esc")
     driver.state.move_cursor(phantom.cancer_mm)
     driver.press("3")
     save("planes")

@@ -16,13 +16,12 @@ def test_random_actions_raise_nothing_and_leave_nothing_stale(empty, tmp_path):
 
 def test_exams_opened_in_a_row_are_let_go(empty):
     signals, threads = [], []
-    empty.trigger("Three planes and MIP")
     for seed in range(5):
         exam = make_phantom(phantom_grid((24, 72, 104)), seed=seed).exam
         signals.append(weakref.ref(exam.signal))
         empty.open(exam)
         empty.click_tile(0)
-        for keys in ("N", "F5", "Ctrl+M"):
+        for keys in ("3", "N", "2", "F5", "1", "Ctrl+M"):
             empty.press(keys)
         empty.session.runner.guard = lambda go_on: go_on()
         threads.append(threading.active_count())

@@ -16,6 +16,7 @@ from kinemap.gui.assembly import Workstation
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.jobs import Jobs
 from kinemap.gui.state.window_state import WHOLE_SLICE
+from kinemap.gui.views.contents import THREE_PLANES
 from kinemap.imaging.case.case import Case
 
 _LONGEST_WAIT_S = 1800
@@ -68,6 +69,9 @@ class User:
 
     def switch_everything_on(self) -> None:
         """Every dock, and each view and layer that a workspace keeps, one after the other."""
+        for name in (*self.views.viewer.layouts, THREE_PLANES.name):
+            self.features.image_tools.layouts.show(name)
+            self.wait()
         docks = [dock.toggleViewAction() for dock in self.window.findChildren(QDockWidget)]
         for action in (*self.session.switches.values(), *docks):
             if action.isEnabled() and not action.isChecked():

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from PySide6.QtCore import QEvent, QFileInfo, QObject, QSettings, QSize, Qt
-from PySide6.QtGui import QEnterEvent, QKeyEvent, QPainter, QPaintEvent, QPixmap
+from PySide6.QtGui import QEnterEvent, QHideEvent, QKeyEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
@@ -211,6 +211,10 @@ class Canvas(QWidget):
 
     def leaveEvent(self, event: QEvent) -> None:
         self.pointer_left()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """The key of a picture that is not painted again would keep its exam in memory."""
+        self._picture_key = None
 
     def pointer_left(self) -> None:
         pass

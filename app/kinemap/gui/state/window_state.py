@@ -215,9 +215,9 @@ class State(QObject):
         field_mm = max(_CLOSE_UP_MM, _CLOSE_UP_SIZES * max(around.size_mm))
         self.move_camera(Camera(1.0, around.centre_mm, field_mm))
 
-    def framing(self, exam: Exam, case: Case | None) -> Framing:
-        """What the slice views show at zoom 1, of the exam on screen."""
-        field_mm, shown = self.camera.field_mm, case and case.preprocessing.presentation
+    def framing(self, exam: Exam) -> Framing:
+        """What the slice views show at zoom 1, of the exam on screen or its stand-in."""
+        field_mm, shown = self.camera.field_mm, self.ready and self.ready.preprocessing.presentation
         if field_mm is None and shown:
             return shown.framing
         whole = Framing.whole(exam.grid)

@@ -171,6 +171,7 @@ class MipView(PaneView):
             event.ignore()
 
     def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
         self._spin.stop()
 
     def _breasts(self) -> dict[str, Framing]:

@@ -31,6 +31,7 @@ class SliceSlider(QWidget):
         for signal in (state.case_changed, state.selection_changed, view.layers.changed):
             signal.connect(self._redraw)
         state.cursor_changed.connect(self._redraw)
+        state.opened.connect(self._forget)
         state.style_changed.connect(self._follow_style)
 
     def counts(self) -> Array | None:
@@ -81,6 +82,9 @@ class SliceSlider(QWidget):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._view.wheelEvent(event)
+
+    def _forget(self) -> None:
+        self._counted = ((), None)
 
     def _follow_style(self) -> None:
         if self._in_full != (in_full := self._view.state.style.outside_in_full):

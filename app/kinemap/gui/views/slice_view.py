@@ -107,7 +107,7 @@ class SliceView(PaneView):
         subject, current, camera = self.subject(), self.state.subject(), self.state.camera
         if subject is None or current is None:
             return None
-        grid, framing = subject.exam.grid, self.state.framing(current.exam, current.case)
+        grid, framing = subject.exam.grid, self.state.framing(current.exam)
         plane = plane_of(self.plane, grid.plane)
         section = SlicePlane.through(grid, subject.own(self.state.cursor_mm), plane)
         return Viewport(
@@ -336,7 +336,8 @@ class SliceView(PaneView):
         key = (subject.exam, subject.case is None, style.subtracts(subject.exam))
         frame = style.phase_in(subject.exam) if self.other_series else None
         if self._white[0] != (key, frame):
-            white = subject.white or white_level(subject.exam, key[2], subject.case, frame)
+            case = self.state.case if subject is self.state.stand_in else subject.case
+            white = subject.white or white_level(subject.exam, key[2], case, frame)
             self._white = (key, frame), white
         return self._white[1]
 
