@@ -49,6 +49,7 @@ def checks() -> dict[str, Check]:
         "DICOM export": exchange.dicom_export,
         "A PACS echo, within this machine": exchange.pacs_echo,
         "A cohort in worker processes": exchange.cohort,
+        "A study with a comparison": exchange.study,
     }
 
 

@@ -9,12 +9,15 @@ import pydicom
 from pynetdicom import AE
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
+from kinemap.api import cohorts
 from kinemap.api.maps import analyse
 from kinemap.cli.self_test.material import cases, command, exam_file, require
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.io.csv_output import write_csv
 from kinemap.io.dicom_export.mr_images import write_dicom_exam
 from kinemap.io.masks.reading import read_mask
+from kinemap.io.nifti_output import write_exam, write_volume
 from kinemap.io.pacs.search import echo
 from kinemap.io.pacs.server import Server
 from kinemap.progress import finish
@@ -63,3 +66,15 @@ def cohort(folder: Path) -> None:
     words = "cohort", exams, "--out", folder / "out", "--workers", 2, "--train-scale", "--json"
     require(command(*words)["ok"] == 2, "both exams are analysed")
     require(command(*words)["resumed"] == 2, "a second run has nothing left to do")
+
+
+def study(folder: Path) -> None:
+    """In this process, so that the kernels which it needs are recorded."""
+    made = make_phantom(phantom_grid((18, 56, 80)))
+    write_exam(folder / "exam.nii", made.exam)
+    labels = (made.benign + 2 * made.cancer).astype(np.uint8)
+    write_volume(folder / "mask.nii", labels, made.exam.grid)
+    rows = [[number, "exam.nii", "mask.nii", 1 + number % 2, number % 2] for number in range(4)]
+    write_csv(folder / "study.csv", ["id", "exam", "mask", "segment", "cancer"], rows)
+    done = cohorts.cohort(folder / "study.csv", out=folder / "out", compare="cancer", mapping="ser")
+    require(not done.failed and len(done.comparison) > 20, "the groups' features are compared")
