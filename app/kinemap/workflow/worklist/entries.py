@@ -40,10 +40,13 @@ class WorklistEntry:
     def identity(self) -> Identity:
         return Identity(self.patient_name, self.patient_id, self.date, study_uid=self.study_uid)
 
+    @property
+    def key(self) -> object:
+        """The same for one exam in every list."""
+        return self.study_uid if self.in_pacs else self.paths
+
     def is_of(self, exam: Exam) -> bool:
-        if self.in_pacs:
-            return self.study_uid == exam.identity.study_uid
-        return self.paths == exam.source.paths
+        return self.key in (exam.identity.study_uid, exam.source.paths)
 
     def is_prior_of(self, later: Identity) -> bool:
         """Whether the files prove it to be an earlier exam of the same patient."""
@@ -70,6 +73,15 @@ class Worklist:
 
     def place_of(self, exam: Exam) -> int | None:
         return next((at for at, each in enumerate(self.entries) if each.is_of(exam)), None)
+
+    def continued_from(self, before: "Worklist") -> "Worklist":
+        """With the status that the list `before` gave to those exams that are new in this one."""
+        known = {each.key: each.status for each in before.entries}
+        entries = [
+            replace(each, status=known.get(each.key, "new")) if each.status == "new" else each
+            for each in self.entries
+        ]
+        return replace(self, entries=entries)
 
     def first_unreported(self) -> int:
         return next((at for at, each in enumerate(self.entries) if each.status != "reported"), 0)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, QTimer
 
-from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.job_kinds import OPENING, JobKind
 from kinemap.gui.state.runner import Opened
 from kinemap.gui.state.session import Session
 from kinemap.imaging.exam import Exam
@@ -37,8 +37,6 @@ class Ahead(QObject):
     reader, is left to be opened in the usual way.
     """
 
-    changed = Signal()
-
     def __init__(self, session: Session, wanted: Callable[[], WorklistEntry | None]) -> None:
         super().__init__(session.state)
         self._session, self._wanted = session, wanted
@@ -53,6 +51,8 @@ class Ahead(QObject):
 
     def follow(self) -> None:
         """Prepare the wanted exam as soon as nothing else is being done."""
+        if self._basis and self._session.jobs.running(OPENING):  # A third exam is being read.
+            self.drop()
         if not self._session.jobs.running():
             self._idle.start()
 
@@ -66,7 +66,6 @@ class Ahead(QObject):
     def drop(self) -> None:
         self.prepared, self._basis = None, ()
         self._session.jobs.cancel(PREPARING)
-        self.changed.emit()
 
     def stop(self) -> None:
         self._wanted = lambda: None
@@ -99,11 +98,9 @@ class Ahead(QObject):
 
         self.prepared, self._basis = None, self._basis_for(entry)
         jobs.start(PREPARING, steps(), self._hold, on_error=lambda _: None, quiet=True)
-        self.changed.emit()
 
     def _hold(self, prepared: PreparedExam) -> None:
         self.prepared = prepared
-        self.changed.emit()
 
 
 def _kept_at(exam: Exam) -> int:

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from kinemap.errors import InputError
 from kinemap.gui.features.worklist.ahead import Ahead, PreparedExam
 from kinemap.gui.shell.window import Window
-from kinemap.gui.state.job_kinds import JobKind
+from kinemap.gui.state.job_kinds import OPENING, JobKind
 from kinemap.gui.state.session import Session
 from kinemap.imaging.exam import Exam, Source
 from kinemap.imaging.follow_up.cautions import same_patient
@@ -48,15 +48,14 @@ class Reading(QObject):
         self.shown: int | None = None
         """The place in the list of the exam on screen."""
         self.ahead = Ahead(session, self._next_entry)
-        self.ahead.changed.connect(self.changed)
         self._state.opened.connect(self._opened)
         self._state.case_changed.connect(self._follow_case)
         window.closing.connect(self.ahead.stop)
 
     def start(self, worklist: Worklist) -> None:
         """Take another list, and open its first exam that is not reported."""
-        self.worklist, self.shown = worklist, None
-        self.go_to(worklist.first_unreported())
+        self.worklist, self.shown = worklist.continued_from(self.worklist), None
+        self.go_to(self.worklist.first_unreported())
 
     def clear(self) -> None:
         self.worklist, self.shown = Worklist(), None
@@ -66,8 +65,12 @@ class Reading(QObject):
         self.changed.emit()
 
     def step(self, way: int) -> None:
-        """From the exam that was asked for last, so that one which cannot be opened is passed."""
-        if 0 <= (place := self.worklist.position + way) < len(self.worklist.entries):
+        """From the exam on screen, or from one that is opening or has just failed to."""
+        entries, place = self.worklist.entries, self.worklist.position
+        failed = 0 <= place < len(entries) and entries[place].problem
+        if self.shown is not None and not (failed or self._session.jobs.running(OPENING)):
+            place = self.shown
+        if 0 <= (place := place + way) < len(entries):
             self.go_to(place)
         else:
             self._window.tell(f"This is the {'last' if way > 0 else 'first'} exam of the list.")
@@ -84,7 +87,7 @@ class Reading(QObject):
 
         def failed(error: InputError) -> None:
             if worklist is self.worklist:
-                self._update(place, problem=str(error), choice="")
+                self._update(place, replace(entry, problem=str(error), choice=""))
             runner.on_open_error(error, replace(sources[-1], choice=""))
 
         runner.open_exam(_read(entry, sources.append), failed)
@@ -92,8 +95,8 @@ class Reading(QObject):
 
     def _next_entry(self) -> WorklistEntry | None:
         """Nothing is prepared while an exam from outside the list is being read."""
-        entries, place = self.worklist.entries, self.worklist.position + 1
-        return entries[place] if self.shown is not None and place < len(entries) else None
+        later = self.worklist.entries[self.shown + 1 :] if self.shown is not None else []
+        return later[0] if later else None
 
     def _arrived(self, prepared: PreparedExam) -> None:
         self._hand_over(prepared.finished)
@@ -110,8 +113,7 @@ class Reading(QObject):
         worklist.position, source = self.shown, exam.source
         entry = worklist.entries[self.shown].named(exam.identity)
         entry = replace(entry, paths=source.paths, choice=source.choice, problem="")
-        worklist.entries[self.shown] = replace(entry, status=self._status())
-        self._save()
+        self._update(self.shown, replace(entry, status=self._status()))
         if entry.in_pacs and same_patient(exam.identity, exam.identity):
             from kinemap.workflow.worklist.pacs import prior_in_pacs
 
@@ -127,8 +129,10 @@ class Reading(QObject):
     def _follow_case(self) -> None:
         if self._state.prior is not None:
             self._window.notices.dismiss(_PRIOR_NOTICE)
-        if self.shown is not None and self.worklist.entries[self.shown].status != self._status():
-            self._update(self.shown, status=self._status())
+        if self.shown is not None:
+            entry = self.worklist.entries[self.shown]
+            if entry.status != self._status():
+                self._update(self.shown, replace(entry, status=self._status()))
 
     def _offer(self, prior: WorklistEntry | None) -> None:
         if prior is not None and self._state.prior is None:
@@ -136,8 +140,8 @@ class Reading(QObject):
             buttons = {"Compare": lambda: self._open_prior(_read(prior))}
             self._window.notices.post(_PRIOR_NOTICE, text, buttons)
 
-    def _update(self, place: int, **changes: str) -> None:
-        self.worklist.entries[place] = replace(self.worklist.entries[place], **changes)  # type: ignore[arg-type]
+    def _update(self, place: int, entry: WorklistEntry) -> None:
+        self.worklist.entries[place] = entry
         self._save()
 
     def _save(self) -> None:
