@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from kinemap.imaging.findings.block import Block
+from kinemap.imaging.findings.block import FramedBlock
 from kinemap.imaging.findings.component_tree import SKIRT, cut_pieces
 from kinemap.imaging.findings.vessels import opened
 from kinemap.imaging.geometry.grid import Grid
 
 GRID = Grid.regular((6, 9, 30), (1.5, 1, 0.8))
-BLOCK = Block(GRID, tuple(slice(0, size) for size in GRID.shape), 2.5)
+BLOCK = FramedBlock(GRID, tuple(slice(0, size) for size in GRID.shape), 2.5)
 
 
 def framed(values):

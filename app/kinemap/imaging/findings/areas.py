@@ -9,7 +9,7 @@ from kinemap.imaging.anatomy.landmarks import Landmarks
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.filters.morphology import distance_to_mm
 from kinemap.imaging.findings.background import Background
-from kinemap.imaging.findings.block import Block
+from kinemap.imaging.findings.block import FramedBlock
 from kinemap.imaging.findings.enhancement import relative_enhancement
 from kinemap.imaging.findings.faint_masses import faint_masses
 from kinemap.imaging.findings.grouping import Piece, as_piece, find_pieces, grouped
@@ -70,8 +70,8 @@ def find_areas(
     return EnhancingAreas(standing.background, areas_of(standing, rules), rules)
 
 
-def block_of(grid: Grid, crop: Crop, rules: FindingRules) -> Block:
-    return Block(grid, crop, max(rules.vessel_reach_mm, rules.ball_mm))
+def block_of(grid: Grid, crop: Crop, rules: FindingRules) -> FramedBlock:
+    return FramedBlock(grid, crop, max(rules.vessel_reach_mm, rules.ball_mm))
 
 
 def standing_in(
@@ -103,7 +103,7 @@ def areas_of(standing: Standing, rules: FindingRules) -> tuple[Area, ...]:
     return tuple(sorted(areas, key=lambda area: -area.evidence))
 
 
-def body_of(block: Block, places: Array) -> Lesion:
+def body_of(block: FramedBlock, places: Array) -> Lesion:
     voxels = block.voxels(places)
     z, y, x = voxels.min(axis=0).tolist()
     mask = np.zeros(np.ptp(voxels, axis=0) + 1, np.bool_)

@@ -14,7 +14,7 @@ _MOST_IN_BALL = 200
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class FramedBlock:
     """The voxels of `grid` in `crop`, framed by `frame_mm`. A place is a flat index into it."""
 
     grid: Grid

@@ -9,7 +9,7 @@ watershed, are its blurred skirt and belong to no piece.
 import numpy as np
 
 from kinemap.arrays import Array, Floats
-from kinemap.imaging.findings.block import Block
+from kinemap.imaging.findings.block import FramedBlock
 from kinemap.jit import kernel
 
 SKIRT = -1
@@ -17,7 +17,7 @@ _LEVELS = 2**16 - 1
 
 
 def cut_pieces(
-    block: Block, places: Array, values: Floats, closing_share: float, corners: bool = False
+    block: FramedBlock, places: Array, values: Floats, closing_share: float, corners: bool = False
 ) -> Array:
     """Each voxel's piece, numbered from 0, or SKIRT. `values` are positive.
 

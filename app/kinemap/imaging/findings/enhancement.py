@@ -6,7 +6,7 @@ import numpy as np
 
 from kinemap.arrays import Array, Floats, Mask
 from kinemap.imaging.filters.gaussian import smooth
-from kinemap.imaging.findings.block import Block
+from kinemap.imaging.findings.block import FramedBlock
 from kinemap.imaging.findings.rules import FindingRules
 from kinemap.imaging.lesions.crops import mean_signal
 from kinemap.imaging.timing.phase_times import Timing
@@ -26,13 +26,13 @@ class Enhancement:
     an edge. So the divisor is the baseline of the enhancing tissue round about.
     """
 
-    block: Block
+    block: FramedBlock
     early: Floats
     late: Floats
 
 
 def relative_enhancement(
-    signal: Array, timing: Timing, floor: float, mask: Mask, block: Block, rules: FindingRules
+    signal: Array, timing: Timing, floor: float, mask: Mask, block: FramedBlock, rules: FindingRules
 ) -> Enhancement:
     """Of `signal` (t, z, y, x) within `mask`, which is shaped as the block's crop."""
     phases = slice(timing.baseline_frames), timing.early(), timing.late()
@@ -66,7 +66,7 @@ def _coil_gain(
     phases: tuple[slice, ...],
     floor: float,
     mask: Mask,
-    block: Block,
+    block: FramedBlock,
     every: Array,
     rules: FindingRules,
 ) -> Floats:

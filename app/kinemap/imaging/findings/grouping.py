@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kinemap.arrays import Array, Doubles, Floats
-from kinemap.imaging.findings.block import Block
+from kinemap.imaging.findings.block import FramedBlock
 from kinemap.imaging.findings.component_tree import SKIRT, cut_pieces
 from kinemap.imaging.findings.rules import FindingRules
 from kinemap.imaging.findings.standing import Standing
@@ -39,7 +39,7 @@ class Piece:
         return float((self.core - 1) * self.volume_mm3 ** (1 / 3))
 
 
-def as_piece(block: Block, places: Array, values: Floats) -> Piece:
+def as_piece(block: FramedBlock, places: Array, values: Floats) -> Piece:
     offsets_mm = block.offsets_mm(places)
     centre_mm = offsets_mm.mean(axis=0)
     offsets_mm -= centre_mm
@@ -110,7 +110,7 @@ def grouped(standing: Standing, pieces: list[Piece], rules: FindingRules) -> Ite
         yield whole
 
 
-def _joined(block: Block, pieces: list[Piece]) -> Piece:
+def _joined(block: FramedBlock, pieces: list[Piece]) -> Piece:
     if len(pieces) == 1:
         return pieces[0]
     places, values = zip(*((piece.places, piece.values) for piece in pieces), strict=True)
@@ -144,7 +144,7 @@ def _without_strays(standing: Standing, group: list[Piece], rules: FindingRules)
     return kept
 
 
-def _neighbours(block: Block, pieces: list[Piece], gap_mm: float) -> list[set[int]]:
+def _neighbours(block: FramedBlock, pieces: list[Piece], gap_mm: float) -> list[set[int]]:
     from scipy.spatial import KDTree
 
     near: list[set[int]] = [set() for _ in pieces]

@@ -8,7 +8,7 @@ from kinemap.arrays import Array, Floats, Mask
 from kinemap.imaging.anatomy.landmarks import Landmarks
 from kinemap.imaging.findings import vessels
 from kinemap.imaging.findings.background import Background, heights, measure_background
-from kinemap.imaging.findings.block import Block
+from kinemap.imaging.findings.block import FramedBlock
 from kinemap.imaging.findings.enhancement import Enhancement
 from kinemap.imaging.findings.rules import FindingRules
 from kinemap.progress import Progress, Steps
@@ -34,7 +34,7 @@ class Standing:
     values: Floats
 
     @property
-    def block(self) -> Block:
+    def block(self) -> FramedBlock:
         return self.enhancement.block
 
     def rises(self, places: Array) -> tuple[float, float]:

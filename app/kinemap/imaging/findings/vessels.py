@@ -7,7 +7,7 @@ import numpy as np
 from kinemap.arrays import Array, Doubles, Floats, Mask
 from kinemap.imaging.filters.connected_components import find_components
 from kinemap.imaging.filters.gaussian import smooth
-from kinemap.imaging.findings.block import Block
+from kinemap.imaging.findings.block import FramedBlock
 from kinemap.imaging.findings.component_tree import cut_pieces
 from kinemap.imaging.findings.enhancement import Enhancement
 from kinemap.imaging.findings.rules import FindingRules
@@ -71,7 +71,7 @@ def vessel_lines(
     return _in_networks(enhancement.block, lines, rules), blood
 
 
-def _in_networks(block: Block, places: Array, rules: FindingRules) -> Array:
+def _in_networks(block: FramedBlock, places: Array, rules: FindingRules) -> Array:
     """Those of some runs' voxels that, across small gaps, reach as far as a vessel does."""
     size = np.ceil(rules.vessel_reach_mm / np.array(block.grid.spacing_mm)).astype(np.intp)
     cells = tuple((block.indices(places) // size).T)
@@ -81,7 +81,7 @@ def _in_networks(block: Block, places: Array, rules: FindingRules) -> Array:
     return np.asarray(places[_extents_mm(block, places, networks) > rules.network_mm])
 
 
-def _extents_mm(block: Block, places: Array, numbers: Array) -> Doubles:
+def _extents_mm(block: FramedBlock, places: Array, numbers: Array) -> Doubles:
     """For each voxel, the diagonal of the box round all that have its number."""
     squared = np.zeros(numbers.max(initial=-1) + 1)
     for along in block.offsets_mm(places).T:
@@ -92,14 +92,16 @@ def _extents_mm(block: Block, places: Array, numbers: Array) -> Doubles:
     return np.asarray(np.sqrt(squared)[numbers])
 
 
-def around(block: Block, places: Array, radius_mm: float) -> Mask:
+def around(block: FramedBlock, places: Array, radius_mm: float) -> Mask:
     """The dilation of some voxels by a ball."""
     mask = np.zeros(block.shape, np.bool_)
     _paint(mask.ravel(), places, block.ball(radius_mm))
     return mask
 
 
-def opened(block: Block, image: Floats, places: Array, radius_mm: float, least: float) -> Floats:
+def opened(
+    block: FramedBlock, image: Floats, places: Array, radius_mm: float, least: float
+) -> Floats:
     """The grey-scale opening by a ball at some voxels, or 0 where it is below `least`.
 
     It keeps a mass as it is, and flattens whatever is too thin to hold the ball.

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PySide6.QtCore import QPointF
 
 from kinemap.drawing.primitives.ink import POINTER
 from kinemap.gui.features.lesions.marks import CUT
@@ -21,11 +22,17 @@ def test_a_lasso_on_a_slice_takes_what_enhances_in_it(driver):
     assert lesion.kind == "non-mass" and dice(lesion, small_phantom().cancer) > 0.85
 
 
-def test_a_lasso_on_the_mip_does_too(driver):
+@pytest.mark.parametrize("angle_deg", [None, 40])
+def test_a_lasso_on_the_mip_does_too(driver, angle_deg):
+    driver.press("3")
     driver.press("Shift+L")
-    mip, (x, y, z) = driver.views.mip, small_phantom().cancer_mm
-    loop_mm = [(x + 19 * at.real, y + 19 * at.imag, z) for at in CIRCLE]
-    drag(mip, [mip.viewport().around([at]).center().toPoint() for at in loop_mm])
+    mip = driver.views.viewer.views[-1]
+    mip.look("axial") if angle_deg is None else mip.turn_by(angle_deg)
+    projection, to_screen = mip.viewport().projection, mip.viewport().transform
+    row, column = projection.places_of(small_phantom().cancer_mm)
+    down, across = 19 / np.array(projection.pixel_mm)
+    loop = (QPointF(column + across * at.real, row + down * at.imag) for at in CIRCLE)
+    drag(mip, [to_screen.map(at).toPoint() for at in loop])
     driver.settle()
     assert dice(driver.state.case.lesions[0], small_phantom().cancer) > 0.8
 

@@ -22,9 +22,9 @@ def test_a_click_outlines_the_lesion_and_undo_takes_it_away(marked):
     (lesion,) = marked.state.case.lesions
     assert dice(lesion, small_phantom().cancer) > 0.9
     at = marked.place(CANCER)
-    lit = has_colour(pixels(marked.view), CHOSEN)
-    rows, columns = np.flatnonzero(lit[:, at.x()]), np.flatnonzero(lit[at.y()])
-    assert (columns.mean(), rows.mean()) == pytest.approx((at.x(), at.y()), abs=6)
+    offsets = np.argwhere(has_colour(pixels(marked.view), CHOSEN)) - (at.y(), at.x())
+    outline = offsets[np.hypot(*offsets.T) < 15 * marked.view.viewport().per_mm]
+    assert len(np.unique(outline > 0, axis=0)) == 4, "it lies on all sides of the click"
     marked.press("Ctrl+Z")
     assert not marked.state.case.lesions and not has_colour(pixels(marked.view), CHOSEN).any()
     marked.state.redo()

@@ -342,8 +342,7 @@ class Editor(QObject):
                 self.session.jobs.start(_MEASURE_JOB, steps, take, quiet=True)
         if go and case and shown:
             grid = case.exam.grid
-            ends = [[part.start for part in shown.crop], [part.stop - 1 for part in shown.crop]]
-            self._state.go_to(innermost_point(shown, grid), Framing.around(grid.to_mm(ends)))
+            self._state.go_to(innermost_point(shown, grid), Framing.of_block(grid, shown.crop))
         self._redraw()
 
     def _take(self, case: Case, lesion: Lesion, found: Measurements) -> None:

@@ -1,8 +1,9 @@
 """The contents of the Lesions dock: tools, the two lists, and the pages of the one in hand."""
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QCheckBox,
     QDoubleSpinBox,
@@ -13,20 +14,32 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from kinemap.gui.features.lesions.candidates import Candidates
+from kinemap.gui.features.lesions.editor import Editor
+from kinemap.gui.features.lesions.files import LesionFiles
 from kinemap.gui.features.lesions.fingerprint_page import FingerprintPage
 from kinemap.gui.features.lesions.lists import CandidateList, LesionList
 from kinemap.gui.features.lesions.marks import FINGERPRINT_PAGE, FTV_PAGE
 from kinemap.gui.features.lesions.pages import DetailsPage, FtvPage, ReadingPage
 from kinemap.gui.features.lesions.rows import row_of
 from kinemap.gui.features.lesions.staging_page import StagingPage
+from kinemap.gui.features.lesions.tools import Brush
 from kinemap.gui.widgets import plain_label
 
-if TYPE_CHECKING:
-    from kinemap.gui.features.lesions import Lesions
+
+class _Parts(Protocol):
+    """What the dock needs of the feature that builds it."""
+
+    editor: Editor
+    candidates: Candidates
+    files: LesionFiles
+    brushes: tuple[Brush, Brush]
+    tools: dict[str, QAction]
+    other_outline: QAction
 
 
 class LesionsPanel(QScrollArea):
-    def __init__(self, feature: "Lesions") -> None:
+    def __init__(self, feature: _Parts) -> None:
         super().__init__(widgetResizable=True)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
