@@ -1,6 +1,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -18,8 +20,8 @@ from kinemap.progress import finish
 from kinemap.workflow.measurement import COLUMNS
 from kinemap.workflow.saving.saved_case import saved_case
 from kinemap.workflow.saving.workspace import Workspace, write_workspace
-from tests.samples import BREAST_EXAMS, data_file, sample
-from tests.workflow.cohort.making import rows
+from tests.samples import BREAST_EXAMS, ROOT, data_file, sample
+from tests.workflow.cohort.making import command, rows
 from tests.workflow.study.making import make_study
 
 pytestmark = pytest.mark.usefixtures("qapp")
@@ -75,6 +77,16 @@ def test_habitats_alone_are_those_of_the_whole_study(done, manifest, tmp_path):
     assert table.equals(
         done.table[table.columns.drop("side")].assign(side=table.side)[table.columns]
     )
+
+
+def test_a_dask_cluster_gives_the_same_table(done, manifest, tmp_path):
+    words, pipe = [sys.executable, "-m", "tests.workflow.cohort.cluster"], subprocess.PIPE
+    with subprocess.Popen(words, stdin=pipe, stdout=pipe, text=True, cwd=ROOT) as cluster:
+        options = "--scheduler", cluster.stdout.readline().split()[0], "--no-correct-motion"
+        subprocess.run(
+            command(manifest, tmp_path, *options, "--mapping=ser", "--size=5x5"), check=True
+        )
+    assert (tmp_path / "cohort.csv").read_bytes() == (done.out / "cohort.csv").read_bytes()
 
 
 def test_no_result_names_a_file(done):
