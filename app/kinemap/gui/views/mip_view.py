@@ -27,7 +27,7 @@ from kinemap.gui.state.window_state import State
 from kinemap.gui.views.contents import plane_of
 from kinemap.gui.views.pane_view import DRAG_FROM, PaneView
 from kinemap.imaging.geometry.framing import Framing
-from kinemap.imaging.mip import FromBelow, Half, Projection, Turn
+from kinemap.imaging.mip import FromBelow, Half, Turn
 
 _TURN_KEYS = {Qt.Key.Key_Left: 10, Qt.Key.Key_Right: -10}
 _TITLE = 22
@@ -78,7 +78,7 @@ class MipView(PaneView):
     def toggle_spin(self) -> None:
         self._spin.stop() if self._spin.isActive() else self._spin.start()
 
-    def viewport(self) -> MipViewport | None:
+    def viewport(self, rect: QRectF | None = None) -> MipViewport | None:
         case, grey = self._state.ready, self._parts.columns.get("grey")
         if case is None or grey is None:
             return None
@@ -86,7 +86,7 @@ class MipView(PaneView):
         one_side = self.side in self._breasts() and midline_mm is not None
         half = Half(self.side, midline_mm or 0) if one_side else None
         projection = FromBelow(grey, half) if angle_deg is None else Turn(grey, angle_deg, half)
-        rect = QRectF(self.rect())
+        rect = rect or QRectF(self.rect())
         transform = mip_transform(projection, rect.adjusted(0, _TITLE, 0, 0), self._framing())
         return MipViewport(projection, transform, LabelSpace(rect))
 
@@ -113,11 +113,11 @@ class MipView(PaneView):
             if self._loop:
                 draw_loop(painter, self._loop)
 
-    def draw_snapshot(self, painter: QPainter) -> None:
-        if viewport := self.viewport():
-            self._draw_image(viewport.projection, painter)
+    def draw_snapshot(self, painter: QPainter, rect: QRectF) -> None:
+        if viewport := self.viewport(rect):
+            self._draw_image(viewport, painter)
             corner = Align.AlignTop | Align.AlignLeft
-            draw_corner(painter, viewport.labels.rect, corner, [self.title()])
+            viewport.labels.taken += draw_corner(painter, rect, corner, [self.title()])
             self._draw_over(painter, viewport)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -197,23 +197,25 @@ class MipView(PaneView):
         self.update()
 
     def _draw(self, viewport: MipViewport, painter: QPainter) -> None:
-        self._draw_image(viewport.projection, painter)
+        self._draw_image(viewport, painter)
         viewport.labels.taken.append(self.draw_title(painter))
         self._draw_over(painter, viewport)
 
-    def _draw_image(self, projection: Projection, painter: QPainter) -> None:
+    def _draw_image(self, viewport: MipViewport, painter: QPainter) -> None:
+        projection, rect = viewport.projection, viewport.labels.rect
         style, columns = self._state.style, self._parts.columns
         tints = {"habitat": faded(HIGHLIGHT, 0.35), "selection": QColor(HIGHLIGHT)}
         marked = [(columns[part], tints[part]) for part in tints if part in columns]
         colours = columns.get("colours") if style.show_colours and not self._plain else None
         opacity = style.opacity * (UNDER_SELECTION_OPACITY if marked else 1)
-        painter.fillRect(self.rect(), QColor("black"))
-        rect = QRectF(self.rect()).adjusted(0, _TITLE, 0, 0)
+        painter.fillRect(rect, QColor("black"))
+        rect = rect.adjusted(0, _TITLE, 0, 0)
         draw_mip(painter, rect, projection, marked, colours, opacity, self._framing(), title=False)
 
     def _draw_over(self, painter: QPainter, viewport: MipViewport) -> None:
         rect, case = viewport.labels.rect, self._state.case
-        flags = list(case.exam.flags) if case and not self._plain else []
+        small = self._plain and rect == QRectF(self.rect())  # The slice beside it has the flags.
+        flags = list(case.exam.flags) if case and not small else []
         for corner, lines in (
             (Align.AlignTop | Align.AlignRight, [self._side_words()]),
             (Align.AlignBottom | Align.AlignRight, ["Subtraction"]),

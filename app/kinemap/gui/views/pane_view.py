@@ -10,7 +10,8 @@ from kinemap.gui.widgets import Canvas
 
 DRAG_FROM = 4
 """A pointer that moved fewer pixels than this made a click."""
-_SNAPSHOT_PIXELS = 1100
+_SNAPSHOT_SIZE, _SNAPSHOT_RATIO = 550, 2
+"""It is laid out small and drawn finely, so that its lettering can be read in print."""
 
 
 class PaneView(Canvas):
@@ -25,17 +26,17 @@ class PaneView(Canvas):
         """What is shown, in words that name no patient and no date. Empty if nothing is."""
         raise NotImplementedError
 
-    def draw_snapshot(self, painter: QPainter) -> None:
+    def draw_snapshot(self, painter: QPainter, rect: QRectF) -> None:
         raise NotImplementedError
 
     def snapshot(self) -> QImage:
         """The pane at a size for print, without its crosshair or anything about the patient."""
-        ratio = _SNAPSHOT_PIXELS / max(self.width(), self.height())
-        image = QImage(self.size() * ratio, QImage.Format.Format_RGB32)
-        image.setDevicePixelRatio(ratio)
+        size = self.size() * (_SNAPSHOT_SIZE / max(self.width(), self.height()))
+        image = QImage(size * _SNAPSHOT_RATIO, QImage.Format.Format_RGB32)
+        image.setDevicePixelRatio(_SNAPSHOT_RATIO)
         image.fill(QColor("black"))
         with QPainter(image) as painter:
-            self.draw_snapshot(painter)
+            self.draw_snapshot(painter, QRectF(QPointF(), size))
         return image
 
     def title_rect(self) -> QRectF:

@@ -178,8 +178,11 @@ class SliceView(PaneView):
                 text = "The cursor is beyond this series"
                 draw_text(painter, viewport.rect, text, HIGHLIGHT, Align.AlignCenter, shadow=True)
 
-    def draw_snapshot(self, painter: QPainter) -> None:
-        if (subject := self.subject()) and (viewport := self.viewport()):
+    def draw_snapshot(self, painter: QPainter, rect: QRectF) -> None:
+        if (subject := self.subject()) and (seen := self.viewport()):
+            field_mm = self.height() / seen.per_mm, self.width() / seen.per_mm
+            centre_mm = seen.to_mm(seen.rect.center())
+            viewport = Viewport(seen.section, rect, 1, centre_mm, field_mm, seen.exam_grid)
             style = self.slice_style()
             white = self._white_of(subject, style)
             draw_slice(
