@@ -13,7 +13,7 @@ from kinemap.drawing.report.lesion_summary import volume_text
 from kinemap.gui.features.lesions.candidates import Candidates
 from kinemap.gui.features.lesions.editor import Editor
 from kinemap.gui.features.lesions.files import LesionFiles
-from kinemap.gui.features.lesions.rows import LesionPage, RowList, row_of
+from kinemap.gui.features.lesions.rows import DockTable, LesionPage, row_of
 from kinemap.gui.widgets import plain_label
 from kinemap.imaging.findings.listing import NOTHING_LISTED, sides_in_view
 from kinemap.imaging.lesions.lesion import Lesion
@@ -30,7 +30,7 @@ class _Row(NamedTuple):
 class _List(LesionPage):
     def __init__(self, editor: Editor, pick: Callable[[int], object]) -> None:
         super().__init__(editor)
-        self.table, self.words = RowList(3), plain_label(wrap=True, muted=True)
+        self.table, self.words = DockTable(3), plain_label(wrap=True, muted=True)
         self._rows: Sequence[_Row] = ()
 
         def picked() -> None:

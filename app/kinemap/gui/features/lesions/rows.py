@@ -59,7 +59,7 @@ class LesionPage(QWidget):
         return action
 
 
-class RowList(QTreeWidget):
+class DockTable(QTreeWidget):
     """Rows with no header, whose first column takes the spare width."""
 
     def __init__(self, columns: int) -> None:

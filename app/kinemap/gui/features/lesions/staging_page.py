@@ -12,7 +12,7 @@ from kinemap.drawing.primitives.canvas import RIGHT
 from kinemap.drawing.slices.lesion_marks import draw_caliper
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.gui.features.lesions.editor import Editor
-from kinemap.gui.features.lesions.rows import LesionPage, RowList, row_of
+from kinemap.gui.features.lesions.rows import DockTable, LesionPage, row_of
 from kinemap.gui.state.layers import Tool
 from kinemap.gui.widgets import plain_label
 from kinemap.imaging.geometry.framing import Framing
@@ -84,7 +84,7 @@ class StagingPage(LesionPage):
         self.tool, self._layers = CaliperTool(editor), editor.session.layers
         self._lengths: list[_Length] = []
         self._made_from: object = None
-        self.table = RowList(2)
+        self.table = DockTable(2)
         self.table.itemSelectionChanged.connect(self.by_user(self._show))
         self.table.itemClicked.connect(self.by_user(self._show))
         self.reset = self.action("Reset", self._reset, "Go back to the automatic length")
