@@ -37,7 +37,8 @@ def test_what_is_written_opens_as_the_same_exam_here_and_elsewhere(tmp_path, syn
     files = write_dicom_exam(EXAM, tmp_path, syntax)
     exam = opened(tmp_path)
     assert_exam(exam, TRUTH, TIMES_S)
-    assert (exam.identity, exam.acquisition) == (EXAM.identity, EXAM.acquisition)
+    assert replace(exam.identity, frame_of_reference="") == EXAM.identity  # The writer makes one.
+    assert exam.acquisition == EXAM.acquisition
     subprocess.run([program("gdcmconv"), "--raw", files[7], tmp_path / "raw"], check=True)
     assert np.array_equal(pydicom.dcmread(tmp_path / "raw").pixel_array, TRUTH.signal[1, 2])
 
