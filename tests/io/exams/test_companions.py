@@ -127,3 +127,12 @@ def test_the_computed_adc_of_a_real_exam_is_the_scanners():
     with_signal = (ours > 0) & (theirs > 0)
     assert with_signal.sum() > 0.9 * (theirs > 0).sum()
     assert np.median(np.abs(ours[with_signal] / theirs[with_signal] - 1)) < 0.05
+
+
+def test_of_two_real_diffusion_series_the_fat_suppressed_one_is_measured():
+    study = finish(read_study_series(opened(sample("ispy1-1002"))))
+    assert [(each.info.number, each.info.b_values) for each in study.read] == [
+        (2, ()),
+        (5, (0, 600)),
+        (5, (0, 600)),
+    ]

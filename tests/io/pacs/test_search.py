@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from kinemap.errors import InputError
 from kinemap.io.pacs import search
-from kinemap.io.pacs.dynamic import likely_dynamic
+from kinemap.io.pacs.dynamic import likely_dynamic, worth_retrieving
 from kinemap.io.pacs.search import Query, SeriesMatch, find_series, find_studies
 from kinemap.progress import finish
 from tests.io.pacs.archive import STUDY, Archive, image
@@ -103,3 +103,10 @@ def test_no_possible_phase_is_left_behind():
     study = [SeriesMatch(str(n), n, name, "MR", 9) for n, name in enumerate(kept + left)]
     study.append(SeriesMatch("seg", 99, "dyn", "SEG", 1))
     assert [one.description for one in likely_dynamic(study)] == kept
+
+
+def test_t2_and_diffusion_are_retrieved_with_a_dynamic_series_only():
+    names = ["t2_tirm_tra", "ep2d_diff_ADC", "t1_fl3d_tra", "3-plane LOC", "t1_fl3d_tra_SUB"]
+    study = [SeriesMatch(str(n), n, name, "MR", 9) for n, name in enumerate(names)]
+    assert worth_retrieving(study) == study[:3]
+    assert worth_retrieving(study[:2]) == []

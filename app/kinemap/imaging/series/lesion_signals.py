@@ -16,7 +16,7 @@ from kinemap.imaging.geometry.shapes import Mark, voxels_in
 from kinemap.imaging.geometry.slice_plane import SlicePlane
 from kinemap.imaging.lesions.crops import block_around, distances_mm, innermost_point
 from kinemap.imaging.lesions.lesion import Lesion
-from kinemap.imaging.series.model import ADC_UNIT, OtherSeries, StudySeries
+from kinemap.imaging.series.model import ADC_UNIT, OtherSeries, SeriesInfo, StudySeries
 
 MEASURED_ROLES = ("adc", "t2")
 
@@ -33,7 +33,9 @@ class EllipseRules:
     """T2 signal is compared with gland this near, where the coil is about as sensitive."""
     gland_margin_mm: float = 2.0
     """So far within the gland, a pixel holds no fat even if the patient has moved a little."""
-    least_gland_pixels: int = 50
+    gland_step_mm: float = 1.5
+    """The gland is sampled about so far apart, which keeps a drag quick."""
+    least_gland_pixels: int = 20
 
 
 RULES = EllipseRules()
@@ -44,7 +46,6 @@ class LesionSignal:
     """What `ellipse` holds on the series of a `role`. `mean` is None if that is too little.
 
     `moved` says that the reader placed it. `to_gland` is a T2 signal's ratio to the gland nearby.
-    `computed` says that the ADC is Kinemap's and not the scanner's, fitted to `b_values`.
     """
 
     role: str
@@ -53,9 +54,8 @@ class LesionSignal:
     mean: float | None
     deviation: float
     pixels: int
-    to_gland: float | None = None
-    computed: bool = False
-    b_values: tuple[float, ...] = ()
+    to_gland: float | None
+    series: SeriesInfo
 
     @property
     def name(self) -> str:
@@ -76,8 +76,10 @@ class LesionSignal:
         """How it was measured, as a sentence."""
         placed = "that the reader placed" if self.moved else "placed automatically"
         source = "the scanner's map" if self.role == "adc" else "the T2 series"
-        if self.computed:
-            source = f"a map computed from b = {', '.join(f'{b:g}' for b in self.b_values)} s/mm²"
+        if self.series.computed:
+            b_values = ", ".join(f"{b:g}" for b in self.series.b_values)
+            source = f"a map computed from b = {b_values} s/mm²"
+        source += f" (series {self.series.number})" * (self.series.number is not None)
         return f"{self.name}: mean of {self.pixels} pixels of {source}, in an ellipse {placed}."
 
 
@@ -115,8 +117,8 @@ def measure_signal(
         with_gland = anatomy if info.role == "t2" else None
         gland = with_gland and _gland_signal(lesion, ellipse, series, with_gland)
     ratio = mean / gland if mean and gland else None
-    facts = len(values), ratio, info.computed, info.b_values
-    return LesionSignal(info.role, ellipse, moved is not None, mean, deviation, *facts)
+    placed = moved is not None
+    return LesionSignal(info.role, ellipse, placed, mean, deviation, len(values), ratio, info)
 
 
 def _centre_mm(ellipse: Mark) -> tuple[float, ...]:
@@ -129,7 +131,9 @@ def _gland_signal(
     """The median signal of the gland around the lesion, on the ellipse's slice."""
     voxel = series.grid.nearest_voxel(_centre_mm(ellipse))
     _, rows, columns = block_around(voxel, RULES.gland_reach_mm, series.grid)
-    places = np.mgrid[voxel[0] : voxel[0] + 1, rows, columns].reshape(3, -1).T
+    step = max(1, round(RULES.gland_step_mm / min(series.grid.spacing_mm)))
+    block = np.mgrid[voxel[0] : voxel[0] + 1, rows, columns]
+    places = block[..., ::step, ::step].reshape(3, -1).T
     for shift_mm in RULES.gland_margin_mm * np.concatenate([np.eye(3), -np.eye(3)]):
         voxels = np.rint(anatomy.grid.to_index(series.grid.to_mm(places) + shift_mm)).astype(int)
         in_gland = _looked_up(anatomy.labels, voxels) == TissueLabel.GLAND

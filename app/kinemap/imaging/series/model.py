@@ -15,7 +15,7 @@ class SeriesInfo:
     """What the headers say of a series. `label` holds text from the files, such as "3: t2_tse".
 
     A diffusion series has rising `b_values` in s/mm², one for each frame, where the headers give
-    them. A `computed` ADC map has those that it was fitted to.
+    them. A `computed` ADC map has those that it was fitted to, and its source's `number`.
     """
 
     key: str
@@ -24,6 +24,7 @@ class SeriesInfo:
     frame_names: tuple[str, ...] = ()
     b_values: tuple[float, ...] = ()
     computed: bool = False
+    number: int | None = None
 
 
 @dataclass(frozen=True, eq=False)

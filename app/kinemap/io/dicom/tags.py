@@ -118,6 +118,7 @@ _GROUPS = {
 _PRIVATE = {
     0x0019100C: Attribute("SiemensBValue", "", b"SIEMENS MR HEADER"),
     0x0019105A: Attribute("GeDuration", "f", b"GEMS_ACQU_01"),
+    0x001910A4: Attribute("GeSaturation", "h", b"GEMS_ACQU_01"),
     0x0043102F: Attribute("GeComponent", "h", b"GEMS_PARM_01"),
     0x00431030: Attribute("GeDiffusionImage", "h", b"GEMS_PARM_01"),
     0x00431039: Attribute("GeBValue", "", b"GEMS_PARM_01"),

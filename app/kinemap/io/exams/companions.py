@@ -31,6 +31,8 @@ _MOST_VOLUMES = 6
 _ROLES: tuple[Role, ...] = ("t2", "diffusion", "adc", "")
 _GE_WITHOUT_GRADIENT = 14
 """In (0043,1030). Older GE scanners give such an image the b-value of its series."""
+_GE_FAT = 1
+"""In (0019,10A4), which says what was saturated where the scan options do not."""
 _GE_B_OFFSET = 1e9
 """What GE adds to the b-values of a series that has several."""
 
@@ -138,8 +140,9 @@ def _find(exam: Exam, files: FoundFiles) -> Steps[list[_FoundSeries]]:
         found += _plain(run) if run.kind != "locator" else ()
 
     def order(each: _FoundSeries) -> tuple[object, ...]:
-        info, series = each.info, each.finding.runs[0].series
-        place, with_fat = series.number or 0, not series.suppression[0]
+        info, first = each.info, each.finding.reference.frames[0]
+        place, saturated = info.number or 0, number(first.values, "GeSaturation") == _GE_FAT
+        with_fat = not (first.series.suppression[0] or saturated)
         across = each.finding.grid().plane != exam.grid.plane
         best = (info.computed, len(info.b_values) < 2, with_fat, across, -place)
         return _ROLES.index(info.role), best if info.role else (place,)
@@ -201,11 +204,13 @@ def _by_b_value(frames: list[Frame]) -> Steps[list[_FoundSeries]]:
         return []
     names, key = tuple(f"b = {b:g}" for b in b_values), finding.candidate.key
     label = f"{_label(runs[0].series)}, b = {', '.join(f'{b:g}' for b in b_values)}"
-    infos = [SeriesInfo(key, label, "diffusion", names, b_values)]
+    place = runs[0].series.number
+    infos = [SeriesInfo(key, label, "diffusion", names, b_values, number=place)]
     if fitted := fitted_b_values(b_values):
-        place = runs[0].series.number
         label = "ADC, computed" + f" from series {place}" * (place is not None)
-        infos.append(SeriesInfo(f"{key}-adc", label, "adc", (), fitted, computed=True))
+        infos.append(
+            SeriesInfo(f"{key}-adc", label, "adc", (), fitted, computed=True, number=place)
+        )
     return [_FoundSeries(info, finding, tuple(averaged)) for info in infos]
 
 
@@ -223,7 +228,7 @@ def _plain(run: Run) -> Iterator[_FoundSeries]:
         kind = "ADC" if role == "adc" else finding.candidate.kind
         names = tuple(f"image {place + 1} of {count}" for place in places) if count > 1 else ()
         label = ", ".join(filter(None, [_label(series), kind]))
-        info = SeriesInfo(finding.candidate.key, label, role, names)
+        info = SeriesInfo(finding.candidate.key, label, role, names, number=series.number)
         yield _FoundSeries(info, finding, tuple((place,) for place in range(len(places))))
 
 

@@ -6,8 +6,9 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPainterPath
 
-from kinemap.drawing.primitives.canvas import Align, draw_text, pen
+from kinemap.drawing.primitives.canvas import Align, draw_text, pen, text_width
 from kinemap.drawing.slices.marks import draw_mark, shows
+from kinemap.drawing.slices.slice_picture import TEXT_GROUND
 from kinemap.drawing.slices.viewport import Viewport
 from kinemap.gui.features.image_tools.companions import Companions
 from kinemap.gui.features.lesions.editor import Editor
@@ -24,7 +25,8 @@ _MEASURED_ON = {"adc": "adc", "diffusion": "adc", "t2": "t2"}
 """For the role of a pane, that of the ellipse it shows. A lesion is easiest to see at high b."""
 _NEAR_MM = 12.0
 """On slices this near to its own, an ellipse is dotted, and can be dragged onto them."""
-_MARGIN, _CORNER_HEIGHT = 8, 56
+_LINE = 16
+_FIGURE_AT = QPointF(-5, 56)
 """The figure stands under the corner's text, where it hides no part of the lesion."""
 _REACH = 6
 """So many pixels from an ellipse or its handle, the pointer takes hold of it."""
@@ -118,10 +120,13 @@ class LesionEllipses:
     def _draw(self, painter: QPainter, viewport: Viewport, subject: Subject) -> None:
         if (signal := self._in_view(viewport, subject)) is None:
             return
-        here, corner = shows(viewport, signal.ellipse), Align.AlignTop | Align.AlignRight
+        here = shows(viewport, signal.ellipse)
         text = f"{signal.name} {signal.text}" + " (on a slice nearby)" * (not here)
-        below_corner = viewport.rect.adjusted(0, _CORNER_HEIGHT, -_MARGIN, 0)
-        draw_text(painter, below_corner, text, _COLOUR, corner, shadow=True)
+        place = QRectF(0, 0, text_width(text) + 6, _LINE)
+        place.moveTopRight(viewport.rect.topRight() + _FIGURE_AT)
+        painter.fillRect(place, TEXT_GROUND)
+        draw_text(painter, place, text, _COLOUR, Align.AlignCenter)
+        viewport.labels.taken.append(place)
         if here:
             draw_mark(painter, viewport, signal.ellipse, _COLOUR)
         else:
