@@ -196,6 +196,9 @@ class CohortOptions(ProtocolOptions, MotionOptions, MapOptions, ColourOptions, t
     compare: Annotated[
         str | None, Option("compare the groups in this column of the manifest", "COLUMN", str)
     ]
+    habitats_only: Annotated[
+        bool, Option("for a manifest: only volumes and habitat features, which is far quicker")
+    ]
     key: Annotated[
         FilePath | None, Option("for a folder: write which exam has which name", "FILE", file)
     ]
