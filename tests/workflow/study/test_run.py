@@ -212,3 +212,15 @@ def test_the_three_real_cancers_share_one_scale(tmp_path):
     ]
     assert len({row["kinetic_times_s"] for row in found}) == 1
     assert all(row["habitat_1_percent"] and row["washout_percent"] for row in found)
+
+
+def test_a_study_with_no_usable_exam_or_no_times_still_says_why(manifest, tmp_path):
+    result, found = run(manifest, tmp_path, "id,exam,g\na,gone,x\nb,lost,y\n", compare="g")
+    assert [row["status"] for row in found] == ["failed"] * 2 and result.significant == []
+    shutil.copy(manifest.parent / "Zzyzx 0/exam.nii", bare := tmp_path / "bare.nii")
+    lines = [f"{n},{bare},Zzyzx 0/mask.nii,{n},{n}" for n in (1, 2)]
+    result, found = run(
+        manifest, tmp_path, "\n".join(["id,exam,mask,segment,g", *lines]), compare="g"
+    )
+    assert all("no times" in row["caution"] and row["volume_cc"] for row in found)
+    assert "volume_cc" in set(result.comparison.feature)
