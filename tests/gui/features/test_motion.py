@@ -109,6 +109,8 @@ def test_an_exam_that_moved_is_corrected_unasked_and_f_flips(moved):
     moved.place(small_phantom().cancer_mm)
     moved.press("S")
     moved.press("C")
+    moved.trigger("Lesion outlines")
+    moved.press("Z")  # One breast, without the heart.
     after = middle(moved)
     moved.press("F")
     assert moved.state.subject().title == "AS SCANNED"

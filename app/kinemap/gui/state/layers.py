@@ -73,6 +73,8 @@ class Layers(QObject):
         self.lattice: list[Callable[[QPainter, TileLayout], None]] = []
         self.traces: list[Callable[[], list[Trace]]] = []
         self.tool: Tool | None = None
+        self.moving_in: object = None
+        """While `changed` only tells of a tool's move: the view that the pointer is in."""
 
     def grip_at(self, viewport: Viewport, subject: Subject, position: QPointF) -> Tool | None:
         return next(filter(None, (find(viewport, subject, position) for find in self.grips)), None)

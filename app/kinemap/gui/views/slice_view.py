@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 
 from kinemap.drawing.primitives.canvas import Align, draw_text, faded, pen, saved
@@ -28,6 +28,7 @@ from kinemap.imaging.geometry.grid import Voxel
 from kinemap.imaging.geometry.slice_plane import SlicePlane
 
 _CROSSHAIR_GAP, _TICK = 12, 10
+_CATCH_UP_MS = 60
 _ZOOMS = (0.4, 40)
 _SLICE_KEYS = {
     Qt.Key.Key_Up: 1,
@@ -65,9 +66,11 @@ class SliceView(PaneView):
             state.selection_changed,
             state.cursor_changed,
             state.style_changed,
-            layers.changed,
         ):
             signal.connect(self.redraw)
+        self._catch_up = QTimer(self, singleShot=True, interval=_CATCH_UP_MS)
+        self._catch_up.timeout.connect(self.redraw)
+        layers.changed.connect(self._follow_layers)
 
     def show_content(self, content: PaneContent, plane: str = "") -> None:
         """`plane` is named as by `Slot`."""
@@ -315,7 +318,16 @@ class SliceView(PaneView):
             viewport = replace(viewport, section=section, exam_grid=None)
             point_mm = section.moved(point_mm, section.index)
         handler(viewport, point_mm, event)
+        self.layers.moving_in = self if handler == tool.move else None
         self.layers.changed.emit()
+        self.layers.moving_in = None
+
+    def _follow_layers(self) -> None:
+        """The pane under a moving tool is painted at once, and the others a moment later."""
+        if self.layers.moving_in in (None, self):
+            self.update()
+        elif not self._catch_up.isActive():
+            self._catch_up.start()
 
     def _point(self, position: QPointF) -> None:
         subject, viewport = self.subject(), self.viewport()
