@@ -124,8 +124,10 @@ def test_an_exam_that_fails_is_passed_but_one_that_was_cancelled_is_not(empty, f
     assert on_screen(empty) == VISITS["c"]
 
 
-def test_a_pacs_search_as_a_worklist(empty, folder):
-    archive = Archive(map(dcmread, (path for n in "ac" for path in (folder / n).rglob("*.dcm"))))
+def test_a_pacs_search_as_a_worklist(empty, tmp_path):
+    earlier = images(PatientID="17", StudyDate="20190601", StudyInstanceUID="1.5")
+    later = images(phantom(gains=(1, 2, 2, 2)), PatientID="17", StudyDate="20200602")
+    archive = Archive(map(dcmread, save(earlier + later, tmp_path)))
     with archive.running() as server:
         save_server(server)
         empty.trigger("Open from PACS")

@@ -35,7 +35,7 @@ class WorklistControls:
         )
         window.welcome.add_button(opening)
         self._list = add("Show the workl&ist…", self.show_list, "Ctrl+Shift+J", "Show the worklist")
-        self._back = add("Pre&vious exam", partial(reading.step, -1), ",", "Previous exam")
+        self._back = add("Previo&us exam", partial(reading.step, -1), ",", "Previous exam")
         self._on = add("Next exa&m", partial(reading.step, 1), ".", "Next exam")
         self._back.setIconText("‹")
         self._on.setIconText("Next exam ›")
