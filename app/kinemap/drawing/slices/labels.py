@@ -18,6 +18,13 @@ class LabelSpace:
     rect: QRectF
     taken: list[QRectF] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        """The middle of each edge is for its side's letter."""
+        inner = self.rect.adjusted(15, 15, -15, -15)
+        x, y = inner.center().x(), inner.center().y()
+        letters = (inner.left(), y), (inner.right(), y), (x, inner.top()), (x, inner.bottom())
+        self.taken += [QRectF(across - 5, down - 7, 10, 14) for across, down in letters]
+
     def place(self, beside: QRectF, width: float) -> QRectF:
         """A free place at a corner of `beside` or, failing that, further above or below it."""
         places = (

@@ -85,6 +85,7 @@ def draw_marks(
         frame = phase_text(exam, style.phase_in(exam)) * (len(exam.signal) > 1)
     titles = [title] if isinstance(title, str) else title
     kind = "Subtraction" * style.subtracts(exam)
+    readout = readout[: max(int((rect.height() / 2 - 24 - 2 * _MARGIN) // _LINE), 0)]
     corners = (
         (rect, Align.AlignTop | Align.AlignLeft, [*titles, *exam.flags]),
         (rect, Align.AlignTop | Align.AlignRight, [side, *place_lines(viewport, style)]),

@@ -25,6 +25,9 @@ from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.lesions.staging import extent, in_breast
 from kinemap.imaging.mappings.palette import delayed_ramps
 
+_LEADING = 3
+"""Only so many of a side come first, so that they never push the other side out of sight."""
+
 
 class FirstLook:
     def __init__(self, window: Window, session: Session, views: Views, lesions: Lesions) -> None:
@@ -98,13 +101,17 @@ class FirstLook:
             group = nodes if lesion.kind == "node" else by_side
             group.setdefault(side, []).append((number, lesion))
         entries: list[Heading | Note | Row] = []
+        later: dict[str, list[tuple[str, Lesion]]] = {}
+        lead = _LEADING if sum(map(bool, by_side.values())) > 1 else len(numbered)
         for side, own in by_side.items() or [(None, [])]:
             title = f"{side.upper()} BREAST" if side else "FINDINGS"
             entries.append(Heading(title, self._extent_text([each for _, each in own], side)))
-            entries += [self._row(case, number, lesion, known) for number, lesion in own]
+            entries += [self._row(case, number, lesion, known) for number, lesion in own[:lead]]
+            later |= {f"{title}, CONTINUED": own[lead:]} if own[lead:] else {}
             entries += [] if own else [Note(self._why_none(case))]
-        for side, own in nodes.items():
-            entries.append(Heading(f"{side or ''} axilla".strip().upper()))
+        later |= {f"{side or ''} axilla".strip().upper(): own for side, own in nodes.items()}
+        for title, own in later.items():
+            entries.append(Heading(title))
             entries += [self._row(case, number, lesion, known) for number, lesion in own]
         if editor.listed:
             entries.append(Note("Not a diagnosis. The list may miss disease."))
