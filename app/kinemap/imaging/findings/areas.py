@@ -15,6 +15,7 @@ from kinemap.imaging.findings.faint_masses import faint_masses
 from kinemap.imaging.findings.grouping import Piece, as_piece, find_pieces, grouped
 from kinemap.imaging.findings.rules import RULES, FindingRules
 from kinemap.imaging.findings.standing import STAGE, Standing, find_standing
+from kinemap.imaging.findings.vessels import opened
 from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.imaging.lesions.lesion import Crop, Kind, Lesion, bounds
 from kinemap.imaging.preprocessing import Preprocessing
@@ -164,6 +165,16 @@ def _is_amid(spot: Piece, wide: Piece, rules: FindingRules) -> bool:
     return stronger and radius <= rules.hot_spot_radius and 2 * spot.volume_mm3 <= wide.volume_mm3
 
 
+def _is_blood(standing: Standing, whole: Piece, rules: FindingRules) -> bool:
+    """Whether it is thin and washes out as only blood does: vessels too broken to form runs."""
+    course = standing.course(whole.places)
+    if course >= min(rules.only_blood_course, rules.blood_course * standing.blood_course):
+        return False
+    some, least = whole.places[:: 1 + len(whole.places) // 200], whole.core / 2
+    thick = opened(standing.block, standing.heights, some, rules.ball_mm, least) > 0
+    return bool(thick.mean() < rules.body_share / 2)
+
+
 def _area(standing: Standing, whole: Piece, rules: FindingRules) -> Area:
     block, (early, late) = standing.block, standing.rises(whole.places)
     rise = min(max(early, late / 2), 1.0)
@@ -179,6 +190,7 @@ def _area(standing: Standing, whole: Piece, rules: FindingRules) -> Area:
         kind = "focus"
     elif whole.fill >= rules.kind_fill and longest <= rules.kind_aspect * shortest:
         kind = "mass"
+    listed = evidence >= rules.least_evidence or wide
     return Area(
         body_of(block, whole.places),
         kind,
@@ -188,6 +200,6 @@ def _area(standing: Standing, whole: Piece, rules: FindingRules) -> Area:
         standing.course(whole.places),
         whole.fill,
         evidence,
-        listed=evidence >= rules.least_evidence or wide,
+        listed=listed and not (kind == "non-mass" and _is_blood(standing, whole, rules)),
         late=standing.is_late(whole.places),
     )

@@ -43,6 +43,8 @@ class FindingRules:
     """A longer run is a vessel whatever its course."""
     blood_course: float = 1.4
     """A course up to this multiple of the vessels' own may be blood."""
+    only_blood_course: float = 0.75
+    """Thin non-mass enhancement with a lower course, which is also the blood's, is not listed."""
     vessel_reach_mm: float = 3.0
     ball_mm: float = 2.5
     """Within `vessel_reach_mm` of a vessel, only what holds a ball of this radius is kept."""
