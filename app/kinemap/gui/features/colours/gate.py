@@ -10,7 +10,7 @@ class GateControls(QWidget):
     def __init__(self, control: ColourControl) -> None:
         super().__init__()
         self._control = control
-        self.switch = QCheckBox("Gate: enhancement ≥")
+        self.switch = QCheckBox("Gate ≥")
         self.switch.setToolTip("Colour only voxels that enhance credibly. Off, noise shows too.")
         self.switch.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.percent = QDoubleSpinBox(suffix="%", decimals=0, maximum=1000, singleStep=5)

@@ -23,7 +23,7 @@ class MapAids:
         self._shown: tuple[object, ...] = ()
         add = partial(window.add_action, "Map/read", needs="map")
         add("Next tile by &wash-out", partial(self._step, by_wash_out, 1), "W")
-        add("Previous tile by wash-&out", partial(self._step, by_wash_out, -1), "Shift+W")
+        add("Prev&ious tile by wash-out", partial(self._step, by_wash_out, -1), "Shift+W")
         add("Next tile by &peak", partial(self._step, by_peak, 1), "P")
         add("Previous tile by pea&k", partial(self._step, by_peak, -1), "Shift+P")
         menu = window.add_menu("Map/read", "&Show on the tiles")

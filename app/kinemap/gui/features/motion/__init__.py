@@ -47,7 +47,7 @@ class MotionTools:
         )
         self.flip = window.add_action(
             "Tools/motion",
-            "Show &as scanned",
+            "Show as &scanned",
             self._flip,
             "F",
             checkable=True,
