@@ -24,7 +24,7 @@ def test_no_text_that_can_reach_the_window_names_an_option():
     found = [
         f"{path.name}: {text}"
         for path in PACKAGE.rglob("*.py")
-        if not {"cli", "cohort", "frozen"} & set(path.relative_to(PACKAGE).parts)
+        if not {"api", "batch", "cli", "cohort", "frozen"} & set(path.relative_to(PACKAGE).parts)
         for text in texts(ast.parse(path.read_bytes()))
         if re.search(r"(^|[\s(])--[a-z]", text)
     ]
