@@ -188,6 +188,15 @@ class ReportOptions(CorrectedOptions, total=False):
     workspace: Annotated[
         FilePath | None, Option("report its lesions, map and corrections", "FILE", file)
     ]
+    prior: Annotated[
+        Sequence[FilePath],
+        Option(
+            "an earlier exam or its workspace, to compare with; up to 3", "PATH", file, repeats=True
+        ),
+    ]
+    same_patient: Annotated[
+        bool, Option("compare exams whose files do not prove them one patient's")
+    ]
     anonymous: Annotated[bool, Option("leave out identity, dates and all that the reader typed")]
 
 

@@ -1,7 +1,7 @@
 """The functions that find, measure and report lesions."""
 
 from pathlib import Path
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -18,6 +18,9 @@ from kinemap.progress import Steps, span
 from kinemap.workflow import measurement
 from kinemap.workflow.analysis import prepare_case, recolour, train
 from kinemap.workflow.scales import apply_scale, outlasts
+
+if TYPE_CHECKING:
+    from kinemap.workflow.follow_up.visits import FollowUp
 
 _FTV_FIELDS = {
     "neighbours": "neighbours",
@@ -98,8 +101,30 @@ def report(exam: ExamInput | Case, **options: Unpack[ReportOptions]) -> Case:
     else:
         paths = paths_of(exam.exam if isinstance(exam, Case) else exam)
         case = with_progress(open_workspace(given["workspace"], paths))
-    with_progress(write_report(out, case, anonymous=given.get("anonymous", False)))
+    compared = with_progress(_comparison(case, given))
+    with_progress(
+        write_report(out, case, anonymous=given.get("anonymous", False), follow_up=compared)
+    )
     return case
+
+
+def _comparison(case: Case, options: Options) -> "Steps[FollowUp | None]":
+    """With the priors that are given, or else with those of the workspace."""
+    from kinemap.imaging.exam import Source
+    from kinemap.imaging.follow_up.cautions import patient_doubt
+    from kinemap.workflow.follow_up import visits
+    from kinemap.workflow.saving.workspace import read_workspace
+
+    priors = []
+    for path in options.get("prior", ()):
+        priors.append(visits.PriorExam((yield from visits.read_prior(Source((Path(path),))))))
+        doubt = patient_doubt(case.exam.identity, priors[-1].exam.identity)
+        if doubt and not options.get("same_patient"):
+            raise InputError(f"{path}: {doubt} If they are of one patient, add --same-patient.")
+    if not priors and (workspace := options.get("workspace")):
+        saved = read_workspace(workspace).priors
+        priors = yield from visits.restore_priors(saved, workspace.absolute().parent)
+    return (yield from visits.follow_visits(case, priors)) if priors else None
 
 
 def _case_steps(

@@ -23,6 +23,7 @@ from kinemap.io.dicom_export.segmentation import segmentation
 from kinemap.io.dicom_export.study import SourceStudy, new_series
 from kinemap.progress import Progress, Steps, span
 from kinemap.workflow.export.service import export_folder
+from kinemap.workflow.follow_up.visits import FollowUp
 from kinemap.workflow.report import make_report, pdf_of
 from kinemap.workflow.report.facts import is_unreviewed
 
@@ -47,7 +48,10 @@ def available_parts(case: Case) -> list[Part]:
 
 
 def dicom_objects(
-    case: Case, parts: Collection[Part] | None = None, style: SliceStyle | None = None
+    case: Case,
+    parts: Collection[Part] | None = None,
+    style: SliceStyle | None = None,
+    follow_up: FollowUp | None = None,
 ) -> Steps[list[Dataset]]:
     """By default, all that the case has. Measurements bring the outlines that they refer to."""
     study = SourceStudy(case.exam)
@@ -58,7 +62,7 @@ def dicom_objects(
     lesions = [lesion for lesion in case.lesions if lesion.voxels]
     report = None
     if Part.MEASUREMENTS in wanted or Part.REPORT in wanted:
-        report = yield from span(make_report(case), 0, 0.05)
+        report = yield from span(make_report(case, follow_up=follow_up), 0, 0.05)
     if lesions and (Part.OUTLINES in wanted or Part.MEASUREMENTS in wanted):
         yield Progress("Encoding the outlines", 0.05)
         objects.append(segmentation(study, lesions))

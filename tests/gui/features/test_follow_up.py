@@ -8,14 +8,19 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
+import kinemap
 from kinemap.gui.features.follow_up.marks import CURRENT, PRIOR
 from kinemap.gui.features.follow_up.panel import ChangesPanel
 from kinemap.gui.state import exports
 from kinemap.gui.state.window_state import Camera
 from kinemap.imaging.exam import Identity
+from kinemap.imaging.follow_up.figures import row_named
+from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom
 from kinemap.imaging.registration.motion_correction import is_registered
 from kinemap.io.dicom_export.mr_images import write_dicom_exam
+from kinemap.workflow.saving.saved_case import saved_case
+from kinemap.workflow.saving.workspace import Workspace, write_workspace
 from tests.gui.driver import CTRL, LEFT, PLAIN, has_colour, pixels, small_phantom, wheel
 from tests.gui.features.test_motion import click_notice
 
@@ -104,7 +109,7 @@ def test_both_visits_are_shown_with_dates_outlines_and_the_change(pair):
     assert has_colour(pixels(comparison(pair).pane.view), PRIOR).any()
     assert has_colour(pixels(pair.view), CURRENT).any()
     assert has_colour(pixels(pair.lattice), PRIOR).any()
-    percent = int(panel(pair).cells[1, 3].text().replace("−", "-").rstrip("%"))
+    percent = int(panel(pair).list.topLevelItem(0).text(1).replace("−", "-").partition("%")[0])
     assert percent == pytest.approx(100 * (1.25**-3 - 1), abs=5)
 
     pair.trigger("Close the prior exam")
@@ -247,3 +252,37 @@ def test_a_pinned_curve_keeps_its_own_times_while_the_prior_is_pointed_at(pair):
     pinned = pair.views.curve_plot.traces[0]
     assert pinned.x * 60 == pytest.approx(pair.state.case.exam.timing.axis_s)
     assert has_colour(pixels(pair.views.curve_plot), pinned.colour).any()
+
+
+def test_the_changes_stay_in_view_while_a_lesion_is_marked(pair):
+    pair.press("L")
+    pair.click_at(small_phantom().benign_mm)
+    assert not panel(pair).list.visibleRegion().isEmpty()
+    assert comparison(pair).change.name == "Lesion 2"
+
+
+def test_three_visits_with_a_reported_baseline_are_kept_and_reported(pair, tmp_path):
+    first = make_phantom(small_phantom().exam.grid, cancer_scale=1.5, seed=2)
+    case = kinemap.analyse(written(first.exam, tmp_path / "first", "17", "2020-01-01"))
+    case = replace(case, lesions=(Lesion.from_mask("Index", first.cancer),))
+    write_workspace(baseline := tmp_path / "first.kinemap", Workspace(saved_case(case, tmp_path)))
+    pair.features.follow_up.open_paths([baseline])
+    pair.settle()
+    volumes = row_named(comparison(pair).change, "Volume").values
+    assert volumes[0] == case.lesions[0].volume_cc(case.exam.grid) > volumes[1] > volumes[2]
+    assert "2020-01-01" in pair.state.prior.title
+    panel(pair).visit.activated.emit(1)
+    pair.settle()
+    assert "2020-03-01" in pair.state.prior.title
+
+    live = pair.features.report.live
+    live.watch(True)
+    pair.wait_until(lambda: live.report is not None, 60)
+    text = live.report.text
+    assert " → ".join(f"{each:.2f}" for each in volumes) in text and "RECIST" in text
+    pair.features.workspaces.document.save_to(work := tmp_path / "work.kinemap")
+    baseline.unlink()
+    reopen(pair, work)
+    assert row_named(comparison(pair).change, "Volume").values == volumes
+    kinemap.report(tmp_path / "now", workspace=work, out=tmp_path / "report.txt")
+    assert (tmp_path / "report.txt").read_text("utf-8") == text

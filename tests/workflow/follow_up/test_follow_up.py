@@ -8,15 +8,19 @@ import numpy as np
 import pytest
 
 from kinemap.errors import InputError
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.findings.outlines import grow_lesion
+from kinemap.imaging.follow_up.figures import figures, recist, row_named
+from kinemap.imaging.follow_up.recist import response
+from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mappings import MAPPINGS
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.imaging.timing.phase_times import Timing
 from kinemap.progress import finish
 from kinemap.workflow.analysis import analyse_exam, recolour
-from kinemap.workflow.follow_up.change_table import figures, write_changes
-from kinemap.workflow.follow_up.visits import follow_up
+from kinemap.workflow.follow_up.change_table import write_changes
+from kinemap.workflow.follow_up.visits import PriorExam, follow_up, follow_visits
 from tests.cases import small_case, small_phantom
 
 OTHER_TIMES_S = (-60, 60, 200, 340, 480)
@@ -41,6 +45,7 @@ def small_pair():
 
 
 def changes_of(change):
+    """At common times, where those make a difference."""
     return {figure.name: figure.change for figure in figures(change)}
 
 
@@ -105,7 +110,6 @@ def test_a_later_comparison_reuses_what_still_holds():
     picks_mm = {first.current.lesions[1].id: prior.focus_mm}
     second = finish(follow_up(first.current, prior.exam, picks_mm, first))
     assert second.alignment is first.alignment
-    assert second.changes[0] is first.changes[0]
     assert second.changes[1].prior.volume_cc < 0.5 * first.changes[1].prior.volume_cc
 
 
@@ -116,7 +120,7 @@ def test_an_exam_gets_the_same_colours_as_a_prior(name):
     except InputError as error:
         assert "cannot be shown" in str(error)
         return
-    prior = finish(follow_up(case, case.exam, earlier=replace(small_pair()[1], prior=case))).prior
+    prior = finish(follow_up(case, case.exam)).prior
     curves = case.curves(np.flatnonzero(small_phantom().cancer))
     colours = (each.colouring.colours(curves, None).astype(int) for each in (case, prior))
     assert prior.colouring is not case.colouring
@@ -134,12 +138,85 @@ def test_exams_that_cannot_be_compared_in_time_are_refused(times_s, words):
 
 def test_the_table_has_each_figure_and_tile_and_no_identity(tmp_path):
     result = small_pair()[1]
-    write_changes(path := tmp_path / "changes.csv", result)
+    write_changes(path := tmp_path / "changes.csv", result.series)
     with path.open(encoding="utf-8-sig") as file:
         rows = [row for row in csv.DictReader(file) if row["lesion"] == "Cancer"]
+    volume = next(row for row in rows if row["quantity"] == "Volume")
     before, now = result.changes[0].amounts("volume_cc")
-    assert float(rows[0]["change"]) == pytest.approx(100 * (now / before - 1), abs=1e-3)
+    assert float(volume["change"]) == pytest.approx(100 * (now / before - 1), abs=1e-3)
     gains = [float(row["change"]) for row in rows if row["quantity"].startswith("Tile")]
     assert sum(gains) == pytest.approx(now - before, abs=0.01)
     assert {row["motion_corrected"].lower() for row in rows} == {"false"}
     assert "DEMO" not in path.read_text("utf-8")
+
+
+def test_a_saved_prior_lesion_is_used_as_it_was_reported():
+    before = make_phantom(small_case().exam.grid, times_s=OTHER_TIMES_S, cancer_scale=1.3, seed=1)
+    drawn = Lesion.from_mask("Index", before.cancer, method="drawn")
+    drawn = replace(drawn, ftv=replace(drawn.ftv, enhancement_percent=170))
+    prior = replace(finish(analyse_exam(before.exam)), lesions=(drawn,))
+    change = finish(follow_up(marked(small_case(), small_phantom()), prior)).changes[0]
+    reported = measured(prior, drawn)
+    assert change.prior.lesion is drawn
+    assert row_named(change, "Diameter").values[0] == reported.diameters_mm[0]
+    assert row_named(change, "FTV").values[0] == reported.ftv.volume_cc
+    assert row_named(change, "FTV", common=True).values[0] > 1.1 * reported.ftv.volume_cc
+
+
+def test_a_lesion_in_pieces_is_all_of_them_whichever_are_marked():
+    before = make_phantom(cancer_scale=1.5, seed=1)
+    prior = finish(analyse_exam(before.exam))
+    prior = replace(prior, lesions=(Lesion.from_mask("Index", before.cancer),))
+    signal, places = before.exam.signal.copy(), np.argwhere(before.cancer)
+    gap = before.cancer & (np.abs(np.arange(signal.shape[3]) - places[:, 2].mean()) < 5)
+    signal[:, gap] = signal[0, gap]
+    case = finish(analyse_exam(replace(before.exam, signal=signal)))
+    x, y, z = before.cancer_mm
+    pieces = [grow_lesion(case.exam, case.preprocessing, (x + way, y, z)) for way in (-11, 11)]
+    assert not pieces[0].shared_voxels(pieces[1])
+    result = None
+    for count in range(3):
+        result = finish(
+            follow_up(replace(case, lesions=tuple(pieces[:count])), prior, earlier=result)
+        )
+        (change,) = result.changes
+        assert len(change.lesion_ids) == count and change.current.reported.pieces == 2
+        assert change.percent("volume_cc") == pytest.approx(-100 * gap.sum() / len(places), abs=10)
+
+
+def dated(exam, date):
+    return replace(exam, identity=replace(exam.identity, date=date))
+
+
+def test_three_visits_are_put_in_order_and_a_lesion_that_has_gone_is_zero():
+    grid = small_case().exam.grid
+    first, clear = (make_phantom(grid, cancer_scale=scale, seed=1) for scale in (1.3, 0.01))
+    baseline = marked(finish(analyse_exam(dated(first.exam, "2020-01-01"))), first)
+    priors = [PriorExam(dated(small_case().exam, "2020-02-01")), PriorExam(baseline)]
+    result = finish(follow_visits(finish(analyse_exam(dated(clear.exam, "2020-04-01"))), priors))
+    cancer, benign = result.changes
+    assert result.series.days == [0, 31, 91] and result.shown == 1
+    then_cc, middle_cc, now_cc = row_named(cancer, "Volume").values
+    assert middle_cc / then_cc == pytest.approx(1.3**-3, abs=0.07) and now_cc == 0
+    assert (recist(cancer), recist(benign)) == ("complete response", "stable disease")
+    assert result.series.habitats_percent(cancer).sum(axis=1) == pytest.approx([100, 100, 0])
+    with pytest.raises(InputError, match="At most 4"):
+        finish(follow_visits(baseline, priors * 2))
+
+
+@pytest.mark.parametrize(
+    ("lengths_mm", "node", "words"),
+    [
+        ((30, 21), False, "partial"),
+        ((30, 21.5), False, "stable"),
+        ((30, 36), False, "progressive"),
+        ((12, 16), False, "stable"),
+        ((40, 15, 21), False, "progressive"),
+        ((40, 0, 3), False, "progressive"),
+        ((0, 8), False, "new"),
+        ((8, 4), False, "too small"),
+        ((18, 9), True, "complete"),
+    ],
+)
+def test_the_thresholds_of_recist(lengths_mm, node, words):
+    assert response(lengths_mm, node).startswith(words)

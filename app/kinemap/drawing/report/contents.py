@@ -1,4 +1,4 @@
-"""The pages of a report: page 1, each finding, the reader's pictures, and the method."""
+"""The pages of a report: page 1, each finding and change, the reader's pictures, and the method."""
 
 from functools import partial
 
@@ -12,6 +12,7 @@ from kinemap.drawing.primitives.curves import draw_curves
 from kinemap.drawing.primitives.ink import PAPER
 from kinemap.drawing.primitives.legend import draw_legend, legend_height
 from kinemap.drawing.report import lesion_summary
+from kinemap.drawing.report.comparison_page import comparison_page
 from kinemap.drawing.report.first_page import first_page
 from kinemap.drawing.report.pages import (
     WIDTH,
@@ -49,6 +50,9 @@ def report_pages(report: Report, projection: Columns) -> ReportPages:
     pages = paginate(report.title, first_page(report, projection))
     for finding in facts.findings[: PICTURED_AUTOMATIC if facts.automatic else None]:
         pages += paginate(finding.label, _lesion_page(case, projection, finding, facts.automatic))
+    if report.comparison is not None:
+        for each in report.comparison.lesions:
+            pages += paginate(each.label, comparison_page(report.comparison, each))
     if own := _readers_pictures(case):
         pages += paginate("The reader's pictures", own)
     pages += paginate("Method", _method_page(report))
@@ -102,6 +106,7 @@ def _lesion_page(
     left = [
         heading("Measurements"),
         *entries(lesion_summary.facts(found), _HALF),
+        *entries([(each.name, each.text) for each in finding.signals], _HALF),
         heading("Kinetics"),
         Block(lesion_summary.SHARES_HEIGHT + 4, shares),
         Block(150, partial(draw_curves, timing=exam.timing, traces=traces, ink=PAPER)),
@@ -111,6 +116,7 @@ def _lesion_page(
     rows += [("Note", lesion.note)] * bool(lesion.note)
     rules = [("Outline", lesion.origin_text), ("Kinetics", found.kinetics.rule)]
     rules += [("FTV", found.ftv.rule)] if found.ftv else []
+    rules += [(each.name, each.method) for each in finding.signals]
     return [
         beside(
             (WIDTH - 76, [*title, line(subtitle, 12, PAPER.muted)]), (76, [Block(48, clock)]), gap=0

@@ -3,7 +3,7 @@
 import re
 
 from kinemap.imaging.exam import Exam, Identity
-from kinemap.imaging.follow_up.common_times import Times, common_times, same_times, times_of
+from kinemap.imaging.follow_up.common_times import Times, same_times, times_of
 from kinemap.imaging.registration.motion_correction import is_registered
 from kinemap.imaging.timing.phase_times import minutes_and_seconds
 from kinemap.imaging.timing.protocols import covers, span_label
@@ -46,7 +46,7 @@ def cautions(current: Exam, prior: Exam, aligned: bool) -> tuple[str, ...]:
     if not same_times(now_s, before_s):
         found.append(
             f"The phase times differ: {_listed(before_s)} before, {_listed(now_s)} now. "
-            f"Changes are measured at common times ({span_label(common_times(now_s, before_s))}). "
+            "Figures that this changes are also given at common times. "
             "Kinetic shares, colours and tiles are interpolated, and so approximate."
         )
     if not covers(before_s, now_s):

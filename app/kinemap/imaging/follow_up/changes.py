@@ -1,21 +1,36 @@
-"""A lesion at two visits, outlined and measured by one rule at the same times."""
+"""A lesion at each visit: as it was reported then, and by one rule at the same times."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from kinemap.arrays import Doubles
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.measuring import measured
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.findings.edges import outlined
-from kinemap.imaging.follow_up.common_times import Times, block_at_times, carrying
-from kinemap.imaging.geometry.grid import Point
+from kinemap.imaging.follow_up.common_times import (
+    Times,
+    block_at_times,
+    carrying,
+    same_times,
+    times_of,
+)
+from kinemap.imaging.follow_up.sites import Site, find_sites, is_regrown
+from kinemap.imaging.follow_up.visit import Visit
+from kinemap.imaging.geometry.grid import Grid, Point
 from kinemap.imaging.lesions.crops import innermost_point, with_margin
 from kinemap.imaging.lesions.ftv import measure_ftv
-from kinemap.imaging.lesions.lesion import Lesion, corner_of
+from kinemap.imaging.lesions.lesion import FtvRule, Lesion, corner_of
 from kinemap.imaging.lesions.lesion_kinetics import LesionKinetics, measure_kinetics
+from kinemap.imaging.lesions.measurements import Measurements
+from kinemap.imaging.lesions.staging import extent, in_breast
+from kinemap.imaging.lesions.surface import Surface
 from kinemap.imaging.preprocessing import Preprocessing
+from kinemap.imaging.series.lesion_signals import lesion_signals
 from kinemap.learning.nearest.search import nearest
+from kinemap.progress import Progress, Steps
 
 MARGIN_MM = 12.0
 """Room for an outline to differ at other times."""
@@ -23,13 +38,17 @@ MARGIN_MM = 12.0
 
 @dataclass(frozen=True, eq=False)
 class VisitLesion:
-    """A lesion at one visit. `lesion` lies on that exam's grid, and `tiles_cc` is by tile.
+    """A lesion at one visit, on that exam's grid.
 
-    The curves of `kinetics` are at `times_s`.
+    `reported` is what that visit's own report and Lesions dock give, and `adc` its mean ADC. All
+    that follows those is at the common `times_s`, with the current case's rules and tiles.
     """
 
     lesion: Lesion
     centre_mm: Point
+    reported: Measurements
+    adc: float | None
+    diameter_mm: float
     volume_cc: float
     ftv_cc: float
     ftv_rule: str
@@ -40,18 +59,37 @@ class VisitLesion:
 
 @dataclass(frozen=True, eq=False)
 class Change:
-    """A visit's finding is None if nothing enhances there, or if that place is not `seen`."""
+    """A lesion through the `visits`. One is None if nothing is there, or the site is not seen.
+
+    key: that of the reader's picks for it.
+    lesion_ids: of the current case's lesions that it is made of.
+    extents_mm: at each visit, the reach across all the followed lesions of its breast.
+    shown: the visit that is the `prior` on screen.
+    """
 
     name: str
-    prior: VisitLesion | None
-    current: VisitLesion | None
-    seen: bool = True
-    note: str = ""
-    lesion_id: str | None = None
-    """Of the current exam's lesion; None for a lesion that was picked in the prior exam alone."""
+    key: str
+    lesion_ids: tuple[str, ...]
+    visits: tuple[VisitLesion | None, ...]
+    seen_at: tuple[bool, ...]
+    note: str
+    shown: int
+    extents_mm: tuple[float | None, ...] = ()
+
+    @property
+    def prior(self) -> VisitLesion | None:
+        return self.visits[self.shown]
+
+    @property
+    def current(self) -> VisitLesion | None:
+        return self.visits[-1]
+
+    @property
+    def seen(self) -> bool:
+        return self.seen_at[self.shown] and self.seen_at[-1]
 
     def amounts(self, quantity: str) -> tuple[float, float]:
-        """`volume_cc` or `ftv_cc` at the prior visit and at the current one."""
+        """A size, such as `volume_cc`, at the prior visit and at the current one."""
         before, now = (getattr(each, quantity, 0.0) for each in (self.prior, self.current))
         return before, now
 
@@ -69,25 +107,93 @@ class Change:
         return before, now
 
 
-def is_regrown(lesion: Lesion) -> bool:
-    """Whether a rule made the outline, so that it can be made again at other times."""
-    return lesion.origin.method == "grown" and not lesion.origin.corrected
+def follow_lesions(
+    visits: Sequence[Visit], times_s: Times, shown: int
+) -> Steps[tuple[Change, ...]]:
+    """The change of each lesion that was marked at any visit. The last visit is the current one."""
+    yield Progress("Comparing lesions", 0)
+    sites, changes = find_sites(visits), []
+    retimed = not all(same_times(times_of(each.case.exam.timing), times_s) for each in visits)
+    marked = visits[-1].case.lesions
+    for done, site in enumerate(sites):
+        yield Progress("Comparing lesions", done / len(sites))
+        found = tuple(
+            _measure(visit, outline, site.like.ftv, times_s, retimed, visits[-1].case)
+            if (outline := site.outline(number))
+            else None
+            for number, visit in enumerate(visits)
+        )
+        own = [each for each in marked if each in site.pieces.get(len(visits) - 1, ())]
+        name = " + ".join(each.name for each in own) or site.like.name
+        seen = tuple(number in site.pieces for number in range(len(visits)))
+        ids = tuple(each.id for each in own)
+        changes.append(Change(name, site.key, ids, found, seen, _note(site, visits), shown))
+    return tuple(replace(each, extents_mm=_extents_mm(each, changes)) for each in changes)
 
 
-def measure_visit(case: Case, lesion: Lesion, times_s: Times, current: Case) -> VisitLesion:
-    """Measure a lesion of either visit at `times_s`, with the `current` case's rules and tiles."""
+def visit_name(number: int, count: int) -> str:
+    """Such as "prior", "current" or "visit 2"."""
+    return "current" if number == count - 1 else "prior" if count == 2 else f"visit {number + 1}"
+
+
+def _note(site: Site, visits: Sequence[Visit]) -> str:
+    notes = []
+    for number, visit in enumerate(visits):
+        exam, pieces = f"the {visit_name(number, len(visits))} exam", site.pieces.get(number)
+        if pieces is None:
+            notes.append(f"Its place in {exam} is not known.")
+        elif not pieces:
+            notes.append(f"Nothing stands out there in {exam}.")
+        elif not any(each in visit.case.lesions for each in pieces):
+            notes.append(f"Kinemap outlined it in {exam}.")
+        elif added := sum(each not in visit.case.lesions for each in pieces):
+            notes.append(f"In {exam}, it includes {added} unmarked piece{'s' * (added > 1)}.")
+        if any(_at_edge(each, visit.case.exam.grid) for each in pieces or ()):
+            notes.append(f"It reaches the edge of {exam}, and may be cut off.")
+    return " ".join(notes)
+
+
+def _at_edge(lesion: Lesion, grid: Grid) -> bool:
+    pairs = zip(lesion.crop, grid.shape, strict=True)
+    return any(size > 1 and (part.start == 0 or part.stop == size) for part, size in pairs)
+
+
+def _extents_mm(change: Change, changes: Sequence[Change]) -> tuple[float | None, ...]:
+    own = [(at.lesion, at.reported) for at in change.visits if at]
+    side = own[-1][1].location.side if own else None
+
+    def at_visit(number: int) -> float | None:
+        if not change.seen_at[number] or not in_breast(own, side):
+            return None
+        found = filter(None, (each.visits[number] for each in changes))
+        pairs = in_breast([(at.lesion, at.reported) for at in found], side)
+        return extent(pairs).caliper.length_mm if pairs else 0.0
+
+    return tuple(map(at_visit, range(len(change.visits))))
+
+
+def _measure(
+    visit: Visit, lesion: Lesion, rule: FtvRule, times_s: Times, retimed: bool, current: Case
+) -> VisitLesion:
+    """If the visits are `retimed`, a grown outline is grown again at the common times."""
+    case = visit.case
+    reported, signals = measured(case, lesion), lesion_signals(lesion, case, visit.study)
     crop = with_margin(lesion.crop, MARGIN_MM, case.exam.grid)
-    corner = np.array(corner_of(crop))
     block, preprocessing = block_at_times(case.exam, case.preprocessing, crop, times_s)
-    inner = _shifted(lesion, -corner)
-    if is_regrown(lesion) and lesion.level_percent:
+    inner, diameter_mm = _shifted(lesion, -np.array(corner_of(crop))), reported.diameters_mm[0]
+    if retimed and is_regrown(lesion) and lesion.level_percent:
         inner = outlined(block, preprocessing, inner, lesion.origin.late, lesion.level_percent)
+        if "diameter" not in lesion.calipers:
+            diameter_mm = Surface.of(inner, block.grid).diameters()[0].length_mm
     # A box that was drawn at one visit would cut off a lesion that was larger at the other.
-    ftv = measure_ftv(block, replace(inner, ftv=replace(lesion.ftv, box=None, omit=())))
+    ftv = measure_ftv(block, replace(inner, ftv=replace(rule, box=None, omit=())))
     voxel_cc = block.grid.voxel_mm3 / 1000
     return VisitLesion(
-        _shifted(inner, corner),
-        innermost_point(inner, block.grid),
+        lesion,
+        innermost_point(lesion, case.exam.grid),
+        reported,
+        next((each.mean for each in signals if each.role == "adc"), None),
+        diameter_mm,
         inner.voxels * voxel_cc,
         ftv.volume_cc,
         ftv.rule,

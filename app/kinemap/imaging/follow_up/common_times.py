@@ -28,18 +28,19 @@ def same_times(first_s: Times, second_s: Times) -> bool:
     return len(first_s) == len(second_s) and np.allclose(first_s, second_s, 0, SAME_WITHIN_S)
 
 
-def common_times(first_s: Times, second_s: Times) -> Times:
-    """The times of the exam with fewer phases, held within the span that both cover.
+def common_times(*each_s: Times) -> Times:
+    """The times of the exam with the fewest phases, held within the span that all cover.
 
-    That exam is read as it was scanned, and the other is interpolated, which it bears better.
+    That exam is read as it was scanned, and the others are interpolated, which they bear better.
     """
-    start_s, end_s = max(first_s[0], second_s[0]), min(first_s[-1], second_s[-1])
+    first_s, second_s = max(each_s, key=min), min(each_s, key=max)
+    start_s, end_s = first_s[0], second_s[-1]
     if start_s > end_s + SAME_WITHIN_S:
         raise InputError(
             "The exams cannot be compared, as they share no time after the injection: one was "
             f"scanned at {span_label(first_s)} and the other at {span_label(second_s)}."
         )
-    fewer = min(first_s, second_s, key=lambda times: (len(times), times))
+    fewer = min(each_s, key=lambda times: (len(times), times))
     return tuple(np.unique(np.minimum(np.maximum(fewer, start_s), end_s)).tolist())
 
 

@@ -1,62 +1,86 @@
-"""Finding a lesion of one visit in the other."""
+"""Finding, at one visit, what enhances where a lesion lay at another."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from kinemap.arrays import Doubles
 from kinemap.errors import InputError
-from kinemap.imaging.case.case import Case
-from kinemap.imaging.filters.gaussian import smooth
-from kinemap.imaging.filters.morphology import distance_to_mm
-from kinemap.imaging.findings.edges import LEVEL_PERCENT, subtraction
+from kinemap.imaging.findings.edges import LEVEL_PERCENT, outlined
 from kinemap.imaging.findings.outlines import grow_lesion
-from kinemap.imaging.follow_up.common_times import Times, block_at_times
-from kinemap.imaging.lesions.crops import with_margin
+from kinemap.imaging.follow_up.visit import Visit
 from kinemap.imaging.lesions.lesion import Lesion
 
-REACH_MM = 6.0
-"""How far beyond the aligned outline to look."""
-SMOOTHING_MM = 1.2
-CREDIBLE_NOISES = 3.0
+
+@dataclass(frozen=True)
+class MatchingRules:
+    reach_mm: float = 4.0
+    """The alignment may be out by so much."""
+    least_share: float = 0.5
+    """Two outlines are at one site if so much of either lies within reach of the other."""
+    piece_height: float = 0.6
+    """A further piece must stand out from the background by this share of the strongest."""
 
 
-def counterpart(
-    case: Case, places_mm: Doubles, like: Lesion, times_s: Times, least_percent: float
-) -> Lesion | None:
-    """The lesion of `case` at (n, 3) places inside it, grown as `like` was; None if there is none.
+RULES = MatchingRules()
 
-    It starts from the strongest enhancement there, if that reaches `least_percent`. Without that
-    bar, a lesion that has gone would be matched with the gland around its site.
+
+def share_near(places_mm: Doubles, others_mm: Doubles) -> float:
+    """The share of some points (n, 3) that are within reach of the others."""
+    apart_mm, _ = KDTree(others_mm).query(places_mm, distance_upper_bound=RULES.reach_mm)
+    return float(np.isfinite(apart_mm).mean())
+
+
+def kinship(first_mm: Doubles, second_mm: Doubles) -> float:
+    """How far one outline lies within the other, from 0 to 1; 0 unless they are at one site."""
+    share = max(share_near(first_mm, second_mm), share_near(second_mm, first_mm))
+    return share if share >= RULES.least_share else 0.0
+
+
+def pieces_at(visit: Visit, bed_mm: Doubles, like: Lesion, taken: Sequence[Lesion]) -> list[Lesion]:
+    """What stands out from the background in a lesion's bed, outlined as `like` was.
+
+    These are the areas that the list of findings is made from, so gland that enhances as it does
+    elsewhere is no residual tumour. Areas in lesions that are `taken` by other sites are left out.
     """
-    grid = case.exam.grid
-    voxels = np.clip(np.rint(grid.to_index(places_mm)), 0, np.array(grid.shape) - 1).astype(int)
-    mask = np.zeros(np.ptp(voxels, axis=0) + 1, bool)
-    mask[tuple((voxels - voxels.min(axis=0)).T)] = True
-    site = Lesion.from_mask("", mask, tuple(voxels.min(axis=0).tolist()))
-    crop = with_margin(site.crop, REACH_MM + 3 * SMOOTHING_MM, grid)
-    block, preprocessing = block_at_times(case.exam, case.preprocessing, crop, times_s)
-    whole = tuple(slice(0, size) for size in block.grid.shape)
-    rise = smooth(
-        subtraction(block, block.signal, block.timing.early(), whole), grid.spacing_mm, SMOOTHING_MM
-    )
-    before = np.maximum(smooth(block.signal[0], grid.spacing_mm, SMOOTHING_MM), preprocessing.floor)
-    apart_mm = distance_to_mm(site.mask_in(crop), grid.spacing_mm, REACH_MM)
-    credible = (
-        (apart_mm <= REACH_MM)
-        & preprocessing.tissue
-        & (rise > CREDIBLE_NOISES * preprocessing.noise)
-    )
-    credible &= 100 * rise >= least_percent * before
-    if not credible.any():
-        return None
-    nearness = 1 - 0.5 * np.minimum(apart_mm / REACH_MM, 1)
-    seed = np.unravel_index(np.where(credible, rise * nearness, 0).argmax(), rise.shape)
-    level_percent = like.level_percent or LEVEL_PERCENT
+    case, level_percent = visit.case, like.level_percent or LEVEL_PERCENT
+    found = []
+    for area in visit.areas.areas:
+        if any(2 * each.shared_voxels(area.body) > area.body.voxels for each in taken):
+            continue
+        if share_near(visit.places_mm(area.body), bed_mm):
+            piece = outlined(case.exam, case.preprocessing, area.body, area.late, level_percent)
+            if kinship(visit.places_mm(piece), bed_mm):
+                found.append((area.height, piece))
+    least = RULES.piece_height * found[0][0] if found else 0
+    rule = replace(like.ftv, box=None, omit=())
+    return [replace(piece, name=like.name, ftv=rule) for height, piece in found if height >= least]
+
+
+def grown_at(visit: Visit, point_mm: tuple[float, float, float], like: Lesion) -> list[Lesion]:
+    """What a click at a point would outline, if anything."""
+    case, level_percent = visit.case, like.level_percent or LEVEL_PERCENT
     try:
         grown = grow_lesion(
-            case.exam, case.preprocessing, block.grid.point(seed), like.name, level_percent
+            case.exam, case.preprocessing, point_mm, like.name, level_percent, visit.areas
         )
     except InputError:
-        return None
-    return replace(grown, ftv=like.ftv)
+        return []
+    return [replace(grown, ftv=replace(like.ftv, box=None, omit=()))]
+
+
+def faint_at(visit: Visit, bed_mm: Doubles, like: Lesion, rise_percent: float) -> list[Lesion]:
+    """For a lesion that does not stand out even where it was marked, such as one in the chest.
+
+    It is grown from the bed's strongest enhancement, if that comes near to `rise_percent`.
+    """
+    case, grid = visit.case, visit.case.exam.grid
+    voxels = np.clip(np.rint(grid.to_index(bed_mm)), 0, np.array(grid.shape) - 1).astype(int)
+    curves = case.curves(np.ravel_multi_index(tuple(voxels.T), grid.shape))
+    rises = curves[:, case.exam.timing.early()].mean(axis=1)
+    strong = np.argsort(rises)[int(0.9 * len(rises))]
+    if rises[strong] < RULES.piece_height * rise_percent:
+        return []
+    return grown_at(visit, grid.point(voxels[strong]), like)

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from kinemap.imaging.anatomy.composition import BreastComposition
 from kinemap.imaging.case.case import Case
+from kinemap.imaging.follow_up.changes import Change
+from kinemap.imaging.follow_up.series import VisitSeries
 from kinemap.imaging.lesions.lesion import Caliper, Lesion
 from kinemap.imaging.lesions.measurements import Measurements
+from kinemap.imaging.series.lesion_signals import LesionSignal
 
 STANDARD = "BI-RADS, 5th edition"
 RESEARCH_ONLY = "For research use only."
@@ -19,6 +22,7 @@ class ReportedFinding:
     lesion: Lesion
     found: Measurements
     habitats_percent: tuple[float, ...] = ()
+    signals: tuple[LesionSignal, ...] = ()
 
     @property
     def label(self) -> str:
@@ -45,6 +49,21 @@ class ReportedBreast:
 
 
 @dataclass(frozen=True, eq=False)
+class ComparedLesion:
+    label: str
+    change: Change
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """A series as a report words it. `visits` has their titles, dated unless anonymous."""
+
+    series: VisitSeries
+    visits: tuple[str, ...]
+    lesions: tuple[ComparedLesion, ...]
+
+
+@dataclass(frozen=True, eq=False)
 class ReportFacts:
     """All that is measured for a report. It holds while the reader only types and ticks.
 
@@ -55,6 +74,7 @@ class ReportFacts:
     automatic: bool
     breasts: tuple[ReportedBreast, ...]
     cautions: tuple[str, ...]
+    series: VisitSeries | None = None
 
     @property
     def elsewhere(self) -> list[ReportedFinding]:
@@ -104,6 +124,7 @@ class Report:
     method: tuple[tuple[str, str], ...]
     digest: str
     read: bool
+    comparison: Comparison | None
 
     @property
     def status(self) -> str:

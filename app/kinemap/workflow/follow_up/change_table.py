@@ -1,77 +1,45 @@
-"""A comparison's numbers, for the screen and for a file."""
+"""A comparison's numbers as a CSV file."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from kinemap.imaging.follow_up.cautions import patient_doubt
-from kinemap.imaging.follow_up.changes import Change, VisitLesion
-from kinemap.imaging.kinetics.classes import PERSISTENT, PLATEAU, WASHOUT
+import numpy as np
+
+from kinemap.imaging.follow_up.figures import ChangeRow, figures, recist, rule_of
+from kinemap.imaging.follow_up.series import VisitSeries
 from kinemap.io.csv_output import write_csv
-from kinemap.workflow.follow_up.visits import FollowUp
+
+_HEADER = "lesion,quantity,unit,prior,current,change,change_unit,motion_corrected,rule,notes,recist"
 
 
-class ChangeRow(NamedTuple):
-    """`change` is in % of the prior for a volume in cc, and in points for a percentage."""
+def write_changes(path: Path, series: VisitSeries) -> None:
+    """A row for each lesion and quantity, and for each tile that it uses. No name or date.
 
-    name: str
-    unit: str
-    prior: float | None
-    current: float | None
-    change: float | None
-
-
-def _share(kind: int) -> Callable[[VisitLesion], float | None]:
-    return lambda found: (
-        found.kinetics.shares_percent[kind] if found.kinetics.shares_percent else None
-    )
+    `prior` is the first visit. Those between it and the current one have the last columns.
+    """
+    between = [f"visit_{number}" for number in range(2, len(series.visits))]
+    write_csv(path, [*_HEADER.split(","), *between], _rows(series))
 
 
-_PERCENTAGES: dict[str, Callable[[VisitLesion], float | None]] = {
-    "Early rise": lambda found: found.kinetics.mean.early_percent,
-    "Wash-out": _share(WASHOUT),
-    "Plateau": _share(PLATEAU),
-    "Persistent": _share(PERSISTENT),
-}
-
-
-def figures(change: Change) -> list[ChangeRow]:
-    found = []
-    for name, quantity in (("Volume", "volume_cc"), ("FTV", "ftv_cc")):
-        pairs = zip(change.amounts(quantity), (change.prior, change.current), strict=True)
-        before, now = (amount if finding or change.seen else None for amount, finding in pairs)
-        found.append(ChangeRow(name, "cc", before, now, change.percent(quantity)))
-    for name, value in _PERCENTAGES.items():
-        before, now = (value(each) if each else None for each in (change.prior, change.current))
-        points = None if before is None or now is None else now - before
-        found.append(ChangeRow(name, "%", before, now, points))
-    return found
-
-
-def rule_of(change: Change) -> str:
-    """The thresholds and times, which are the same at both visits."""
-    found = change.current or change.prior
-    return f"{found.kinetics.rule}\nFTV: {found.ftv_rule}" if found else ""
-
-
-def write_changes(path: Path, comparison: FollowUp) -> None:
-    """A row for each lesion and quantity, and for each tile that it uses. No name or date."""
-    header = "lesion,quantity,unit,prior,current,change,change_unit,motion_corrected,rule,notes"
-    write_csv(path, header.split(","), _rows(comparison))
-
-
-def _rows(comparison: FollowUp) -> Iterator[list[object]]:
-    corrected = comparison.current.exam.motion_corrected
-    doubt = patient_doubt(comparison.current.exam.identity, comparison.prior.exam.identity)
-    for change in comparison.changes:
-        notes = filter(None, [doubt, change.note, *comparison.cautions])
-        about = corrected, rule_of(change), " ".join(notes)
-        for name, unit, *numbers in figures(change):
-            rounded = (None if each is None else round(each, 4) for each in numbers)
-            yield [change.name, name, unit, *rounded, "%" if unit == "cc" else "points", *about]
-        before, now = change.tiles_cc
-        for tile in (before + now).nonzero()[0] if change.seen else ():
-            amounts = (
-                round(float(cc), 4) for cc in (before[tile], now[tile], now[tile] - before[tile])
+def _rows(series: VisitSeries) -> Iterator[list[object]]:
+    corrected = series.visits[-1].case.exam.motion_corrected
+    for change in series.changes:
+        notes = " ".join(filter(None, [series.doubt, change.note, *series.cautions]))
+        rows = [(row, row.change, "points" if row.unit == "%" else "%") for row in figures(change)]
+        about = [rule_of(change), notes, recist(change)]
+        for row, amount, unit in rows:
+            yield _row(change.name, row, amount, [unit, corrected, *about])
+        tiles = sum(at.tiles_cc for at in change.visits if at)
+        for tile in np.flatnonzero(tiles) if all(change.seen_at) else ():
+            each_cc = tuple(float(at.tiles_cc[tile]) if at else 0.0 for at in change.visits)
+            row = ChangeRow(f"Tile {tile + 1}", "cc", each_cc)
+            yield _row(
+                change.name, row, each_cc[-1] - each_cc[0], ["cc", corrected, "", series.doubt, ""]
             )
-            yield [change.name, f"Tile {tile + 1}", "cc", *amounts, "cc", corrected, "", doubt]
+
+
+def _row(lesion: str, row: ChangeRow, change: float | None, about: list[object]) -> list[object]:
+    first, *between, now, change = (
+        None if each is None else round(each, 4) for each in (*row.values, change)
+    )
+    return [lesion, row.label, row.unit, first, now, change, *about, *between]

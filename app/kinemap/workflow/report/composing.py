@@ -11,6 +11,8 @@ from kinemap.imaging.findings.listing import NOTHING_LISTED
 from kinemap.imaging.lesions.birads import CATEGORIES
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.reporting.record import (
+    ComparedLesion,
+    Comparison,
     Report,
     ReportedBreast,
     ReportedFinding,
@@ -34,7 +36,8 @@ def compose(case: Case, facts: ReportFacts, anonymous: bool = False) -> Report:
     """The `anonymous` form has no identity, no date, and nothing that the reader typed."""
     entries = case.report
     categories = {each.side: _category(each, entries, facts.automatic) for each in facts.breasts}
-    sections = _edited(_sections(case, facts, categories), entries)
+    comparison = _comparison(facts, anonymous=False)
+    sections = _edited(_sections(case, facts, categories, comparison), entries)
     texts = [(each.label, each.text, each.outdated) for part in sections for each in part.sentences]
     # A name that is corrected later is not a change of what was read.
     digest = hashlib.sha256(repr((texts[:-1], facts.cautions)).encode()).hexdigest()
@@ -42,10 +45,13 @@ def compose(case: Case, facts: ReportFacts, anonymous: bool = False) -> Report:
     patient = [who.readable_name, who.patient_id, who.date, who.description]
     if anonymous:
         facts, patient = _unnamed(facts), ["Anonymous", "Synthetic" * case.exam.synthetic]
-        sections = _edited(_sections(case, facts, categories), entries, anonymous)
+        comparison = _comparison(facts, anonymous)
+        sections = _edited(_sections(case, facts, categories, comparison), entries, anonymous)
     named = tuple(filter(None, dict.fromkeys(patient))) or ("The files name no patient",)
     read = entries.read_as == digest and not facts.automatic
-    return Report(case, facts, named, sections, categories, method_rows(case), digest, read)
+    return Report(
+        case, facts, named, sections, categories, method_rows(case), digest, read, comparison
+    )
 
 
 def lesion_key(lesion: Lesion) -> str:
@@ -61,7 +67,9 @@ def _category(breast: ReportedBreast, entries: ReportEntries, automatic: bool) -
     return valid[-1] if valid else ""
 
 
-def _sections(case: Case, facts: ReportFacts, categories: dict[str, str]) -> list[Section]:
+def _sections(
+    case: Case, facts: ReportFacts, categories: dict[str, str], comparison: Comparison | None
+) -> list[Section]:
     classes = [case.breast_classes.get(each.side, BreastClasses()) for each in facts.breasts]
     made_of = [
         Sentence(_name(each), sentences.composition(each.composition, own), f"{each.side} tissue")
@@ -77,7 +85,7 @@ def _sections(case: Case, facts: ReportFacts, categories: dict[str, str]) -> lis
         "Technique": [Sentence("", sentences.technique(case.exam), "technique")],
         "Composition": made_of,
         "Findings": list(_findings(case.report, facts, categories)),
-        "Comparison": [Sentence("", "No prior exam was compared.", "comparison")],
+        "Comparison": _compared(comparison),
         "Assessment": assessed,
         "Management": [Sentence("", "", MANAGEMENT)],
         "Reader": [Sentence("", "", READER)],
@@ -117,6 +125,36 @@ def _findings(
     if entries.dismissed and not facts.findings:
         count = f"{entries.dismissed} automatic finding{'s' * (entries.dismissed > 1)}"
         yield Sentence("", f"The reader dismissed {count}.")
+
+
+def _comparison(facts: ReportFacts, anonymous: bool) -> Comparison | None:
+    if (series := facts.series) is None:
+        return None
+    titles = list(series.names)
+    if anonymous and series.days:
+        titles = [f"{name}, day {day}" for name, day in zip(titles, series.days, strict=True)]
+    elif not anonymous:
+        titles = [
+            f"{n}, {date or 'date unknown'}" for n, date in zip(titles, series.dates, strict=True)
+        ]
+    labels = {each.lesion.id: each.label for each in facts.findings}
+    lesions: list[ComparedLesion] = []
+    for change in series.changes:
+        label = " + ".join(labels[each] for each in change.lesion_ids)
+        alone = sum(not each.change.lesion_ids for each in lesions) + 1
+        earlier = f"Prior lesion {alone}" if anonymous else change.name
+        lesions.append(ComparedLesion(label or earlier, change))
+    return Comparison(series, tuple(titles), tuple(lesions))
+
+
+def _compared(comparison: Comparison | None) -> list[Sentence]:
+    if comparison is None:
+        return [Sentence("", "No prior exam was compared.", "comparison")]
+    changes = (
+        Sentence("", f"{each.label}{sentences.change(each.change)}", f"change {each.change.key}")
+        for each in comparison.lesions
+    )
+    return [Sentence("", sentences.compared_with(comparison), "comparison"), *changes]
 
 
 def _name(breast: ReportedBreast) -> str:

@@ -12,7 +12,11 @@ from kinemap.imaging.lesions.staging import extent, in_breast
 from kinemap.imaging.registration.motion_correction import is_registered
 from kinemap.imaging.registration.motion_estimate import estimate_motion
 from kinemap.imaging.reporting.record import ReportedBreast, ReportedFinding, ReportFacts
+from kinemap.imaging.series.lesion_signals import lesion_signals
+from kinemap.imaging.series.model import StudySeries
+from kinemap.io.exams.companions import read_study_series
 from kinemap.progress import Progress, Steps, span
+from kinemap.workflow.follow_up.visits import FollowUp, followed_again
 
 
 def is_unreviewed(case: Case) -> bool:
@@ -20,27 +24,36 @@ def is_unreviewed(case: Case) -> bool:
     return case.report.dismissed is None and not any(lesion.voxels for lesion in case.lesions)
 
 
-def gather_facts(case: Case, listed: Sequence[Lesion] | None = None) -> Steps[ReportFacts]:
-    """`listed` are the automatic findings, if they have been searched for already."""
+def gather_facts(
+    case: Case, listed: Sequence[Lesion] | None = None, follow_up: FollowUp | None = None
+) -> Steps[ReportFacts]:
+    """`listed` are the automatic findings, if they have been searched for already.
+
+    The priors of `follow_up` are compared with the case as it is now.
+    """
     automatic = is_unreviewed(case)
     lesions: Sequence[Lesion] = case.lesions
     if automatic and case.exam.grid.sized:
         if listed is None:
             listed = yield from span(find_findings(case.exam, case.preprocessing), 0, 0.6)
         lesions = listed
+    study = (yield from span(read_study_series(case.exam), 0.6, 0.6)) if lesions else StudySeries()
     findings = []
     for number, lesion in enumerate(lesions, 1):
         yield Progress("Measuring", 0.6 + 0.2 * number / len(lesions))
         if lesion.voxels:
             shares = (100 * habitat_shares(case, lesion)).tolist() if case.training else ()
-            findings.append(ReportedFinding(number, lesion, measured(case, lesion), tuple(shares)))
+            found, signals = measured(case, lesion), lesion_signals(lesion, case, study)
+            findings.append(ReportedFinding(number, lesion, found, tuple(shares), signals))
     compositions = case.measure_breasts()
     breasts = (
         _breast(side, compositions.get(side), findings, automatic)
         for side in sides_in_view(case.preprocessing)
     )
-    cautions = yield from span(_cautions(case), 0.8, 1)
-    return ReportFacts(tuple(findings), automatic, tuple(breasts), cautions)
+    cautions = yield from span(_cautions(case), 0.8, 0.9)
+    series = yield from span(followed_again(case, follow_up), 0.9, 1)
+    cautions += (series.doubt,) if series and series.doubt else ()
+    return ReportFacts(tuple(findings), automatic, tuple(breasts), cautions, series)
 
 
 def _breast(

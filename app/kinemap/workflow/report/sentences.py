@@ -5,13 +5,30 @@ from collections.abc import Sequence
 from kinemap.drawing.report.lesion_summary import motion_text, size_text, volume_text
 from kinemap.imaging.anatomy.composition import BreastClasses, BreastComposition
 from kinemap.imaging.exam import Exam
+from kinemap.imaging.follow_up.changes import Change
+from kinemap.imaging.follow_up.figures import (
+    ADC,
+    DIAMETER,
+    FTV,
+    SHORT_AXIS,
+    VOLUME,
+    recist,
+    row_named,
+)
 from kinemap.imaging.lesions.birads import MASS
 from kinemap.imaging.lesions.lesion import BiradsEntries
 from kinemap.imaging.lesions.lesion_kinetics import ClassedCurve
 from kinemap.imaging.lesions.measurements import DISTANCES, Measurements
-from kinemap.imaging.reporting.record import ReportedBreast, ReportedFinding
+from kinemap.imaging.reporting.record import Comparison, ReportedBreast, ReportedFinding
 from kinemap.imaging.timing.phase_times import minutes_and_seconds
 
+_FOLLOWED = {
+    DIAMETER: "longest diameter",
+    SHORT_AXIS: "short axis",
+    VOLUME: "volume",
+    FTV: FTV,
+    ADC: ADC,
+}
 _LANDMARKS = dict(zip(DISTANCES, ("nipple", "skin", "chest wall"), strict=True))
 
 
@@ -62,6 +79,7 @@ def finding(reported: ReportedFinding, features: Sequence[str]) -> str:
     elif gaps := _gaps({name: found.length_mm(name) for name in DISTANCES}):
         parts.append(f"It {gaps}.")
     parts.append(f"Its most suspicious part shows {_kinetics(found.kinetics.suspicious)}.")
+    parts += [f"ADC {each.text}." for each in reported.signals if each.role == "adc" and each.mean]
     parts += [f"Associated features: {listed(features)}."] * bool(features)
     parts += [f"BI-RADS {reading.category}."] * bool(reading.category)
     return " ".join(parts)
@@ -89,6 +107,34 @@ def extent(breast: ReportedBreast) -> str:
     text = f"The {len(breast.findings)} findings together span {breast.extent.length_mm:.0f} mm."
     gaps = _gaps({name: near[1] for name in DISTANCES if (near := breast.nearest(name))})
     return text + f" Their nearest edge {gaps}." * bool(gaps)
+
+
+def compared_with(comparison: Comparison) -> str:
+    series = comparison.series
+    visits = [each.replace(", ", " (").lower() + ")" * (", " in each) for each in comparison.visits]
+    text = f"Compared with {'the ' * (len(visits) == 2)}{listed(visits[:-1])}"
+    text += f", over {series.days[-1]} days." if series.days else "."
+    if series.cautions and series.changes:
+        return f"{text} See the cautions on the pages of change."
+    return " ".join([text, *series.cautions])
+
+
+def change(followed: Change) -> str:
+    """What follows a lesion's name: its place, its sizes through the visits, and its response."""
+    found = next(filter(None, reversed(followed.visits)), None)
+    parts = []
+    for name, words in _FOLLOWED.items():
+        row, alike = row_named(followed, name), row_named(followed, name, common=True)
+        if sum(each is not None for each in row.values) > 1:
+            *values, percent = row.texts
+            percent += f"; {alike.texts[-1]} at common times" * (alike.texts[-1] != percent)
+            amounts = f"{words} {' → '.join(values)} {row.unit}"
+            parts.append(amounts + f" ({percent})" * (row.change is not None))
+    text = f" ({found.reported.location.words.lower()})" if found else ""
+    text += f": {', '.join(parts) or 'not compared'}."
+    if response := recist(followed):
+        text += f" By the thresholds of RECIST 1.1: {response}."
+    return f"{text} {followed.note}".rstrip()
 
 
 def _described(reading: BiradsEntries) -> str:

@@ -37,8 +37,7 @@ def merge(base: Workspace | None, mine: Workspace, theirs: Workspace) -> Merged:
     sides = _entered(base.case if base else None), _entered(mine.case), _entered(theirs.case)
     entered = {name: _joined(*(side[name] for side in sides)) for name in sides[1]}
     case = replace(_settings(base.case if base else None, mine.case, theirs.case), **entered)
-    prior = _prior(base.prior if base else None, mine.prior, theirs.prior)
-    merged = replace(mine, case=case, prior=prior)
+    merged = replace(mine, case=case).with_priors(*_priors(base, mine, theirs))
     untouched = _by_hand(base) if base else _by_hand(theirs, blank=True)
     versions = zip(untouched, _by_hand(theirs), _by_hand(merged), strict=True)
     return Merged(merged, any(not same(a, b) and not same(b, c) for a, b, c in versions))
@@ -104,10 +103,10 @@ def _entered(case: SavedCase | None) -> dict[str, Any]:
 
 def _by_hand(workspace: Workspace, blank: bool = False) -> tuple[object, ...]:
     """What was made by hand, and may not find room in a merge; or, if `blank`, its absence."""
-    case, prior, exam = workspace.case, workspace.prior, workspace.case.exam
+    case, exam = workspace.case, workspace.case.exam
     if blank:
         return SavedCorrections(), SavedAnswers(), (), None, None, None, {}
-    picked = (prior.exam.digest, prior.picks_mm) if prior and prior.picks_mm else None
+    picked = {each.exam.digest: each.picks_mm for each in workspace.priors if each.picks_mm} or None
     colours = case.colours
     taught = colours.lessons, colours.input_function
     return exam.corrections, exam.answers, *taught, case.region_mask, picked, case.report.wordings
@@ -193,10 +192,21 @@ def _as_twin(lesion: SavedLesion) -> SavedLesion:
     return replace(lesion, id=uuid.uuid4().hex, name=f"{lesion.name} (other version)")
 
 
-def _prior(
-    base: SavedPrior | None, mine: SavedPrior | None, theirs: SavedPrior | None
-) -> SavedPrior | None:
-    if mine is None or theirs is None or mine.exam.digest != theirs.exam.digest:
-        return _chosen(base, mine, theirs)
-    before = base.picks_mm if base and base.exam.digest == mine.exam.digest else {}
-    return replace(mine, picks_mm=_entries(before, mine.picks_mm, theirs.picks_mm))
+def _priors(
+    base: Workspace | None, mine: Workspace, theirs: Workspace
+) -> tuple[list[SavedPrior], int]:
+    """The visits of the side that changed them, with both sides' picks, and the one on screen."""
+    before, own, other = (
+        {prior.exam.digest: prior for prior in (side.priors if side else ())}
+        for side in (base, mine, theirs)
+    )
+    leading = theirs if own.keys() != other.keys() and same(own, before) else mine
+    priors = []
+    for prior in leading.priors:
+        if (digest := prior.exam.digest) in own and digest in other:
+            earlier = before[digest].picks_mm if digest in before else {}
+            prior = replace(
+                prior, picks_mm=_entries(earlier, prior.picks_mm, other[digest].picks_mm)
+            )
+        priors.append(prior)
+    return priors, leading.priors_before

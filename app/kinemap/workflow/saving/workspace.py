@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from msgspec import field
+from msgspec.structs import replace
 
 from kinemap.imaging.case.case import Case
 from kinemap.io.formats.container import read_container, write_container
@@ -13,6 +14,7 @@ from kinemap.progress import Steps, finish
 from kinemap.workflow.export.service import export_file
 from kinemap.workflow.saving.saved_case import SavedCase, case_from_version_1, restore_case
 from kinemap.workflow.saving.saved_exam import SavedExam, exam_from_version_1
+from kinemap.workflow.saving.saved_report import SavedReport
 from kinemap.workflow.saving.saved_view import SavedView, view_from_version_1
 from kinemap.workflow.saving.version_1 import Millimetres, WorkspaceV1
 
@@ -20,19 +22,45 @@ VERSION = 2
 
 
 class SavedPrior(Schema, frozen=True):
-    """The exam that is compared with, and the points in it that the user picked, by lesion id."""
+    """An exam that is compared with, and the points in it that the user picked, by lesion id.
+
+    If it came as a workspace with lesions, `reported` is that case as it was then.
+    """
 
     exam: SavedExam
     picks_mm: dict[str, Millimetres] = field(default_factory=dict)
+    reported: SavedCase | None = None
 
 
 class Workspace(Schema, frozen=True):
-    """The schema of the current version. Only kept work has a `title`, which names the patient."""
+    """The schema of the current version. Only kept work has a `title`, which names the patient.
+
+    `prior` is the visit that is on screen beside the current one, and `other_priors` the rest. Of
+    those, `priors_before` were opened before it.
+    """
 
     case: SavedCase
     view: SavedView = SavedView()
     prior: SavedPrior | None = None
     title: str = ""
+    other_priors: tuple[SavedPrior, ...] = ()
+    priors_before: int = 0
+
+    @property
+    def priors(self) -> tuple[SavedPrior, ...]:
+        """In the order in which they were opened."""
+        others, before = self.other_priors, self.priors_before
+        return (*others[:before], self.prior, *others[before:]) if self.prior else ()
+
+    def with_priors(self, priors: Sequence[SavedPrior], shown: int) -> "Workspace":
+        others = (*priors[:shown], *priors[shown + 1 :])
+        prior = priors[shown] if priors else None
+        return replace(self, prior=prior, other_priors=others, priors_before=shown)
+
+
+def as_reported(case: SavedCase) -> SavedCase:
+    """A prior visit's case without what a comparison has no use for."""
+    return replace(case, maps=(), key_images=(), report=SavedReport())
 
 
 def write_workspace(path: Path, workspace: Workspace, private: bool = True) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
 from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from kinemap.gui.shell.window import Window
@@ -15,6 +14,7 @@ from kinemap.imaging.exam import Source
 
 if TYPE_CHECKING:
     from kinemap.gui.features.follow_up.comparison import VisitComparison
+    from kinemap.workflow.follow_up.visits import FollowUp
     from kinemap.workflow.saving.workspace import Workspace
 
 
@@ -53,13 +53,18 @@ class FollowUpMenu:
         return self._comparison
 
     @property
+    def result(self) -> "FollowUp | None":
+        """The latest comparison, which a report brings up to date."""
+        return self._comparison.result if self._comparison else None
+
+    @property
     def work(self) -> object:
         """The points that the user picked in the prior exam."""
         return self._comparison.work[1] if self._comparison else {}
 
     @property
     def looks(self) -> object:
-        """The prior exam's digest."""
+        """The prior exams' digests."""
         return self._comparison.work[0] if self._comparison else None
 
     def open_paths(self, paths: Sequence[str | Path]) -> None:
@@ -67,11 +72,15 @@ class FollowUpMenu:
             self.comparison.opener.open(Source(tuple(map(Path, paths))))
 
     def saved_into(self, workspace: "Workspace", folder: Path) -> "Workspace":
-        return replace(workspace, prior=self._comparison and self._comparison.saved(folder))
+        return (
+            self._comparison.saved_into(workspace, folder)
+            if self._comparison
+            else workspace.with_priors((), 0)
+        )
 
     def restore(self, workspace: "Workspace", folder: Path) -> None:
         if workspace.prior is not None:
-            self.comparison.opener.restore(workspace.prior, folder)
+            self.comparison.opener.restore(workspace, folder)
 
     def _ask_folder(self) -> None:
         if folder := folder_to_use(self._window, "Open the prior exam's folder"):

@@ -1,7 +1,7 @@
-"""Keeps the comparison with the prior exam in step with the case."""
+"""Keeps the comparison with the prior exams in step with the case."""
 
 import uuid
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -21,19 +21,24 @@ from kinemap.gui.views.exam_views import Views
 from kinemap.gui.views.slice_pane import SlicePane
 from kinemap.gui.widgets import plain_label
 from kinemap.imaging.case.case import Case
-from kinemap.imaging.exam import Exam
 from kinemap.imaging.findings.outlines import growing
 from kinemap.imaging.follow_up.cautions import same_patient
 from kinemap.imaging.follow_up.changes import Change
+from kinemap.imaging.geometry.framing import Framing
 from kinemap.imaging.geometry.grid import Point
 from kinemap.learning.prototype_map import PrototypeMap
 from kinemap.workflow.follow_up.change_table import write_changes
-from kinemap.workflow.follow_up.visits import FollowUp, follow_up
-from kinemap.workflow.saving.saved_exam import save_exam
-from kinemap.workflow.saving.workspace import SavedPrior
+from kinemap.workflow.follow_up.visits import (
+    FollowUp,
+    PriorExam,
+    check_comparable,
+    follow_visits,
+    save_prior,
+)
+from kinemap.workflow.saving.workspace import Workspace
 
 COMPARING = JobKind("follow-up")
-CLOSE_UP_MM = 130.0
+CLOSE_UP_MM = 110.0
 """About the width of one breast."""
 DOCK_WIDTH = 280
 
@@ -52,8 +57,10 @@ class VisitComparison(QObject):
         self.result: FollowUp | None = None
         self.pane: SlicePane | None = None
         self.row = 0
-        self.picks_mm: dict[str, Point] = {}
-        self._exam: Exam | None = None
+        self.priors: tuple[PriorExam, ...] = ()
+        """In the order in which they were opened. `shown` is the one that is on screen."""
+        self.shown = 0
+        self._answered: tuple[object, ...] = ()
         self._asked: tuple[object, ...] = ()
         self._close_up: Camera | None = None
         self._restored = False
@@ -63,11 +70,14 @@ class VisitComparison(QObject):
         dock.visibilityChanged.connect(self.marks.follow_dock)
 
     @property
+    def picks_mm(self) -> Mapping[str, Point]:
+        """The points that the user picked in the prior on screen."""
+        return self.priors[self.shown].picks_mm if self.priors else {}
+
+    @property
     def fresh(self) -> bool:
-        result, case = self.result, self._state.case
-        if result is None or case is None:
-            return False
-        return _inputs(case, self.picks_mm) == _inputs(result.current, result.picks_mm)
+        case = self._state.case
+        return self.result is not None and case is not None and self._inputs(case) == self._answered
 
     @property
     def changes(self) -> tuple[Change, ...]:
@@ -80,15 +90,22 @@ class VisitComparison(QObject):
 
     @property
     def work(self) -> tuple[object, object]:
-        if self._exam is not None:
-            return self._exam.source.digest, self.picks_mm
+        """The priors' digests, and the picks in those that have any."""
         awaited = self.opener.awaited
-        return (awaited.exam.digest, awaited.picks_mm) if awaited else (None, {})
+        each = [(prior.exam.source.digest, prior.picks_mm) for prior in self.priors]
+        each += [(prior.exam.digest, prior.picks_mm) for prior in awaited]
+        return tuple(digest for digest, _ in each) or None, {key: at for key, at in each if at}
 
-    def saved(self, folder: Path) -> SavedPrior | None:
-        if self._exam is None:
-            return self.opener.awaited
-        return SavedPrior(save_exam(self._exam, folder), self.picks_mm)
+    def saved_into(self, workspace: Workspace, folder: Path) -> Workspace:
+        saved = [save_prior(each, folder) for each in self.priors] + list(self.opener.awaited)
+        return workspace.with_priors(saved, self.shown)
+
+    def show_visit(self, visit: int) -> None:
+        """Put one of the earlier visits, counted in the order of time, beside the current one."""
+        if self.result is not None:
+            sources = [each.source for each in self.priors]
+            self.shown = sources.index(self.result.priors[visit].source)
+            self._update()
 
     def close(self) -> None:
         self.session.jobs.cancel(READING_PRIOR)
@@ -97,8 +114,8 @@ class VisitComparison(QObject):
         self.window.notices.dismiss("stopped")
         if self._state.camera is self._close_up:
             self._state.move_camera(Camera())
-        self._exam = self.result = self.opener.awaited = None
-        self.picks_mm, self.row, self._asked = {}, 0, ()
+        self.result, self.priors, self.opener.awaited = None, (), ()
+        self.shown, self.row, self._asked, self._answered = 0, 0, (), ()
         if self.pane is not None:
             self.views.viewer.remove_pane(self.pane)
             self.pane = None
@@ -111,9 +128,9 @@ class VisitComparison(QObject):
         self.row = row
         change, case, prior = self.change, self._state.ready, self._state.prior
         if change and change.current and case:
-            self._go_to(change.current.centre_mm, case.exam)
+            self._go_to(change.current.centre_mm)
         elif change and change.prior and prior and case:
-            self._go_to(prior.shared(change.prior.centre_mm), case.exam)
+            self._go_to(prior.shared(change.prior.centre_mm))
         self._announce()
 
     def pick(self, as_new: bool) -> None:
@@ -122,11 +139,11 @@ class VisitComparison(QObject):
         if prior is None or (case := prior.case) is None:
             return
         at_mm, rows = prior.own(self._state.cursor_mm), len(self.changes)
-        key = uuid.uuid4().hex if as_new or change is None else self.key_of(change)
+        key = uuid.uuid4().hex if as_new or change is None else change.key
 
         def take(_: object) -> None:
             self.row = rows if as_new or change is None else self.row
-            self._set_picks(self.picks_mm | {key: at_mm})
+            self._set_picks({**self.picks_mm, key: at_mm})
 
         steps = growing(case.exam, case.preprocessing, at_mm)
         self.session.jobs.start(
@@ -135,14 +152,8 @@ class VisitComparison(QObject):
 
     def forget_pick(self) -> None:
         if change := self.change:
-            chosen = self.key_of(change)
+            chosen = change.key
             self._set_picks({key: at for key, at in self.picks_mm.items() if key != chosen})
-
-    def key_of(self, change: Change) -> str:
-        """Where one of the `changes` has its pick in `picks_mm`, or would have it."""
-        own = [each.lesion_id for each in self.changes if each.lesion_id is not None]
-        keys = [*own, *(key for key in self.picks_mm if key not in own)]
-        return keys[self.changes.index(change)]
 
     def export(self) -> None:
         if (result := self.result) is None or not self.changes:
@@ -152,40 +163,72 @@ class VisitComparison(QObject):
             "Export the changes",
             "changes.csv",
             "CSV (*.csv)",
-            lambda path: write_changes(path, result),
+            lambda path: write_changes(path, result.series),
         )
 
-    def _go_to(self, point_mm: Point, exam: Exam) -> None:
+    def _go_to(self, point_mm: Point) -> None:
         """Half the room makes a lesion too small to read, so zoom in unless the user has zoomed."""
-        zoom = exam.grid.shape[2] * exam.grid.spacing_mm[2] / CLOSE_UP_MM
-        self._state.reveal(point_mm)
-        if self._state.camera == Camera() and zoom > 1:
-            self._close_up = Camera(zoom, point_mm)
-            self._state.move_camera(self._close_up)
+        if self._state.camera == Camera():
+            self._state.go_to(point_mm, Framing(point_mm, (CLOSE_UP_MM,) * 3))
+            self._close_up = self._state.camera
+        else:
+            self._state.reveal(point_mm)
 
     def _set_picks(self, picks_mm: dict[str, Point]) -> None:
-        self.picks_mm = picks_mm
+        priors = list(self.priors)
+        priors[self.shown] = priors[self.shown]._replace(picks_mm=picks_mm)
+        self.priors = tuple(priors)
         self._update()
 
-    def _begin(self, prior: Exam, picks_mm: dict[str, Point]) -> None:
-        restored = self.opener.awaited is not None
-        self.close()
-        self._exam, self._restored = prior, restored
-        case = self._state.case
-        self._saved_map = case.map if restored and case and case.training else None
-        self._set_picks(dict(picks_mm))
+    def _begin(self, added: Sequence[PriorExam], shown: int) -> None:
+        """Add visits to the series. One that is in it already is replaced, and keeps its picks."""
+        if (case := self._state.case) is None:
+            return
+        priors = {each.exam.source.digest: each for each in self.priors}
+        for each in added:
+            known = priors.get(digest := each.exam.source.digest)
+            priors[digest] = each._replace(picks_mm=known.picks_mm) if known else each
+        try:
+            check_comparable(case.exam, [each.exam for each in priors.values()])
+        except InputError as error:
+            self.window.show_error(str(error))
+            return
+        if not self.priors:
+            self._restored = bool(self.opener.awaited)
+            self._saved_map = case.map if self._restored and case.training else None
+        self.priors = tuple(priors.values())
+        awaited = self.opener.awaited
+        self.opener.awaited = tuple(each for each in awaited if each.exam.digest not in priors)
+        self.shown = list(priors).index(added[shown].exam.source.digest)
+        self._update()
+
+    def _inputs(self, case: Case) -> tuple[object, ...]:
+        return (
+            case.exam,
+            case.colouring,
+            case.training,
+            case.lesions,
+            case.nipples_mm,
+            self.priors,
+            self.shown,
+        )
 
     def _update(self) -> None:
         case, earlier = self._state.ready, self.result
-        if case is None or self._exam is None or self._asked == _inputs(case, self.picks_mm):
+        if (
+            case is None
+            or self._state.provisional
+            or not self.priors
+            or self._asked == self._inputs(case)
+        ):
             return
-        self._asked = _inputs(case, self.picks_mm)
+        self._asked = self._inputs(case)
         prior = self._state.prior
         if earlier and prior and earlier.current.training is not case.training:
             # Its tiles are those of another map until the job is done.
             self._state.set_prior(replace(prior, case=replace(earlier.prior, training=None)))
         shared_map = case.training is not None and case.map is not self._saved_map
-        steps = follow_up(case, self._exam, self.picks_mm, earlier, shared_map)
+        steps = follow_visits(case, self.priors, self.shown, earlier, shared_map)
         self.window.notices.dismiss("stopped")
         ended = partial(QTimer.singleShot, 0, self, self._offer_to_go_on)
         self.session.jobs.start(COMPARING, steps, self._show, on_error=self._fail, on_end=ended)
@@ -193,7 +236,7 @@ class VisitComparison(QObject):
 
     def _offer_to_go_on(self) -> None:
         """After Cancel, the prior's colours may no longer be those of the legend."""
-        if self._exam is None or self.fresh or self.session.jobs.running(COMPARING):
+        if not self.priors or self.fresh or self.session.jobs.running(COMPARING):
             return
         self._asked = ()
         text = "The comparison with the prior exam was stopped, and is out of date."
@@ -206,28 +249,26 @@ class VisitComparison(QObject):
         self.window.show_error(str(error))
 
     def _show(self, result: FollowUp) -> None:
-        earlier, self.result, self._exam = self.result, result, result.prior.exam
-        current, shown = result.current, self._state.ready
-        if (
-            shown
-            and self._asked == _inputs(shown, self.picks_mm)
-            and shown.training is not current.training
-        ):
+        earlier, self.result = self.result, result
+        current, shown, self._answered = result.current, self._state.ready, self._asked
+        if shown and self._asked == self._inputs(shown) and shown.training is not current.training:
             # The map was trained again, on both visits.
-            self._asked = _inputs(current, self.picks_mm)
+            self._asked = self._answered = self._inputs(current)
             self._state.commit(None, training=current.training, colouring=current.colouring)
         who = result.prior.exam.identity
         title = f"PRIOR, {who.date or 'date unknown'}"
         if not same_patient(who, result.current.exam.identity):
             name = who.readable_name
             title += f", {', '.join(filter(None, (name, who.patient_id))) or 'patient unknown'}"
-        subject = PriorSubject(result.prior.exam, result.prior, title, alignment=result.alignment)
+        subject = PriorSubject(result.prior.exam, result.prior, title, follow_up=result)
         self._state.set_prior(subject)
         if self.pane is None:
             self.pane = SlicePane(PriorView(self.session, self.views))
             self.views.viewer.add_pane(self.pane, beside_main=True)
+            # Below the other docks and not among their tabs, so that marking does not hide it.
+            area = Qt.DockWidgetArea.RightDockWidgetArea
+            self.window.addDockWidget(area, self._dock, Qt.Orientation.Vertical)
             self._dock.show()
-            self._dock.raise_()
             self.window.resizeDocks([self._dock], [DOCK_WIDTH], Qt.Orientation.Horizontal)
             if not self._restored:
                 self.choose(0)
@@ -236,14 +277,12 @@ class VisitComparison(QObject):
             if result.cautions:
                 self.window.notices.post("prior", " ".join(result.cautions))
         if earlier is not None and len(result.current.lesions) > len(earlier.current.lesions):
-            self.row = len(result.current.lesions) - 1
+            newest = result.current.lesions[-1].id
+            rows = (row for row, each in enumerate(result.changes) if newest in each.lesion_ids)
+            self.row = next(rows, self.row)
         self._announce()
 
     def _announce(self) -> None:
         self.dates.setText(f"{self.result.dates}  " if self.result else "")
         self.changed.emit()
         self.session.layers.changed.emit()
-
-
-def _inputs(case: Case, picks_mm: Mapping[str, Point]) -> tuple[object, ...]:
-    return case.exam, case.colouring, case.training, case.lesions, picks_mm

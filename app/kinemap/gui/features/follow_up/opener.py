@@ -1,81 +1,74 @@
 """Reading a prior exam, and making sure that it is the same patient's."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from kinemap.errors import InputError
 from kinemap.gui.features.opening.chooser import Chooser
-from kinemap.gui.features.workspaces.document import SUFFIX
 from kinemap.gui.shell.window import Window
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask
+from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam, Identity, Source
 from kinemap.imaging.follow_up.cautions import patient_doubt
-from kinemap.imaging.geometry.grid import Point
-from kinemap.io.exams.opening import read_source
 from kinemap.io.reading.found_exams import BadPhase, ChoiceNeeded
-from kinemap.progress import Progress, Steps, single_step
-from kinemap.workflow.follow_up.visits import DEMO_PRIOR, demo_prior
-from kinemap.workflow.saving.saved_exam import find_exam
-from kinemap.workflow.saving.workspace import SavedPrior, read_workspace
+from kinemap.progress import Steps, single_step
+from kinemap.workflow.follow_up.visits import PriorExam, demo_prior, read_prior, restore_priors
+from kinemap.workflow.saving.workspace import SavedPrior, Workspace
 
 READING_PRIOR = JobKind("prior")
 
 
 class Opener:
     def __init__(
-        self, window: Window, session: Session, accept: Callable[[Exam, dict[str, Point]], object]
+        self, window: Window, session: Session, accept: Callable[[Sequence[PriorExam], int], object]
     ) -> None:
+        """`accept` gets the visits to add, and which of them to show."""
         self._window, self._session = window, session
         self._accept = accept
-        self.awaited: SavedPrior | None = None
-        """A workspace's prior exam until it is on screen, so that saving again does not lose it."""
+        self.awaited: tuple[SavedPrior, ...] = ()
+        """A workspace's priors until they are read, so that saving again does not lose them."""
 
     def open(self, source: Source) -> None:
-        from_workspace = source.paths[0].suffix.lower() == SUFFIX
-        steps = _of_workspace(source.paths[0]) if from_workspace else read_source(source)
-        self.open_exam(steps, lambda error: self._offer_a_way_on(error, source))
+        self.open_exam(read_prior(source), lambda error: self._offer_a_way_on(error, source))
 
     def open_demo(self) -> None:
         self.open_exam(single_step("Making the demo", demo_prior))
 
     def open_exam(
-        self, reading: Steps[Exam], on_error: Callable[[InputError], object] | None = None
+        self, reading: Steps[Exam | Case], on_error: Callable[[InputError], object] | None = None
     ) -> None:
         self._session.jobs.start(READING_PRIOR, reading, self._confirm, on_error=on_error)
 
-    def restore(self, saved: SavedPrior, folder: Path) -> None:
+    def restore(self, workspace: Workspace, folder: Path) -> None:
         def missing(_: InputError) -> None:
-            text = "The prior exam of this workspace was not found. Open it again under Tools."
+            text = "A prior exam of this workspace was not found. Open it again under Tools."
             self._window.notices.post("prior", text)
 
-        self.awaited = saved
-        steps = (
-            single_step("Making the demo", demo_prior)
-            if saved.exam.digest == DEMO_PRIOR
-            else find_exam(saved.exam, folder)
-        )
+        self.awaited = workspace.priors
         self._session.jobs.start(
-            READING_PRIOR, steps, lambda exam: self._accept(exam, saved.picks_mm), on_error=missing
+            READING_PRIOR,
+            restore_priors(self.awaited, folder),
+            lambda priors: self._accept(priors, workspace.priors_before),
+            on_error=missing,
         )
 
-    def _confirm(self, prior: Exam) -> None:
+    def _confirm(self, source: Exam | Case) -> None:
         if (case := self._session.state.case) is None:
             return
-        opened = self._session.state.history
-        awaited = self.awaited
-        picks_mm = (
-            awaited.picks_mm if awaited and awaited.exam.digest == prior.source.digest else {}
-        )
+        opened, prior = self._session.state.history, PriorExam(source)
+        for each in self.awaited:
+            if each.exam.digest == prior.exam.source.digest:
+                prior = PriorExam(source, each.picks_mm)
 
         def accept() -> None:
             # Another exam may have been opened while the question stood; it has its own history.
             if self._session.state.history is opened:
-                self._accept(prior, picks_mm)
+                self._accept([prior], 0)
 
-        now, before = case.exam.identity, prior.identity
+        now, before = case.exam.identity, prior.exam.identity
         if not (doubt := patient_doubt(now, before)):
             accept()
             return
@@ -91,11 +84,6 @@ class Opener:
             ask(self._window, error.problem, {"Go on without": lambda: self.open(error.source)})
         else:
             self._window.show_error(str(error))
-
-
-def _of_workspace(path: Path) -> Steps[Exam]:
-    yield Progress("Reading the workspace", 0)
-    return (yield from find_exam(read_workspace(path).case.exam, path.absolute().parent))
 
 
 def _named(who: Identity) -> str:

@@ -16,28 +16,28 @@ from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Subject
 from kinemap.gui.views.exam_views import Views
 from kinemap.gui.views.slice_view import SliceView
-from kinemap.imaging.follow_up.alignment import Alignment
 from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.geometry.slice_plane import SlicePlane
+from kinemap.workflow.follow_up.visits import FollowUp
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PriorSubject(Subject):
     """Follows the breast's deformation, so that the cursor stays on the same tissue."""
 
-    alignment: Alignment
+    follow_up: FollowUp
 
     def own(self, shared_mm: Point) -> Point:
         return self._remembered(shared_mm)
 
     def shared(self, own_mm: Point) -> Point:
-        x, y, z = self.alignment.to_current([own_mm])[0].tolist()
+        x, y, z = self.follow_up.alignment.to_current([own_mm])[0].tolist()
         return x, y, z
 
     @cached_property
     def _remembered(self) -> Callable[[Point], Point]:
         """One frame asks many times for the cursor and the camera's centre."""
-        to_prior = self.alignment.to_prior
+        to_prior = self.follow_up.alignment.to_prior
 
         @lru_cache(8)
         def own(shared_mm: Point) -> Point:
@@ -87,7 +87,7 @@ class PriorView(SliceView):
         )
         if camera.centre_mm is None:
             middle_mm = (*main.to_mm(main.rect.center()), 1)
-            x, y, z, _ = (subject.alignment.rigid @ middle_mm).tolist()
+            x, y, z, _ = (subject.follow_up.alignment.rigid @ middle_mm).tolist()
         else:
             x, y, z = subject.own(camera.centre_mm)
         return _Matched(section, rect, camera.zoom, (x, y, z), other=replace(main, rect=rect))

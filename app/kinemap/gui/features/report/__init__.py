@@ -44,7 +44,7 @@ class Reporting:
     def live(self) -> "LiveReport":
         from kinemap.gui.features.report.live_report import LiveReport
 
-        return LiveReport(self._window, self._session, self._lesions.candidates)
+        return LiveReport(self._window, self._session, self._lesions.candidates, self._follow_up)
 
     def save(self, anonymous: bool) -> None:
         from kinemap.workflow.report import write_report
@@ -55,7 +55,7 @@ class Reporting:
         who, name = case.exam.identity, "report.pdf"
         name = name if anonymous else named_for(name, who.readable_name, who.patient_id, who.date)
         if path := file_to_save(window, "Save the report", name, "PDF (*.pdf);;Text (*.txt)"):
-            steps = write_report(path, case, anonymous=anonymous)
+            steps = write_report(path, case, anonymous=anonymous, follow_up=self._follow_up.result)
             self._session.exports.start(window, path, steps)
 
     def _build(self) -> QWidget:

@@ -6,6 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from kinemap.errors import InputError
+from kinemap.gui.features.follow_up import FollowUpMenu
 from kinemap.gui.features.lesions.candidates import Candidates
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.session import Session
@@ -15,6 +16,7 @@ from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mip import Columns, subtraction_columns
 from kinemap.imaging.reporting.record import Report, ReportFacts, Sentence
 from kinemap.progress import Steps
+from kinemap.workflow.follow_up.visits import FollowUp
 from kinemap.workflow.report.composing import NEGATIVE, compose
 from kinemap.workflow.report.facts import gather_facts, is_unreviewed
 
@@ -26,9 +28,12 @@ class LiveReport(QObject):
 
     changed = Signal()
 
-    def __init__(self, parent: QObject, session: Session, candidates: Candidates) -> None:
+    def __init__(
+        self, parent: QObject, session: Session, candidates: Candidates, follow_up: FollowUpMenu
+    ) -> None:
         super().__init__(parent)
         self.session, self._state, self._candidates = session, session.state, candidates
+        self._follow_up = follow_up
         self.report: Report | None = None
         self.projection: Columns | None = None
         self.problem = ""
@@ -103,7 +108,9 @@ class LiveReport(QObject):
             self._inputs, self._facts, self.problem = inputs, None, ""
             self.session.jobs.cancel(_MEASURING)
             if case is not None and not (is_unreviewed(case) and self._candidates.searching):
-                steps = _measure(case, self._candidates.found, self.projection)
+                steps = _measure(
+                    case, self._candidates.found, self._follow_up.result, self.projection
+                )
                 self.session.jobs.start(
                     _MEASURING, steps, self._deliver, on_error=self._fail, quiet=True
                 )
@@ -114,7 +121,7 @@ class LiveReport(QObject):
         unreviewed = is_unreviewed(case)
         listed = (self._candidates.found, self._candidates.searching) if unreviewed else ()
         measured = case.lesions, case.nipples_mm, case.colour_settings, case.training
-        return case.exam, *measured, unreviewed, *listed
+        return case.exam, *measured, self._follow_up.result, unreviewed, *listed
 
     def _deliver(self, result: tuple[ReportFacts, Columns]) -> None:
         self._facts, self.projection = result
@@ -130,7 +137,10 @@ def _differ(first: object, second: object) -> bool:
 
 
 def _measure(
-    case: Case, listed: tuple[Lesion, ...] | None, projection: Columns | None
+    case: Case,
+    listed: tuple[Lesion, ...] | None,
+    follow_up: FollowUp | None,
+    projection: Columns | None,
 ) -> Steps[tuple[ReportFacts, Columns]]:
-    facts = yield from gather_facts(case, listed)
+    facts = yield from gather_facts(case, listed, follow_up)
     return facts, projection or (yield from subtraction_columns(case))
