@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QCheckBox, QVBoxLayout
 
 from kinemap.drawing.slices.overlay import SliceStyle
 from kinemap.errors import InputError
+from kinemap.gui.features.follow_up.prior_view import PriorSubject
 from kinemap.gui.features.pacs.job_dialog import DIALOG_WORK, JobDialog, Role
 from kinemap.gui.features.pacs.server_dialog import ServerDialog, with_server
 from kinemap.gui.shell.window import Window
@@ -100,7 +101,9 @@ class ExportDialog(JobDialog):
     def _making(self) -> Steps[list[Dataset]]:
         shown = self._session.state.style
         style = SliceStyle(shown.phase, shown.subtraction, shown.level, shown.width)
-        return span(dicom_objects(self._case, self._parts(), style), 0, 0.5)
+        prior = self._session.state.prior
+        follow_up = prior.follow_up if isinstance(prior, PriorSubject) else None
+        return span(dicom_objects(self._case, self._parts(), style, follow_up), 0, 0.5)
 
     def _write(self) -> None:
         if not (parent := folder_to_use(self, "Where to put the DICOM folder")):
