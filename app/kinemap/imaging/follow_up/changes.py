@@ -139,7 +139,8 @@ def visit_name(number: int, count: int) -> str:
 def _note(site: Site, visits: Sequence[Visit]) -> str:
     notes = []
     for number, visit in enumerate(visits):
-        exam, pieces = f"the {visit_name(number, len(visits))} exam", site.pieces.get(number)
+        name, pieces = visit_name(number, len(visits)), site.pieces.get(number)
+        exam = name if len(visits) > 2 and number < len(visits) - 1 else f"the {name} exam"
         if pieces is None:
             notes.append(f"Its place in {exam} is not known.")
         elif not pieces:

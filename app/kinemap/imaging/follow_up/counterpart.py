@@ -11,6 +11,7 @@ from kinemap.errors import InputError
 from kinemap.imaging.findings.edges import LEVEL_PERCENT, outlined
 from kinemap.imaging.findings.outlines import grow_lesion
 from kinemap.imaging.follow_up.visit import Visit
+from kinemap.imaging.geometry.grid import Point
 from kinemap.imaging.lesions.lesion import Lesion
 
 
@@ -39,27 +40,37 @@ def kinship(first_mm: Doubles, second_mm: Doubles) -> float:
     return share if share >= RULES.least_share else 0.0
 
 
-def pieces_at(visit: Visit, bed_mm: Doubles, like: Lesion, taken: Sequence[Lesion]) -> list[Lesion]:
+def pieces_at(
+    visit: Visit, bed_mm: Doubles, like: Lesion, own: Sequence[Lesion], others: Sequence[Lesion]
+) -> list[Lesion]:
     """What stands out from the background in a lesion's bed, outlined as `like` was.
 
     These are the areas that the list of findings is made from, so gland that enhances as it does
-    elsewhere is no residual tumour. Areas in lesions that are `taken` by other sites are left out.
+    elsewhere is no residual tumour. Beyond the first piece, or those that the lesion has as its
+    `own`, an area must be fit for that list, which a scrap of vessel is not. The areas of `others`
+    are left out.
     """
     case, level_percent = visit.case, like.level_percent or LEVEL_PERCENT
-    found = []
+    rule = replace(like.ftv, box=None, omit=())
+    found: list[Lesion] = []
+    heights = [area.height for area in visit.areas.areas if _lies_in(area.body, own)]
     for area in visit.areas.areas:
-        if any(2 * each.shared_voxels(area.body) > area.body.voxels for each in taken):
+        weak = not area.listed or area.height < RULES.piece_height * max(heights, default=0)
+        if (weak and (own or found)) or _lies_in(area.body, [*own, *others]):
             continue
         if share_near(visit.places_mm(area.body), bed_mm):
             piece = outlined(case.exam, case.preprocessing, area.body, area.late, level_percent)
             if kinship(visit.places_mm(piece), bed_mm):
-                found.append((area.height, piece))
-    least = RULES.piece_height * found[0][0] if found else 0
-    rule = replace(like.ftv, box=None, omit=())
-    return [replace(piece, name=like.name, ftv=rule) for height, piece in found if height >= least]
+                found.append(replace(piece, name=like.name, ftv=rule))
+                heights.append(area.height)
+    return found
 
 
-def grown_at(visit: Visit, point_mm: tuple[float, float, float], like: Lesion) -> list[Lesion]:
+def _lies_in(body: Lesion, lesions: Sequence[Lesion]) -> bool:
+    return any(2 * each.shared_voxels(body) > min(body.voxels, each.voxels) for each in lesions)
+
+
+def grown_at(visit: Visit, point_mm: Point, like: Lesion) -> list[Lesion]:
     """What a click at a point would outline, if anything."""
     case, level_percent = visit.case, like.level_percent or LEVEL_PERCENT
     try:

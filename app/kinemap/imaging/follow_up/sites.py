@@ -134,8 +134,8 @@ def _search(
     if (bed_mm := _bed_mm(site, visits, number, among)) is None:
         return
     own = site.pieces.setdefault(number, [])
-    taken = [*own, *(piece for each in others for piece in each.pieces.get(number, ()))]
-    found = pieces_at(visits[number], bed_mm, site.like, taken)
+    taken = [piece for each in others for piece in each.pieces.get(number, ())]
+    found = pieces_at(visits[number], bed_mm, site.like, own, taken)
     if not (own or found) and (rise_percent := _faint_rise(site, visits[site.origin])) is not None:
         found = faint_at(visits[number], bed_mm, site.like, rise_percent)
     own += found

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from kinemap.workflow.follow_up.visits import FollowUp
     from kinemap.workflow.saving.workspace import Workspace
 
+_LEAST_HEIGHT = 220
+"""Of the dock: room for a lesion's table, when another dock stands above it."""
+
 
 class FollowUpMenu:
     def __init__(self, window: Window, session: Session, views: Views) -> None:
@@ -95,6 +98,7 @@ class FollowUpMenu:
 
         area = QScrollArea(widgetResizable=True)
         area.setFrameShape(QFrame.Shape.NoFrame)
+        area.setMinimumHeight(_LEAST_HEIGHT)
         area.setWidget(ChangesPanel(self.comparison))
         return area
 
