@@ -131,6 +131,7 @@ def test_each_figure_in_the_menu_is_written_with_the_selection(driver, tmp_path,
     driver.press("G")
     for action in driver.action("Figure").menu().actions():
         action.trigger()
+        driver.settle()
     widths = {}
     for path in tmp_path.iterdir():
         image = QImage(path).convertToFormat(QImage.Format.Format_RGBA8888)

@@ -61,6 +61,7 @@ class SliceView(PaneView):
         self._wheel = 0
         self.setCursor(Qt.CursorShape.CrossCursor)
         state.opened.connect(self.reset_window)
+        state.pointer_changed.connect(self._follow_pointer)
         for signal in (
             state.case_changed,
             state.selection_changed,
@@ -284,7 +285,6 @@ class SliceView(PaneView):
             event.ignore()
 
     def pointer_left(self) -> None:
-        self._show_value(None)
         self.state.point_at(None)
 
     def _in_study(self, subject: Subject | None) -> bool:
@@ -334,13 +334,17 @@ class SliceView(PaneView):
         if subject is None or viewport is None:
             return
         point_mm = viewport.to_mm(position)
-        self._show_value(subject.exam.grid.voxel_at(point_mm))
         if case := self.state.ready if self.other_series else subject.case:
             grid = case.exam.grid
             voxel = grid.voxel_at(point_mm)
             self.state.point_at(
                 voxel and Pointer(case, int(np.ravel_multi_index(voxel, grid.shape)))
             )
+        self._show_value(subject.exam.grid.voxel_at(point_mm))
+
+    def _follow_pointer(self) -> None:
+        if self.state.pointer is None:
+            self._show_value(None)
 
     def _show_value(self, voxel: Voxel | None) -> None:
         if voxel != self._voxel:
