@@ -19,7 +19,7 @@ from kinemap.imaging.case.case import Case
 from kinemap.imaging.exam import Exam, Source
 from kinemap.io.filesystem.user_folders import user_folder
 from kinemap.progress import Steps
-from kinemap.workflow.saving.merging import same_reading
+from kinemap.workflow.saving.merging import same, same_reading
 from kinemap.workflow.saving.saved_case import fits, lay_work, restore_case
 from kinemap.workflow.saving.saved_exam import save_exam
 from kinemap.workflow.saving.saved_motion import SavedMotion
@@ -132,7 +132,7 @@ def contents(workspace: Workspace) -> str:
         "lesion": len(case.findings.lesions),
         "mark": len(case.findings.marks) + len(case.findings.nipples_mm),
         "key image": len(case.key_images),
-        "report": int(case.report != SavedReport()),
+        "report": int(not same(case.report, SavedReport())),
         "pairing": len(prior.picks_mm) if prior else 0,
     }
     parts = [f"{number} {name}{'s' * (number > 1)}" for name, number in counts.items() if number]
