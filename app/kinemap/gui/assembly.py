@@ -39,7 +39,9 @@ class Features:
 
     def __init__(self, window: Window, session: Session, views: Views) -> None:
         self.files = files.install(window, session)
-        self.opening = opening.install(window, session)
+        self.opening = opening.install(
+            window, session, lambda folder: self.worklist.open_folder(folder)
+        )
         pacs.install(window, session, lambda studies: self.worklist.reading.start(studies))
         self.figures = figures.install(window, session, views)
         self.image_tools = image_tools.install(window, session, views)

@@ -11,6 +11,7 @@ from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
+from kinemap.gui.shell import export_notices
 from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io import csv_output
@@ -163,3 +164,14 @@ def test_a_failed_export_keeps_a_quitting_window_open(reading, start, out):
     reading.settle()
     assert "report.pdf was not saved" in reading.answer("OK")
     assert reading.window.isVisible()
+
+
+def test_a_notice_that_was_seen_does_not_follow_the_reader_to_the_next_exam(
+    reading, start, out, monkeypatch
+):
+    monkeypatch.setattr(export_notices, "SEEN_MS", 0)
+    start("Save the report", out / "report.pdf")
+    reading.settle()
+    assert any("report.pdf" in text for text in reading.window.notices.texts.values())
+    reading.open(phantom().exam)
+    assert not any("report.pdf" in text for text in reading.window.notices.texts.values())

@@ -16,6 +16,8 @@ from kinemap.gui.state.exports import ExportEnd, Exports
 from kinemap.gui.widgets import show_error
 
 _QUITTING = "quitting"
+SEEN_MS = 3000
+"""Once a notice has stood so long, it is not carried over onto the next patient's images."""
 _OPENED_ELSEWHERE = (".csv", ".pdf", ".png", ".svg")
 
 
@@ -63,6 +65,7 @@ class ExportNotices(QObject):
             if not target.is_dir():
                 buttons["Show the folder"] = partial(_open, target.parent)
         notices.post(key := f"export {target}", text, buttons, lasting=True)
+        QTimer.singleShot(SEEN_MS, notices, lambda: notices.let_go(key))
         self._told.append((notices, key))
 
     def _hold(self) -> bool:

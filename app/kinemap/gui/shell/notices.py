@@ -62,6 +62,11 @@ class Notices(QWidget):
             frame.deleteLater()
             self.place()
 
+    def let_go(self, key: str) -> None:
+        """A lasting notice has been seen, so it may now go with the exam."""
+        if key in self._shown:
+            self._shown[key].setProperty("lasting", False)
+
     def dismiss_all(self) -> None:
         for key, frame in list(self._shown.items()):
             if not frame.property("lasting"):

@@ -125,7 +125,8 @@ class ChoiceNeeded(InputError):
     def __init__(
         self, candidates: Sequence[Candidate], previews: Sequence[Exam | None], source: Source
     ) -> None:
-        if _visits(candidates) > 1:
+        self.several_visits = _visits(candidates) > 1
+        if self.several_visits:
             problem = "These files hold more than one patient or visit."
         elif all(candidate.rank == Rank.ON_REQUEST for candidate in candidates):
             problem = "Nothing in these files looks like a contrast-enhanced dynamic series."

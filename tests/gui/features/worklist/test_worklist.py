@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QFileDialog
 
+from kinemap.gui.features.opening.chooser import Chooser
 from kinemap.gui.features.pacs.search_dialog import SearchDialog
 from kinemap.gui.features.worklist.dialog import WorklistDialog
 from kinemap.gui.state.job_kinds import OPENING
@@ -139,3 +140,14 @@ def test_a_pacs_search_as_a_worklist(empty, tmp_path):
     empty.press(".")  # It was retrieved in the background.
     assert on_screen(empty) == VISITS["a"]
     assert column(empty, "Status") == ["Begun", "Begun"]
+
+
+def test_a_dropped_folder_of_several_patients_can_be_read_as_a_worklist(empty, folder):
+    empty.features.files.open_paths([folder])
+    empty.settle()
+    buttons = shown(empty, Chooser).buttons.buttons()
+    (button,) = [each for each in buttons if each.text() == "Read all as a worklist"]
+    QTest.mouseClick(button, LEFT)
+    empty.settle()
+    assert on_screen(empty) in VISITS.values()
+    assert len(empty.features.worklist.reading.worklist.entries) == len(VISITS)

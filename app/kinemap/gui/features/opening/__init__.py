@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
 from PySide6.QtWidgets import QLineEdit
 
@@ -32,8 +33,12 @@ _ASKED_ANEW = {
 
 
 class Opening:
-    def __init__(self, window: Window, session: Session) -> None:
-        self._window, self._session = window, session
+    """`open_worklist` lists the exams of a folder that holds several."""
+
+    def __init__(
+        self, window: Window, session: Session, open_worklist: Callable[[Path], object]
+    ) -> None:
+        self._window, self._session, self._open_worklist = window, session, open_worklist
         self.recent = Recent(window, session)
         tip = "Check or correct the phases and their times, or choose another series"
         window.add_action("File/details", "E&xam details…", self.show_details, "Ctrl+I", tip=tip)
@@ -104,6 +109,8 @@ class Opening:
             chooser.chosen.connect(
                 lambda key: session.runner.open_source(replace(source, choice=key))
             )
+            if error.several_visits and len(source.paths) == 1 and source.paths[0].is_dir():
+                chooser.offer_worklist(partial(self._open_worklist, source.paths[0]))
             chooser.open()
         elif isinstance(error, OpenQuestion):
             self._ask(error.exam, error.question, session.runner.open_source)
@@ -134,7 +141,7 @@ class Opening:
             enter = partial(self.ask_for, Missing.SPACING)
             window.notices.post("geometry", text, {"Enter it…": enter})
         if exam.times_s is None:
-            self._request_times("Wash-out needs the times of the phases, which the files lack.")
+            self._request_times("Wash-out needs the phases' times.")
 
     def _undo_rescaling(self) -> None:
         if (case := self._session.state.ready) is not None:
@@ -156,7 +163,7 @@ class Opening:
                     self._request_times(str(error))
 
         field.returnPressed.connect(use)
-        buttons = {"Use": use, "Enter times one by one…": self.show_details}
+        buttons = {"Use": use, "Enter times…": self.show_details}
         self._window.notices.post("times", reason, buttons, field=field)
 
     def _drop_request_for_times(self) -> None:
@@ -165,5 +172,5 @@ class Opening:
             self._window.notices.dismiss("times")
 
 
-def install(window: Window, session: Session) -> Opening:
-    return Opening(window, session)
+def install(window: Window, session: Session, open_worklist: Callable[[Path], object]) -> Opening:
+    return Opening(window, session, open_worklist)

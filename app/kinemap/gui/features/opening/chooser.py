@@ -1,5 +1,7 @@
 """The choice between the exams or series that a folder holds."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import (
     QDialog,
@@ -58,6 +60,13 @@ class Chooser(QDialog):
         wanted = QSize(max(480, width + 50), 120 + min(len(rows), 5) * (_THUMBNAIL_PX + 8))
         self.list.header().setStretchLastSection(True)
         self.resize(wanted.boundedTo(self.screen().availableSize()))
+
+    def offer_worklist(self, start: Callable[[], object]) -> None:
+        button = self.buttons.addButton(
+            "Read all as a worklist", QDialogButtonBox.ButtonRole.ActionRole
+        )
+        button.clicked.connect(self.reject)
+        button.clicked.connect(lambda: start())
 
 
 def _cells(candidate: Candidate) -> list[str]:
