@@ -228,6 +228,19 @@ def test_a_notice_does_not_shift_the_images(driver):
     assert (view.size(), view.mapToGlobal(QPointF())) == before
 
 
+def test_a_wide_dock_folds_the_lattice_and_gives_the_room_back(driver):
+    lesions, wide = driver.features.lesions.dock, driver.features.colours.settings_dock
+    for dock in (lesions, wide):
+        dock.show()
+        QTest.qWait(20)
+    driver.window.resizeDocks([wide], [620], Qt.Orientation.Horizontal)
+    QTest.qWait(20)
+    assert driver.views.mip.isVisible() and not driver.lattice.isVisible()
+    wide.close()
+    QTest.qWait(50)
+    assert driver.views.mip.isVisible() and driver.lattice.isVisible()
+
+
 def test_a_files_name_is_made_of_safe_words():
     assert named_for("report.pdf", "Müller Jo", "../a:b", "") == "Müller-Jo-a-b-report.pdf"
     assert named_for("report.pdf", "", "") == "report.pdf"

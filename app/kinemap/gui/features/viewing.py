@@ -64,7 +64,7 @@ class Viewing:
         )
         views.viewer.add_button(self._slab)
         views.viewer.add_button(self._switches["subtraction"])
-        views.viewer.add_button(self._switches["show_colours"])
+        views.viewer.add_button(self._switches["show_colours"], of_colours=True)
         session.state.style_changed.connect(self._refresh)
         session.state.case_changed.connect(self._refresh)
         self._refresh()

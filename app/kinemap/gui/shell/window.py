@@ -26,6 +26,8 @@ from kinemap.gui.widgets import ElidedLabel, TypingGuard, is_typing, plain_tip, 
 if TYPE_CHECKING:
     from kinemap.gui.state.layers import Layers, Tool
 
+_DOCK_WIDTH = 360
+
 Needs = Literal["nothing", "exam", "map", "settled"]
 """What a control needs to be enabled. "settled" is a map of images that will not change unasked."""
 
@@ -170,6 +172,8 @@ class Window(QMainWindow):
             elif dock.isVisible() and dock.visibleRegion().isEmpty():
                 # Whoever asks for a dock that lies behind another wants to see it, not close it.
                 QTimer.singleShot(0, dock, dock.show)
+            else:
+                QTimer.singleShot(0, self, self._narrow_docks)
 
         action = dock.toggleViewAction()
         action.setText(title)
@@ -179,6 +183,13 @@ class Window(QMainWindow):
         self.menus.add(place, action)
         self.enable_with(action, needs)
         return dock
+
+    def _narrow_docks(self) -> None:
+        """When a wide dock closes, those that shared its place give the room back."""
+        docks = [dock for dock in self.findChildren(QDockWidget) if dock.isVisible()]
+        widths = [min(dock.width(), _DOCK_WIDTH) for dock in docks]
+        if docks:
+            self.resizeDocks(docks, widths, Qt.Orientation.Horizontal)
 
     def enable_with(self, control: QAction | QWidget, needs: Needs) -> None:
         """Enable a control only while its needs are met."""

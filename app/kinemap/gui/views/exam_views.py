@@ -14,8 +14,8 @@ from kinemap.gui.views.selection_status import SelectionStatus
 from kinemap.gui.views.viewer import Viewer
 from kinemap.gui.widgets import settings, splitter
 
-_ROOM_FOR_ALL = 1100
-"""In a narrower page, as beside a dock on a laptop, the overview gives way to the lattice."""
+_ROOM_FOR_ALL = 960
+"""In a narrower page, as beside a wide dock on a laptop, the lattice folds away."""
 
 
 class _OnResize(QObject):
@@ -25,7 +25,7 @@ class _OnResize(QObject):
         watched.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if event.type() == QEvent.Type.Resize:
+        if event.type() in (QEvent.Type.Resize, QEvent.Type.Show):
             self._call()
         return False
 
@@ -86,11 +86,12 @@ class Views:
 
     def _share(self) -> None:
         folded, alone = self.viewer.shown.folded, self.viewer.maximised is not None
+        folded = folded or (self.page.isVisible() and self.page.width() < _ROOM_FOR_ALL)
         if folded != self._folded:
             self._folded = folded
             (self.overview if folded else self._side).addWidget(self.curve_plot)
             self._side.setSizes([8000, 3000])
         self.overview.setSizes([3400, 3800, 2800] if folded else [3900, 6100])
-        self.overview.setHidden(alone or (not folded and self.page.width() < _ROOM_FOR_ALL))
+        self.overview.setHidden(alone)
         self._side.setHidden(alone or folded)
         self.page.setSizes(self._sizes[folded])

@@ -7,7 +7,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from kinemap.drawing.primitives.canvas import Align, draw_text
+from kinemap.drawing.primitives.canvas import Align, draw_text, text_width
 from kinemap.drawing.primitives.ink import SCREEN
 from kinemap.drawing.primitives.legend import draw_legend, legend_height
 from kinemap.gui.widgets import plain_tip
@@ -34,7 +34,20 @@ class LegendBar(QWidget):
             with QPainter(self) as painter:
                 draw_legend(painter, self._inner(), replace(self.legend, rule="", note=""), SCREEN)
                 foot = Align.AlignLeft | Align.AlignBottom
-                draw_text(painter, self._inner(), self.legend.note, SCREEN.muted, foot, 11)
+                draw_text(
+                    painter,
+                    self._inner(),
+                    self._sentences(self.legend.note),
+                    SCREEN.muted,
+                    foot,
+                    11,
+                )
+
+    def _sentences(self, note: str) -> str:
+        """As many whole ones as fit."""
+        while ". " in note and text_width(note, 11) > self._inner().width():
+            note = note.rpartition(". ")[0] + "."
+        return note
 
     def _inner(self) -> QRectF:
         return QRectF(self.rect()).adjusted(8, 4, -8, -1)

@@ -172,7 +172,7 @@ class SliceView(PaneView):
                 self._draw_crosshair(painter, viewport.to_screen(cursor_mm))
             viewport.labels.taken.append(self.draw_title(painter))
             age = subject.exam.identity.age_years if self.tells_age else None
-            named = self.content.title if self.other_series else subject.title
+            named = self._series_name() if self.other_series else subject.title
             about = [named * (named != self.title()), f"Age {age}" * bool(age)]
             self._draw_over(painter, viewport, subject, [" ", *about], self.readout())
             if tool := self._held or self._tool():
@@ -383,6 +383,10 @@ class SliceView(PaneView):
     def _side_words(self, viewport: Viewport, subject: Subject) -> str:
         case = self.state.ready if self.other_series else subject.case
         return breast_words(viewport, case.preprocessing) if case else ""
+
+    def _series_name(self) -> str:
+        """On one line, and without its list of b-values: another corner gives the one shown."""
+        return self.content.title.partition(", b = ")[0].replace(", ", " ")
 
     def _anonymous_title(self) -> str:
         """Another series' title is free text from its files."""

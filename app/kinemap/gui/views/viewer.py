@@ -81,6 +81,7 @@ class Viewer(QWidget):
         self.opacity.setMinimumWidth(36)
         self.opacity.setMaximumWidth(80)
         self.opacity.valueChanged.connect(lambda percent: state.restyle(opacity=percent / 100))
+        self._of_colours: list[QWidget] = [self.legend, self.opacity]
         self._controls = QHBoxLayout()
         self._controls.setContentsMargins(8, 2, 8, 4)
         self._controls.setSpacing(6)
@@ -125,10 +126,11 @@ class Viewer(QWidget):
         """By its key or its role."""
         return next((each for each in self.series or () if name in (each.key, each.role)), None)
 
-    def add_button(self, action: QAction) -> None:
-        """Show an action under the slices."""
+    def add_button(self, action: QAction, of_colours: bool = False) -> None:
+        """Show an action under the slices; one `of_colours` only in layouts that show them."""
         button = unfocused(QToolButton())
         button.setDefaultAction(action)
+        self._of_colours += [button] * of_colours
         self._controls.insertWidget(self._controls.count() - 1, button)
 
     def add_pane(self, pane: SlicePane, beside_main: bool = True) -> None:
@@ -263,7 +265,8 @@ class Viewer(QWidget):
             return
         coloured = any(slot.content in (EXAM.key, MIP, PRIOR) for slot in self.shown.slots)
         self.legend.set_legend(legend_of(subject.case, style) if subject.case else None)
-        self.legend.setVisible(coloured)
+        for control in self._of_colours:
+            control.setVisible(coloured)
         with QSignalBlocker(self.phase), QSignalBlocker(self.opacity):
             self.phase.setRange(0, len(subject.exam.signal) - 1)
             self.phase.setValue(style.phase_in(subject.exam))
