@@ -57,7 +57,10 @@ def test_a_point_its_files_and_its_mask_agree(capsys, folder, tmp_path):
     assert not any(b"SECRET" in path.read_bytes() for path in tmp_path.iterdir())
     assert json.loads((tmp_path / "summary.json").read_text()) == result
     again = measure(capsys, folder, "--mask", tmp_path / "lesion.nii.gz")
-    assert again == {**result, "outline": "From a mask"}
+    # A mask bounds the FTV, while that of a grown outline is counted in a box round it.
+    own = {name: again[name] for name in ("ftv_voxels", "ftv_cc", "ftv_rule")}
+    assert again == {**result, **own, "outline": "From a mask"}
+    assert again["ftv_voxels"] == again["voxels"] <= result["ftv_voxels"]
 
 
 def test_the_mask_that_is_measured_is_never_replaced(capsys, folder, tmp_path):
