@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QFrame, QHBoxLayout, QPushButton, QVBoxLayout, QWi
 
 from kinemap.gui.widgets import plain_label, unfocused
 
-_NARROWEST, _WIDEST, _CORNER_TEXT = 560, 900, 28
+_NARROWEST, _WIDEST, _CORNER_TEXT = 400, 900, 28
 _MOVES = (QEvent.Type.Resize, QEvent.Type.Show, QEvent.Type.Hide)
 
 
@@ -36,11 +36,13 @@ class Notices(QWidget):
         frame = QFrame()
         frame.setObjectName("notice")
         frame.setProperty("lasting", lasting)
-        row = QHBoxLayout(frame)
-        row.setContentsMargins(10, 3, 4, 3)
-        row.addWidget(plain_label(text, wrap=True), 1)
+        lines, row = QVBoxLayout(frame), QHBoxLayout()
+        lines.setContentsMargins(10, 3, 4, 3)
+        lines.setSpacing(3)
+        (row if field is None else lines).addWidget(plain_label(text, wrap=True), 1)
+        lines.addLayout(row)
         if field is not None:
-            row.addWidget(field)
+            row.addWidget(field, 1)
         for name, action in [*(buttons or {}).items(), ("×", None)]:
             button = unfocused(QPushButton(name), "" if action else "Dismiss")
             button.clicked.connect(lambda: self.dismiss(key))
