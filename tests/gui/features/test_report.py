@@ -41,6 +41,9 @@ def test_a_normal_exam_takes_three_clicks_and_shows_what_it_dismisses(driver):
     pane = opened(driver)
     assert pane.status.text() == "Not reviewed"
     click(driver, pane.finish)
+    assert "your name" in pane.status.text() and not driver.messages()
+    QTest.keyClicks(pane.reader, "Reader")
+    click(driver, pane.finish)
     asked = driver.answer("Report as normal")
     assert len(re.findall(r"\d+ mm", asked)) == len(driver.features.lesions.candidates.found) > 0
     driver.wait_until(lambda: pane.status.text() == "Read", 30)
@@ -63,14 +66,21 @@ def test_typing_reaches_the_preview_and_a_changed_figure_is_flagged(driver):
     assert editor.flag.isVisible() and "nipple invasion" in editor.flag.text()
     assert not pane.finish.isEnabled()
     click(driver, editor.keep)
+    live, listed = driver.features.report.live, len(driver.features.lesions.candidates.found)
+    assert "neither marked nor dismissed" in live.report.text
+    QTest.keyClicks(pane.reader, "Reader")
     click(driver, pane.finish)
-    assert pane.status.text() == "Read" and not editor.flag.isVisible()
+    assert len(re.findall(r"\d+ mm", driver.answer("Dismiss and mark as read"))) == listed - 1
+    driver.wait_until(lambda: pane.status.text() == "Read", 30)
+    editor = pane.form.editors[lesion_key(lesion)]
+    assert "neither" not in live.report.text and f"dismissed {listed - 1}" in live.report.text
+    assert not editor.flag.isVisible()
     smaller = lesion.with_mask(lesion.mask[:, :, :3], lesion.corner)
     driver.state.commit("Cut", lesions=(smaller,))
     driver.settle()
     assert pane.status.text().startswith("Draft") and editor.flag.isVisible()
     click(driver, editor.restore)
-    assert not driver.state.case.report.wordings
+    assert list(driver.state.case.report.wordings) == ["reader"]
 
 
 def test_the_pdf_the_text_the_sr_the_csv_and_the_window_agree(empty, monkeypatch, tmp_path):

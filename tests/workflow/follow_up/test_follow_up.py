@@ -16,11 +16,13 @@ from kinemap.imaging.lesions.lesion import Lesion
 from kinemap.imaging.mappings import MAPPINGS
 from kinemap.imaging.mappings.base import ColourSettings
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.series.model import OtherSeries, SeriesInfo, StudySeries
 from kinemap.imaging.timing.phase_times import Timing
-from kinemap.progress import finish
+from kinemap.progress import finish, single_step
 from kinemap.workflow.analysis import analyse_exam, recolour
 from kinemap.workflow.follow_up.change_table import write_changes
 from kinemap.workflow.follow_up.visits import PriorExam, follow_up, follow_visits
+from kinemap.workflow.report import make_report
 from tests.cases import small_case, small_phantom
 
 OTHER_TIMES_S = (-60, 60, 200, 340, 480)
@@ -182,6 +184,20 @@ def test_a_lesion_in_pieces_is_all_of_them_whichever_are_marked():
         (change,) = result.changes
         assert len(change.lesion_ids) == count and change.current.reported.pieces == 2
         assert change.percent("volume_cc") == pytest.approx(-100 * gap.sum() / len(places), abs=10)
+
+
+def test_the_adc_of_each_visit_is_read_from_its_own_study(monkeypatch):
+    case = marked(small_case(), small_phantom())
+
+    def study_of(exam):
+        values = np.full((1, *exam.grid.shape), 1.2 if exam is case.exam else 0.8)
+        adc = OtherSeries(SeriesInfo("", "", "adc"), values, exam.grid)
+        return single_step("Reading", lambda: StudySeries(read=(adc,)))
+
+    for module in ("follow_up.visits", "report.facts"):
+        monkeypatch.setattr(f"kinemap.workflow.{module}.read_study_series", study_of)
+    text = finish(make_report(case, follow_up=finish(follow_up(case, small_pair()[0].exam)))).text
+    assert "ADC 1.20 ± 0.00" in text and "ADC 0.80 → 1.20 ×10⁻³ mm²/s (+50%)" in text
 
 
 def dated(exam, date):

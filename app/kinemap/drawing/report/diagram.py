@@ -104,9 +104,9 @@ def _draw_profile(
         at = base + QPointF(outward * share * depth, down)
         drawn[each] = at, share, box, own
     lengths = []
-    for name, title in zip(DISTANCES, ("nipple", "skin", "chest wall"), strict=True):
+    for name, title in zip(DISTANCES, ("nipple", "skin", "muscle"), strict=True):
         if not automatic and (near := breast.nearest(name)) and near[0] in drawn:
-            at, share, *_ = drawn[near[0]]
+            at, share, box, own = drawn[near[0]]
             way = math.copysign(1, at.y() - base.y())
             ends = nipple, skin(share, way), QPointF(base.x(), at.y())
             end = ends[DISTANCES.index(name)]
@@ -115,9 +115,11 @@ def _draw_profile(
             painter.setPen(pen(_LENGTH, 4))
             painter.drawPoint(end)
             places = (
-                nipple + QPointF(-outward * 26, -way * 16),
+                nipple + QPointF(-outward * 22, -way * 16),
                 end + QPointF(outward * min(22, 40 * (0.9 - share)), way * 12),
-                QPointF(base.x() + outward * 48, base.y() - way * (half + 3)),
+                QPointF(
+                    base.x() + outward * 46, at.y() - way * max(box.height() * own / 2 + 8, 15)
+                ),
             )
             lengths.append((places[DISTANCES.index(name)], f"{title} {near[1]:.0f} mm"))
     for each, (at, _, box, own) in drawn.items():

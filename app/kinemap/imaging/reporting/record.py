@@ -75,6 +75,13 @@ class ReportFacts:
     breasts: tuple[ReportedBreast, ...]
     cautions: tuple[str, ...]
     series: VisitSeries | None = None
+    unmarked: tuple[ReportedFinding, ...] = ()
+    """Automatic findings beside the marked lesions, which the reader has not dismissed yet."""
+
+    @property
+    def undecided(self) -> tuple[ReportedFinding, ...]:
+        """What marking the report as read would dismiss."""
+        return self.findings if self.automatic else self.unmarked
 
     @property
     def elsewhere(self) -> list[ReportedFinding]:

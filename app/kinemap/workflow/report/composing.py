@@ -122,7 +122,9 @@ def _findings(
         yield from region(name, facts.elsewhere, "No finding is marked.")
     if len(facts.breasts) == 1:
         yield Sentence("", f"Only the {facts.breasts[0].side} breast is in the images.")
-    if entries.dismissed and not facts.findings:
+    if facts.unmarked:
+        yield Sentence("Not reviewed", sentences.unmarked_findings(facts.unmarked))
+    if entries.dismissed:
         count = f"{entries.dismissed} automatic finding{'s' * (entries.dismissed > 1)}"
         yield Sentence("", f"The reader dismissed {count}.")
 

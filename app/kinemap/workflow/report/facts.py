@@ -33,10 +33,18 @@ def gather_facts(
     """
     automatic = is_unreviewed(case)
     lesions: Sequence[Lesion] = case.lesions
-    if automatic and case.exam.grid.sized:
+    unmarked: list[ReportedFinding] = []
+    if case.report.dismissed is None and case.exam.grid.sized:
         if listed is None:
             listed = yield from span(find_findings(case.exam, case.preprocessing), 0, 0.6)
-        lesions = listed
+        if automatic:
+            lesions = listed
+        else:
+            unmarked = [
+                ReportedFinding(rank, each, measured(case, each))
+                for rank, each in enumerate(listed, 1)
+                if 2 * sum(map(each.shared_voxels, lesions)) < each.voxels
+            ]
     study = (yield from span(read_study_series(case.exam), 0.6, 0.6)) if lesions else StudySeries()
     findings = []
     for number, lesion in enumerate(lesions, 1):
@@ -53,7 +61,9 @@ def gather_facts(
     cautions = yield from span(_cautions(case), 0.8, 0.9)
     series = yield from span(followed_again(case, follow_up), 0.9, 1)
     cautions += (series.doubt,) if series and series.doubt else ()
-    return ReportFacts(tuple(findings), automatic, tuple(breasts), cautions, series)
+    return ReportFacts(
+        tuple(findings), automatic, tuple(breasts), cautions, series, tuple(unmarked)
+    )
 
 
 def _breast(

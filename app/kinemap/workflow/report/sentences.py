@@ -15,8 +15,8 @@ from kinemap.imaging.follow_up.figures import (
     recist,
     row_named,
 )
-from kinemap.imaging.lesions.birads import MASS
-from kinemap.imaging.lesions.lesion import BiradsEntries
+from kinemap.imaging.lesions.birads import MASS, NON_MASS
+from kinemap.imaging.lesions.lesion import BiradsEntries, Kind
 from kinemap.imaging.lesions.lesion_kinetics import ClassedCurve
 from kinemap.imaging.lesions.measurements import DISTANCES, Measurements
 from kinemap.imaging.reporting.record import Comparison, ReportedBreast, ReportedFinding
@@ -29,7 +29,15 @@ _FOLLOWED = {
     FTV: FTV,
     ADC: ADC,
 }
-_LANDMARKS = dict(zip(DISTANCES, ("nipple", "skin", "chest wall"), strict=True))
+_LANDMARKS = dict(zip(DISTANCES, ("nipple", "skin", "chest wall (pectoral muscle)"), strict=True))
+_KINDS: dict[Kind | None, str] = {
+    "mass": MASS,
+    "non-mass": NON_MASS,
+    "focus": "focus",
+    "node": "lymph node",
+    None: "enhancing lesion",
+}
+"""For a lesion that the reader has not described."""
 
 
 def listed(parts: Sequence[str]) -> str:
@@ -73,10 +81,10 @@ def finding(reported: ReportedFinding, features: Sequence[str]) -> str:
     found, reading = reported.found, reported.lesion.reading
     size = f"{size_text(found)} ({volume_text(found.volume_cc)})"
     size += f" in {found.pieces} pieces" * (found.pieces > 1)
-    parts = [f"{_described(reading)}{_place(found)}, {size}."]
+    parts = [f"{_described(reading, reported.lesion.kind)}{_place(found)}, {size}."]
     if found.short_axis_mm is not None:
         parts.append(f"Short axis {found.short_axis_mm:.1f} mm.")
-    elif gaps := _gaps({name: found.length_mm(name) for name in DISTANCES}):
+    elif gaps := _gaps({name: found.length_mm(name) for name in DISTANCES}, found):
         parts.append(f"It {gaps}.")
     parts.append(f"Its most suspicious part shows {_kinetics(found.kinetics.suspicious)}.")
     parts += [f"ADC {each.text}." for each in reported.signals if each.role == "adc" and each.mean]
@@ -95,6 +103,11 @@ def automatic_findings(findings: Sequence[ReportedFinding]) -> str:
     return f"Automatic findings, not reviewed: {'; '.join(items)}."
 
 
+def unmarked_findings(findings: Sequence[ReportedFinding]) -> str:
+    items = "; ".join(f"{each.found.location.words.lower()}, {brief(each)}" for each in findings)
+    return f"Automatic findings that are neither marked nor dismissed: {items}."
+
+
 def brief(reported: ReportedFinding) -> str:
     """Its longest diameter, and the kinetics of its most suspicious part."""
     return f"{reported.found.diameters_mm[0]:.0f} mm, {reported.found.kinetics.suspicious.words}"
@@ -105,7 +118,10 @@ def extent(breast: ReportedBreast) -> str:
     if breast.extent is None or len(breast.findings) < 2:
         return ""
     text = f"The {len(breast.findings)} findings together span {breast.extent.length_mm:.0f} mm."
-    gaps = _gaps({name: near[1] for name in DISTANCES if (near := breast.nearest(name))})
+    gaps = _gaps(
+        {name: near[1] for name in DISTANCES if (near := breast.nearest(name))},
+        breast.findings[0].found,
+    )
     return text + f" Their nearest edge {gaps}." * bool(gaps)
 
 
@@ -137,9 +153,9 @@ def change(followed: Change) -> str:
     return f"{text} {followed.note}".rstrip()
 
 
-def _described(reading: BiradsEntries) -> str:
+def _described(reading: BiradsEntries, kind: Kind | None) -> str:
     name = " ".join(
-        filter(None, [reading.shape, reading.distribution, reading.finding or "enhancing lesion"])
+        filter(None, [reading.shape, reading.distribution, reading.finding or _KINDS[kind]])
     )
     inside = reading.internal_enhancement
     named = reading.finding == MASS and inside not in ("homogeneous", "heterogeneous")
@@ -161,9 +177,12 @@ def _place(found: Measurements) -> str:
     return ""
 
 
-def _gaps(lengths_mm: dict[str, float | None]) -> str:
+def _gaps(lengths_mm: dict[str, float | None], found: Measurements) -> str:
     """Such as "reaches the skin, and lies 12 mm from the nipple"."""
-    known = {_LANDMARKS[name]: round(mm) for name, mm in lengths_mm.items() if mm is not None}
+    names = _LANDMARKS | {
+        "to_nipple": "nipple" + " (estimated)" * (found.location.nipple != "placed")
+    }
+    known = {names[name]: round(mm) for name, mm in lengths_mm.items() if mm is not None}
     reached = [f"the {name}" for name, mm in known.items() if not mm]
     apart = [f"{mm} mm from the {name}" for name, mm in known.items() if mm]
     parts = [f"reaches {listed(reached)}"] * bool(reached) + [f"lies {listed(apart)}"] * bool(apart)

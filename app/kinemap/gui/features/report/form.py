@@ -18,7 +18,7 @@ from kinemap.gui.widgets import plain_label, unfocused
 from kinemap.imaging.case.report_entries import ASSOCIATED_FEATURES
 from kinemap.imaging.lesions.birads import CATEGORIES
 from kinemap.imaging.reporting.record import Report, Sentence
-from kinemap.workflow.report.composing import lesion_key
+from kinemap.workflow.report.composing import READER, lesion_key
 
 
 class SentenceEditor(QWidget):
@@ -72,6 +72,8 @@ class ReportForm(QWidget):
         column = QVBoxLayout(self)
         column.setSpacing(3)
         for section in report.sections:
+            if section.sentences[0].key == READER:
+                continue  # The pane keeps that field in view.
             title, label = plain_label(section.title), ""
             title.setStyleSheet("font-weight: bold; margin-top: 6px")
             column.addWidget(title)
@@ -91,7 +93,7 @@ class ReportForm(QWidget):
 
     def show_report(self, report: Report) -> None:
         for sentence in report.sentences:
-            if sentence.key:
+            if sentence.key in self.editors:
                 self.editors[sentence.key].show_sentence(sentence)
         for side, box in self.categories.items():
             box.setCurrentIndex(max(box.findData(report.categories[side]), 0))

@@ -18,7 +18,7 @@ from kinemap.imaging.reporting.record import Report, ReportFacts, Sentence
 from kinemap.progress import Steps
 from kinemap.workflow.follow_up.visits import FollowUp
 from kinemap.workflow.report.composing import NEGATIVE, compose
-from kinemap.workflow.report.facts import gather_facts, is_unreviewed
+from kinemap.workflow.report.facts import gather_facts
 
 _MEASURING = JobKind("measure for the report")
 
@@ -80,20 +80,22 @@ class LiveReport(QObject):
                 "Mark as read" if read else "Make a draft", read_as=self.report.digest * read
             )
 
-    def report_as_normal(self, shown: Report) -> None:
+    def dismiss_and_mark_read(self, shown: Report) -> None:
         """Dismiss the automatic findings that were `shown`, and mark the report as read.
 
-        A breast that the reader has not assessed becomes negative.
+        If no lesion is marked, a breast that the reader has not assessed becomes negative.
         """
         if self.report is None or self.report.facts is not shown.facts:
             return
-        case, facts = self.report.case, shown.facts
-        categories = {side: own or NEGATIVE for side, own in self.report.categories.items()}
-        entries = replace(case.report, categories=categories, dismissed=len(facts.findings))
-        clear = tuple(replace(each, findings=(), nodes=()) for each in facts.breasts)
-        facts = replace(facts, findings=(), automatic=False, breasts=clear)
+        case, facts = self.report.case, replace(shown.facts, unmarked=())
+        entries = replace(case.report, dismissed=len(shown.facts.undecided))
+        if facts.automatic:
+            categories = {side: own or NEGATIVE for side, own in self.report.categories.items()}
+            entries = replace(entries, categories=categories)
+            clear = tuple(replace(each, findings=(), nodes=()) for each in facts.breasts)
+            facts = replace(facts, findings=(), automatic=False, breasts=clear)
         digest = compose(replace(case, report=entries), facts).digest
-        self._state.commit("Report as normal", report=replace(entries, read_as=digest))
+        self._state.commit("Mark as read", report=replace(entries, read_as=digest))
 
     def _enter(self, label: str | None, **changes: Any) -> None:
         if (case := self._state.case) is not None:
@@ -107,7 +109,9 @@ class LiveReport(QObject):
                 self.projection, self._typed = None, ("", None)
             self._inputs, self._facts, self.problem = inputs, None, ""
             self.session.jobs.cancel(_MEASURING)
-            if case is not None and not (is_unreviewed(case) and self._candidates.searching):
+            if case is not None and not (
+                case.report.dismissed is None and self._candidates.searching
+            ):
                 steps = _measure(
                     case, self._candidates.found, self._follow_up.result, self.projection
                 )
@@ -118,7 +122,7 @@ class LiveReport(QObject):
         self.changed.emit()
 
     def _inputs_of(self, case: Case) -> tuple[object, ...]:
-        unreviewed = is_unreviewed(case)
+        unreviewed = case.report.dismissed is None
         listed = (self._candidates.found, self._candidates.searching) if unreviewed else ()
         measured = case.lesions, case.nipples_mm, case.colour_settings, case.training
         return case.exam, *measured, self._follow_up.result, unreviewed, *listed

@@ -8,6 +8,7 @@ from PySide6.QtGui import QGuiApplication, QHideEvent, QImage, QPixmap, QResizeE
 from PySide6.QtWidgets import (
     QHBoxLayout,
     QLabel,
+    QLineEdit,
     QPushButton,
     QScrollArea,
     QSpinBox,
@@ -21,8 +22,9 @@ from kinemap.gui.features.report.live_report import LiveReport
 from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.widgets import ElidedLabel, ask, splitter, unfocused
 from kinemap.imaging.mip import Columns
-from kinemap.imaging.reporting.record import Report
+from kinemap.imaging.reporting.record import Report, Sentence
 from kinemap.progress import single_step
+from kinemap.workflow.report.composing import READER
 from kinemap.workflow.report.sentences import brief
 
 _DRAWING = JobKind("draw the report's preview")
@@ -103,6 +105,11 @@ class ReportPane(QWidget):
         column, above, below = QVBoxLayout(self), QHBoxLayout(), QHBoxLayout()
         above.addWidget(self.status, 1)
         above.addWidget(self.preview.page)
+        self.reader = QLineEdit(placeholderText="Your name, as the reader")
+        self._typed_name = ""
+        """It is offered for the next exam, whose report gets it on being marked as read."""
+        self.reader.textEdited.connect(self._name_reader)
+        below.addWidget(self.reader, 1)
         for button in (self.finish, self.copy, self.save):
             below.addWidget(button)
         column.addLayout(above)
@@ -118,7 +125,7 @@ class ReportPane(QWidget):
 
     def _refresh(self) -> None:
         report = self._live.report
-        for control in (self._scroll, self.finish, self.copy, self.save):
+        for control in (self._scroll, self.reader, self.finish, self.copy, self.save):
             control.setEnabled(report is not None)
         if self._live.projection is None and self.form is not None:
             self.form = None  # It is of another exam.
@@ -130,6 +137,9 @@ class ReportPane(QWidget):
             self.form = ReportForm(self._live, report)
             self._scroll.setWidget(self.form)
         self.form.show_report(report)
+        named = report.case.report.wordings.get(READER)
+        if (name := named.text if named else self._typed_name) != self.reader.text():
+            self.reader.setText(name)
         outdated = any(each.outdated for each in report.sentences)
         self.status.setText(report.status + ": check the flagged sentences first" * outdated)
         self.finish.setEnabled(not outdated)
@@ -139,18 +149,35 @@ class ReportPane(QWidget):
     def _finish(self) -> None:
         if (report := self._live.report) is None:
             return
-        if not report.facts.automatic:
-            self._live.mark_read(not report.read)
-            return
-        found = [
-            f"{e.number}.  {e.found.location.words}: {brief(e)}" for e in report.facts.findings
-        ]
-        lines = (
-            ["This dismisses what Kinemap listed:", "", *found] if found else ["Nothing is listed."]
-        )
-        lines += ["", "A breast that you have not assessed becomes BI-RADS 1, negative."]
-        answer = {"Report as normal": partial(self._live.report_as_normal, report)}
-        ask(self, "\n".join(lines), {**answer}, risky=True)
+        if report.read:
+            self._live.mark_read(False)
+        elif not self.reader.text().strip():
+            self.status.setText("Type your name as the reader first")
+            self.reader.setFocus()
+        elif report.facts.automatic or report.facts.undecided:
+            self._confirm(report)
+        else:
+            self._sign(partial(self._live.mark_read, True))
+
+    def _confirm(self, report: Report) -> None:
+        facts, lines = report.facts, ["Nothing is listed."]
+        if facts.undecided:
+            lines = ["This dismisses these findings, which you have not marked:", ""]
+            lines += [f"{e.number}.  {e.found.location.words}: {brief(e)}" for e in facts.undecided]
+        if facts.automatic:
+            lines += ["", "A breast that you have not assessed becomes BI-RADS 1, negative."]
+        answer = "Report as normal" if facts.automatic else "Dismiss and mark as read"
+        finish = partial(self._sign, partial(self._live.dismiss_and_mark_read, report))
+        ask(self, "\n".join(lines), {answer: finish}, risky=True)
+
+    def _sign(self, finish: Callable[[], object]) -> None:
+        if self._live.report is not None:
+            self._name_reader(self.reader.text())
+            finish()
+
+    def _name_reader(self, name: str) -> None:
+        self._typed_name = name
+        self._live.reword(Sentence("", "", READER), name)
 
     def _copy(self) -> None:
         if (report := self._live.report) is not None:
