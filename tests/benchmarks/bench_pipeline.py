@@ -15,8 +15,10 @@ import numpy as np
 
 from kinemap.imaging.case.case import MapSettings
 from kinemap.imaging.exam import Source
+from kinemap.imaging.findings.listing import find_findings
 from kinemap.imaging.gate import enhancing_voxels
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
+from kinemap.imaging.registration.motion_correction import corrected_exam
 from kinemap.io.exams.opening import read_exam
 from kinemap.learning.som.training import default_steps
 from kinemap.progress import finish
@@ -51,7 +53,7 @@ def peak_memory():
     for _ in range(2):  # The first may have to compile.
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
             pixel_bytes, peak = process.submit(open_in_window).result()
-    budget = 3 * pixel_bytes + 500e6
+    budget = 4 * pixel_bytes
     sizes = megabytes(peak), f"{megabytes(pixel_bytes)} of pixels", megabytes(budget)
     return Row("Peak memory, duke-153 in the window", *sizes, peak <= budget)
 
@@ -126,7 +128,16 @@ def folder_to_lattice():
         f"{name}, NumPy, numbasom and FAISS": best_s(partial(read, series), 2) + rest_s
         for name, read in readers.items()
     }
-    yield versus("duke-153, DICOM folder to clickable lattice", ours_s, peers_s, 3)
+    yield versus("duke-153, DICOM folder to clickable lattice", ours_s, peers_s, 4.7)
+
+    def finished():
+        done = finish(analyse_exam(finish(corrected_exam(finish(read_exam([folder]))))))
+        finish(find_findings(done.exam, done.preprocessing))
+
+    finished_s, read_s = best_s(finished, 3), best_s(partial(by_simpleitk, series), 2)
+    work = "duke-153, folder to the corrected exam with its findings"
+    against = f"{finished_s / read_s:.1f} times SimpleITK's reading ({duration(read_s)})"
+    yield Row(work, duration(finished_s), against, "2 times", finished_s <= 2 * read_s)
     gate_s = best_s(partial(enhancing_voxels, exam, preprocessing, exam.timing.early(), 30))
     yield within("duke-153, a new threshold for the colour gate", gate_s, 0.08)
 

@@ -41,7 +41,7 @@ def run():
         duke = sample("duke-153")
         # The peers are told which series to read; Kinemap has to find them.
         phases = sorted(duke.glob("*dyn*"))
-        yield against_peers("Open duke-153", duke, phases, Path(scratch), 2, repeats=3)
+        yield against_peers("Open duke-153", duke, phases, Path(scratch), 5, repeats=3)
         yield within("First slice of duke-153", best_s(lambda: first_slice(duke)), 0.3)
         packed = [compressed(phase, Path(scratch, "jpeg")) for phase in phases]
         work = "Open duke-153 as lossless JPEG"

@@ -50,7 +50,7 @@ class MoreLike:
         column = QVBoxLayout(self._page)
         for widget in self.words, self.rows, plain_label(_CAUTION, wrap=True, muted=True):
             column.addWidget(widget)
-        self.dock = window.add_dock("Tools/lesions", "Like areas", lambda: self._page)
+        self.dock = window.add_dock("Tools/lesions", "L&ike areas", lambda: self._page)
         tip = "List the other areas of both breasts by their likeness to this lesion or selection"
         self.action = window.add_action(
             "Map/magnify", "More &like this", self._ask, "Shift+M", needs="settled", tip=tip
