@@ -41,7 +41,7 @@ def run():
         duke = sample("duke-153")
         # The peers are told which series to read; Kinemap has to find them.
         phases = sorted(duke.glob("*dyn*"))
-        yield against_peers("Open duke-153", duke, phases, Path(scratch), 5, repeats=3)
+        yield against_peers("Open duke-153", duke, phases, Path(scratch), 5, repeats=7)
         yield within("First slice of duke-153", best_s(lambda: first_slice(duke)), 0.3)
         packed = [compressed(phase, Path(scratch, "jpeg")) for phase in phases]
         work = "Open duke-153 as lossless JPEG"
@@ -66,7 +66,9 @@ def against_peers(work, folder, phases, scratch, target, repeats):
     same = np.array_equal(
         open_exam(folder).signal[1], with_itk(next(p for p in phases if "1st" in p.name))
     )
-    return versus(work, best_s(lambda: open_exam(folder), 3), peers_s, target, also=same)
+    return versus(
+        work, best_s(lambda: open_exam(folder), max(repeats, 3)), peers_s, target, also=same
+    )
 
 
 def with_itk(phase):

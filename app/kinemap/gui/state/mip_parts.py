@@ -1,5 +1,6 @@
 """The volumes that the MIPs are projected from, made in jobs and shared by every MIP on screen."""
 
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -14,6 +15,8 @@ from kinemap.imaging.mip import Columns, Turn, colour_columns, columns_of, subtr
 from kinemap.progress import Steps, single_step
 
 _MIP_JOB = JobKind("mip")
+_HEAD_START_S = 0.03
+"""A new selection is painted on the slices first, and in a drag only the last one is projected."""
 
 
 class MipParts(QObject):
@@ -82,6 +85,7 @@ class MipParts(QObject):
 
 
 def _selected(selection: Selection, case: Case, in_full: bool) -> Steps[Columns]:
+    time.sleep(_HEAD_START_S)
     mask = yield from single_step("Projecting", lambda: selected_voxels(case, selection, in_full))
     return columns_of(mask, case.exam.grid)
 
