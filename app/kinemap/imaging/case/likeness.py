@@ -9,6 +9,7 @@ from kinemap.errors import InputError
 from kinemap.imaging.case.case import Case
 from kinemap.imaging.case.fingerprint import Fingerprint, fingerprint_of
 from kinemap.imaging.lesions.lesion import Lesion
+from kinemap.learning.principal_axes import leading_eigenvectors
 
 FEWEST_VOXELS = 8
 _MOST_FOR_THE_AXIS = 20_000
@@ -48,7 +49,7 @@ def halves_likeness(case: Case, lesion: Lesion) -> float:
     indices = lesion.indices()
     places_mm = indices * case.exam.grid.spacing_mm
     spread = np.cov(places_mm[:: len(indices) // _MOST_FOR_THE_AXIS + 1].T)
-    order = np.argsort(places_mm @ np.linalg.eigh(spread)[1][:, -1])
+    order = np.argsort(places_mm @ leading_eigenvectors(spread, 1)[1][0])
     one, other = (
         Fingerprint.of_counts(case, "", np.bincount(labels, minlength=len(case.map) + 1)[1:])
         for labels in np.array_split(case.labels[*indices[order].T], 2)

@@ -29,6 +29,7 @@ from kinemap.imaging.geometry.grid import Point, Voxel
 from kinemap.imaging.lesions.crops import block_around, distances_mm, mean_signal, with_margin
 from kinemap.imaging.lesions.lesion import Crop, Lesion, Origin, bounds, corner_of, crop_at, overlap
 from kinemap.imaging.preprocessing import Preprocessing
+from kinemap.learning.principal_axes import leading_eigenvectors
 from kinemap.progress import Progress, Steps, finish
 
 _NEVER = 1e6
@@ -128,7 +129,7 @@ def lassoed(
     axes = np.linalg.svd([across])[2]
     normal, plane = axes[0], axes[1:].T
     loop = loop_mm @ plane
-    half_width_mm = np.ptp(loop @ np.linalg.eigh(np.cov(loop.T))[1], axis=0).min() / 2
+    half_width_mm = np.ptp(loop @ leading_eigenvectors(np.cov(loop.T), 2)[1].T, axis=0).min() / 2
     for share in (1.0, 0.5):
         background = Background(share * areas.background.early, share * areas.background.late)
         standing = yield from standing_in(
