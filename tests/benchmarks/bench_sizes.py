@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import kinemap
+from kinemap.gui.state.job_kinds import OPENING, TRAINING
 from kinemap.imaging.phantom.synthetic_exam import make_phantom, phantom_grid
 from kinemap.io.nifti_output import write_exam
 from tests.benchmarks.bench_window import FRAME_S, pointer_actions, typical_s
@@ -30,7 +31,7 @@ def run():
 
     def in_window(path):
         driver.features.files.open_paths([path])
-        driver.wait_until(lambda: not any(map(driver.session.jobs.running, ("open", "map"))))
+        driver.wait_until(lambda: not any(map(driver.session.jobs.running, (OPENING, TRAINING))))
 
     for name, (shape, times_s) in EXAMS.items():
         with tempfile.TemporaryDirectory() as folder:
