@@ -146,7 +146,7 @@ def case_from_version_1(old: CaseV1) -> SavedCase:
         region=old.region,
         region_mask=old.region_mask,
         kinetics=saved_kinetics.kinetics_from_version_1(old.colours),
-        colours=saved_colours.colours_from_version_1(old.colours),
+        colours=saved_colours.save_colours(old.colours),
         maps=tuple(map(saved_maps.map_from_version_1, old.maps)),
         findings=saved_lesions.findings_from_version_1(old),
     )

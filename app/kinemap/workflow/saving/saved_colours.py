@@ -49,15 +49,16 @@ class SavedColours(Schema, frozen=True):
     classifier: SavedClassifier | None = None
 
 
-def save_colours(live: ColourSettings) -> SavedColours:
+def save_colours(colours: ColourSettings | ColoursV1) -> SavedColours:
+    """From the live settings, or from those of version 1, which have the same fields."""
     return SavedColours(
-        name=live.name,
-        colour_blind=live.colour_blind,
-        parameters=live.parameters,
-        t1_map=same_fields_or_none(SavedT1Map, live.t1_map),
-        input_function=same_fields_or_none(SavedInputFunction, live.input_function),
-        lessons=tuple(same_fields(SavedLesson, lesson) for lesson in live.lessons),
-        classifier=same_fields_or_none(SavedClassifier, live.classifier),
+        name=colours.name,
+        colour_blind=colours.colour_blind,
+        parameters=colours.parameters,
+        t1_map=same_fields_or_none(SavedT1Map, colours.t1_map),
+        input_function=same_fields_or_none(SavedInputFunction, colours.input_function),
+        lessons=tuple(same_fields(SavedLesson, lesson) for lesson in colours.lessons),
+        classifier=same_fields_or_none(SavedClassifier, colours.classifier),
     )
 
 
@@ -70,16 +71,4 @@ def restore_colours(saved: SavedColours) -> ColourSettings:
         input_function=same_fields_or_none(InputFunction, saved.input_function),
         lessons=tuple(same_fields(Lesson, lesson) for lesson in saved.lessons),
         classifier=same_fields_or_none(Classifier, saved.classifier),
-    )
-
-
-def colours_from_version_1(old: ColoursV1) -> SavedColours:
-    return SavedColours(
-        name=old.name,
-        colour_blind=old.colour_blind,
-        parameters=old.parameters,
-        t1_map=same_fields_or_none(SavedT1Map, old.t1_map),
-        input_function=same_fields_or_none(SavedInputFunction, old.input_function),
-        lessons=tuple(same_fields(SavedLesson, lesson) for lesson in old.lessons),
-        classifier=same_fields_or_none(SavedClassifier, old.classifier),
     )
