@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from kinemap.errors import InputError
-from kinemap.imaging.case.case import Case, MapSettings
+from kinemap.imaging.case.case import Case, MapSettings, blank_entries
 from kinemap.imaging.case.selection import Selection
 from kinemap.imaging.exam import Exam
 from kinemap.imaging.mappings import for_another_exam
@@ -38,15 +38,7 @@ def reanalyse(before: Case, exam: Exam) -> Steps[Case]:
         else:
             steps = recolour(case, colours)
         case = yield from span(steps, 0.5, 0.55)
-    case = replace(
-        case,
-        lesions=before.lesions,
-        nipples_mm=before.nipples_mm,
-        marks=before.marks,
-        key_images=before.key_images,
-        report=before.report,
-        breast_classes=before.breast_classes,
-    )
+    case = replace(case, **{name: getattr(before, name) for name in blank_entries()})
     if before.training is None:
         return (yield from span(train(case, MapSettings()), 0.55, 1))
     if before.training.scale is not None:

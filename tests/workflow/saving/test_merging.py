@@ -8,6 +8,7 @@ import pytest
 
 from kinemap import open_exam
 from kinemap.imaging.anatomy.composition import BreastClasses
+from kinemap.imaging.case.case import blank_entries
 from kinemap.imaging.case.key_images import KeyImage
 from kinemap.imaging.case.report_entries import ReportEntries, Wording
 from kinemap.imaging.corrections import apply_corrections
@@ -20,7 +21,7 @@ from kinemap.io.nifti_output import write_exam
 from kinemap.progress import finish
 from kinemap.workflow.analysis import prepare_case
 from kinemap.workflow.saving.merging import has_work, same_work
-from kinemap.workflow.saving.saved_case import blank_entries, saved_case
+from kinemap.workflow.saving.saved_case import saved_case
 from kinemap.workflow.saving.saved_lesions import restore_findings
 from kinemap.workflow.saving.workspace import Workspace, read_workspace, write_workspace
 from kinemap.workflow.saving.workspace_file import WorkspaceFile

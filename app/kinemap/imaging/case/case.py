@@ -1,6 +1,6 @@
 """An exam and the work on it: the unit of undo and of saving."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import MISSING, dataclass, field, fields, replace
 from functools import cached_property
 from importlib import import_module
 from typing import Any, Literal
@@ -263,3 +263,13 @@ class Case:
 def _unpickled_case(legend: Legend, kept: dict[str, Any]) -> Case:
     given = MappingInput(kept["exam"], kept["colour_settings"], kept["colour_sample"])
     return Case(colouring=replace(prepare_colouring(given), legend=legend), **kept)
+
+
+def blank_entries() -> dict[str, Any]:
+    """The fields of a `Case` that the reader fills in, such as its lesions, as they begin."""
+    defaults = {
+        each.name: each.default if each.default_factory is MISSING else each.default_factory()
+        for each in fields(Case)
+        if each.init and each.name != "training"
+    }
+    return {name: value for name, value in defaults.items() if value is not MISSING}

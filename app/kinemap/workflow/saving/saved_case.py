@@ -1,9 +1,8 @@
 """A case without its exam's pixels, put together from its subjects, and the way back."""
 
 from collections.abc import Sequence
-from dataclasses import MISSING, fields, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from msgspec import field
@@ -62,16 +61,6 @@ class SavedCase(Schema, frozen=True):
     breasts: dict[str, SavedBreast] = field(default_factory=dict)
     key_images: tuple[SavedKeyImage, ...] = ()
     report: saved_report.SavedReport = field(default_factory=saved_report.SavedReport)
-
-
-def blank_entries() -> dict[str, Any]:
-    """The fields of a `Case` that the reader fills in, such as its lesions, as they begin."""
-    defaults = {
-        each.name: each.default if each.default_factory is MISSING else each.default_factory()
-        for each in fields(Case)
-        if each.init and each.name != "training"
-    }
-    return {name: value for name, value in defaults.items() if value is not MISSING}
 
 
 def saved_case(case: Case, folder: Path, provisional: bool = False) -> SavedCase:

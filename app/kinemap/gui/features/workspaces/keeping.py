@@ -17,14 +17,13 @@ from kinemap.gui.state.job_kinds import JobKind
 from kinemap.gui.state.runner import Afresh, Opened
 from kinemap.gui.state.session import Session
 from kinemap.gui.widgets import ask
-from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.case import Case, blank_entries
 from kinemap.imaging.exam import Exam
 from kinemap.io.filesystem.user_folders import data_folder, is_lasting
 from kinemap.progress import Steps, single_step
 from kinemap.workflow.demo import demo_exam
 from kinemap.workflow.saving import kept_work
 from kinemap.workflow.saving.merging import has_work, merge, same_reading, same_work
-from kinemap.workflow.saving.saved_case import blank_entries
 from kinemap.workflow.saving.saved_exam import save_exam
 from kinemap.workflow.saving.workspace import Workspace, read_workspace
 from kinemap.workflow.saving.workspace_file import SaveOutcome, WorkspaceFile

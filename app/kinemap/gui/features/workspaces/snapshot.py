@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from kinemap.gui.state.session import Session
 from kinemap.gui.state.window_state import Camera
-from kinemap.imaging.case.case import Case
+from kinemap.imaging.case.case import Case, blank_entries
 from kinemap.imaging.case.selection import Selection
-from kinemap.workflow.saving.saved_case import blank_entries, saved_case
+from kinemap.workflow.saving.saved_case import saved_case
 from kinemap.workflow.saving.saved_view import SavedView, restore_style, save_style
 from kinemap.workflow.saving.workspace import Workspace
 
